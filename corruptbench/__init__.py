@@ -1,0 +1,24 @@
+"""Classify corrupted images. The names in `__all__` are the public API; all else is private."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from corruptbench.methods.vb import VBClassifier
+
+__all__ = ["VBClassifier"]
+
+# Imported on first use, so that the command line starts without scikit-learn.
+_HOMES = {
+    "VBClassifier": "methods.vb",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

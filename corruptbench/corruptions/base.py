@@ -1,0 +1,63 @@
+"""What a corruption is, the one that does nothing, and the one that chains others."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from corruptbench.images import Array
+
+
+class Damaged(NamedTuple):
+    images: Array  # (n, height, width), float32 in [-1, 1]
+    mask: Array  # the same shape; true where a pixel was overwritten, even with its own value
+
+
+class Corruption:
+    """A subclass is a frozen dataclass of settings. It never changes the images it is given.
+
+    Damage that has no place, such as blur, gives a mask that is true everywhere.
+    """
+
+    @property
+    def random(self) -> bool:
+        """Whether two draws differ. If not, repeats are not computed."""
+        return True
+
+    def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
+        raise NotImplementedError
+
+
+def overwrite(images: Array, mask: Array, values: Array | float) -> Damaged:
+    mask = np.broadcast_to(mask, images.shape).copy()
+    return Damaged(np.where(mask, values, images).astype(np.float32), mask)
+
+
+@dataclass(frozen=True)
+class Clean(Corruption):
+    """No damage."""
+
+    @property
+    def random(self) -> bool:
+        return False
+
+    def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
+        return Damaged(images.astype(np.float32), np.zeros(images.shape, dtype=bool))
+
+
+@dataclass(frozen=True)
+class Compose(Corruption):
+    """Several corruptions, one after the other. The mask is the union of theirs."""
+
+    steps: tuple[Any, ...] = ()
+
+    @property
+    def random(self) -> bool:
+        return any(step.random for step in self.steps)
+
+    def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
+        damaged = Clean()(images, rng)
+        for step in self.steps:
+            images, mask = step(damaged.images, rng)
+            damaged = Damaged(images, damaged.mask | mask)
+        return damaged

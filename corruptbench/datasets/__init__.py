@@ -1,0 +1,7 @@
+"""Where images come from: public data sets, the user's files, and their splits."""
+
+DATASETS = {
+    "digits": "datasets.digits:Digits",
+    "usps": "datasets.usps:USPS",
+    "pie": "datasets.pie:PIE",
+}

@@ -1,0 +1,12 @@
+"""The table's columns: scikit-learn estimators built from cached parts."""
+
+METHODS = {
+    "gmm": "methods.gmm:GMMClassifier",
+    "vb": "methods.vb:VBClassifier",
+    "svm": "methods.svm:SVM",
+    "pca-svm": "methods.svm:PCAThenSVM",
+    "kpca-svm": "methods.svm:KernelPCAThenSVM",
+    "lda": "methods.lda:LDA",
+    "rkpca-lda": "methods.lda:RobustKernelPCAThenLDA",
+    "slda": "methods.lda:SubregionLDA",
+}

@@ -1,0 +1,190 @@
+"""What every built-in method shares: validation, the pixel scale, parts and batches."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from corruptbench.errors import InputError
+from corruptbench.images import Array, ImageSet, PixelScale
+from corruptbench.methods.parts import Part, fit_part
+from corruptbench.methods.threads import for_each
+from corruptbench.settings import Count, Natural, settings_of, validate
+
+
+class Inference(NamedTuple):
+    probabilities: Array  # (n, classes)
+    restored: Array | None = None  # (n, height, width), on the scale of the images given
+    corruption: Array | None = None  # (n, height, width), higher = more likely damaged
+
+
+class Repair(NamedTuple):
+    """Restored images, and each pixel's score (higher = more likely damaged), shaped as given."""
+
+    images: Array
+    corruption: Array
+
+
+class Frame(NamedTuple):
+    """What a fitted model knows of its training data besides its parts."""
+
+    classes: Array
+    shape: tuple[int, int]
+    scale: PixelScale
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class ImageClassifier(ClassifierMixin, BaseEstimator):
+    """A subclass is a dataclass of settings that implements `parts` and `_infer`."""
+
+    image_shape: tuple[Count, Count] | None = None
+    random_state: Natural | np.random.RandomState | None = 0
+
+    needs_groups: ClassVar[bool] = False  # is told each test image's group
+    gives_probabilities: ClassVar[bool] = True  # otherwise its "probabilities" are 0 or 1
+    takes_nan: ClassVar[bool] = False  # classifies images with missing pixels
+    batch_size: ClassVar[int] = 256
+
+    def parts(self) -> dict[str, Part]:
+        """What to learn. Each result is found under the same name in `self.parts_`."""
+        raise NotImplementedError
+
+    def _infer(self, images: Array, groups: Array | None, restore: bool) -> Inference:
+        """Classify one batch, (n, height, width) in [-1, 1]. Runs on several threads at once."""
+        raise NotImplementedError
+
+    def _prepare(self) -> None:
+        """Derive working arrays from `self.parts_`. They are never stored."""
+
+    def anticipates(self) -> frozenset[str]:
+        """The kinds of corruption that training imitates. Their rows are marked as told."""
+        return frozenset()
+
+    def class_pictures(self, rng: np.random.Generator) -> dict[str, Array]:
+        """Pictures of what was learned, by title, each (rows, classes, height, width)."""
+        return {}
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Learn from clean images, (n, height, width) or (n, pixels), on any scale."""
+        validate(type(self), settings_of(self))
+        X, given_shape = _flattened(X)
+        pixels, y = validate_data(self, X, y, dtype=[np.float64, np.float32])
+        check_classification_targets(y)
+        classes, labels = np.unique(y, return_inverse=True)
+        if len(classes) < 2:
+            raise InputError("the training images have one class only; at least two are needed")
+        members = np.zeros(len(y), dtype=int) if groups is None else column_or_1d(groups)
+        check_consistent_length(y, members)
+
+        shape = self._training_shape(given_shape, pixels.shape[1])
+        scale = PixelScale.of(pixels)
+        images = scale.normalise(pixels).reshape(-1, *shape)
+        train = ImageSet(images, labels, classes, np.unique(members, return_inverse=True)[1])
+        seed = self._seed()
+        parts = {name: fit_part(train, part, seed) for name, part in self.parts().items()}
+        return self.assemble(Frame(classes, shape, scale), parts)
+
+    def assemble(self, frame: Frame, parts: dict[str, Any]) -> Self:
+        """Become a fitted model from parts that were learned elsewhere."""
+        self.classes_, self.image_shape_, self.scale_ = frame
+        self.n_features_in_ = frame.shape[0] * frame.shape[1]
+        self.parts_ = parts
+        self._prepare()
+        return self
+
+    def predict(self, X: ArrayLike) -> Array:
+        """The most probable label of each image."""
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def predict_proba(self, X: ArrayLike) -> Array:
+        """Each image's probability for each of `classes_`."""
+        return self.infer(self._checked(X), normalise=self.scale_.normalise).probabilities
+
+    def infer(
+        self,
+        images: Array,
+        groups: Array | None = None,
+        restore: bool = False,
+        normalise: Callable[[Array], Array] = np.asarray,
+    ) -> Inference:
+        """Run `_infer` batch by batch, so that working memory does not grow with the images."""
+        result = Inference(np.empty((len(images), len(self.classes_))))
+        if restore:
+            kind = np.result_type(images.dtype, np.float32)
+            result = Inference(result[0], *(np.empty(images.shape, kind) for _ in range(2)))
+
+        def work(rows: slice) -> None:
+            batch = normalise(images[rows])
+            found = self._infer(batch, None if groups is None else groups[rows], restore)
+            for whole, part in zip(result, found, strict=True):
+                if whole is not None:
+                    whole[rows] = part
+
+        starts = range(0, len(images), self.batch_size)
+        for_each(work, [slice(start, start + self.batch_size) for start in starts])
+        return result
+
+    def _checked(self, X: ArrayLike) -> Array:
+        check_is_fitted(self)
+        X, shape = _flattened(X)
+        if shape is not None and self.image_shape_ not in (shape, (1, shape[0] * shape[1])):
+            raise InputError(f"the images are {shape}, but the model knows {self.image_shape_}")
+        finite = "allow-nan" if self.takes_nan else True
+        pixels = validate_data(self, X, reset=False, ensure_all_finite=finite)
+        return pixels.reshape(-1, *self.image_shape_)
+
+    def _training_shape(self, given: tuple[int, int] | None, pixels: int) -> tuple[int, int]:
+        if self.image_shape is None:
+            return given or (1, pixels)
+        height, width = self.image_shape
+        if height * width != pixels or given not in (None, (height, width)):
+            found = given or f"{pixels} pixels long"
+            raise InputError(f"image_shape is {self.image_shape}, but the images are {found}")
+        return height, width
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, int | np.integer):
+            return int(self.random_state)
+        return int(check_random_state(self.random_state).randint(2**31))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        return tags
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class RestoringClassifier(ImageClassifier):
+    """A method whose `_infer` also gives restored images and per-pixel scores when asked."""
+
+    def restore(self, X: ArrayLike) -> Repair:
+        """Repair the images, and score each pixel for damage."""
+        found = self.infer(self._checked(X), restore=True, normalise=self.scale_.normalise)
+        assert found.restored is not None and found.corruption is not None
+        shape = np.shape(X)
+        images = self.scale_.denormalise(found.restored)
+        return Repair(images.reshape(shape), found.corruption.reshape(shape))
+
+
+def certain(labels: Array, classes: int) -> Inference:
+    """The answer of a method that gives labels without probabilities."""
+    return Inference((labels[:, None] == np.arange(classes)).astype(float))
+
+
+def _flattened(X: Any) -> tuple[Any, tuple[int, int] | None]:
+    """Images as rows, with their shape if they had one. Tables pass through for scikit-learn."""
+    if not hasattr(X, "shape"):
+        X = np.asarray(X)
+    if len(X.shape) > 3:
+        raise InputError(f"expected grey images, (n, height, width) or (n, pixels), not {X.shape}")
+    if len(X.shape) < 3:
+        return X, None
+    count, height, width = X.shape
+    return np.reshape(X, (count, height * width)), (height, width)

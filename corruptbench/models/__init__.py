@@ -1,0 +1,1 @@
+"""Pure mathematics: arrays in, named tuples out. No files, no config."""

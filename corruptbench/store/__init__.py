@@ -1,0 +1,1 @@
+"""Content-addressed HDF5 entries, and the model file."""

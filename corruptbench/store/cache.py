@@ -1,0 +1,88 @@
+"""The cache: one immutable HDF5 file an entry, named by its key."""
+
+import logging
+import os
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Self
+
+from platformdirs import user_cache_path
+
+from corruptbench.atomic import UNFINISHED
+from corruptbench.store import hdf5
+
+FORMAT = 1
+Shelf = Literal["corrupted", "parts", "predictions"]
+SHELVES: tuple[Shelf, ...] = ("corrupted", "parts", "predictions")
+_ABANDONED_AFTER_SECONDS = 3600
+
+log = logging.getLogger(__name__)
+
+
+class Entry(NamedTuple):
+    shelf: Shelf
+    key: str
+
+
+@dataclass(frozen=True)
+class Cache:
+    home: Path
+
+    @classmethod
+    def default(cls) -> Self:
+        home = os.environ.get("CORRUPTBENCH_HOME")
+        return cls(Path(home).expanduser() if home else user_cache_path("corruptbench"))
+
+    @property
+    def downloads(self) -> Path:
+        return self.home / "downloads"
+
+    def path(self, entry: Entry) -> Path:
+        return self.home / f"v{FORMAT}" / entry.shelf / f"{entry.key}.h5"
+
+    def write(self, entry: Entry, value: Any, about: str) -> None:
+        header = {"format": FORMAT, "key": entry.key, "about": about}
+        hdf5.write(self.path(entry), header, {"value": value})
+
+    def read(self, entry: Entry, kind: Any) -> Any | None:
+        """The entry as a `kind`, or None if it is absent or damaged."""
+        path = self.path(entry)
+        try:
+            with hdf5.reading(path) as (header, file):
+                if header["key"] != entry.key:
+                    raise hdf5.DamagedFile("it holds another entry")
+                return hdf5.get(file["value"], kind)
+        except FileNotFoundError:
+            return None
+        except hdf5.DamagedFile as error:
+            log.warning("the cache entry %s is damaged and will be computed again: %s", path, error)
+            path.unlink(missing_ok=True)
+            return None
+
+    def contents(self) -> dict[str, list[Path]]:
+        """The finished files, by shelf."""
+        shelves = {str(shelf): sorted(self.home.glob(f"v*/{shelf}/*.h5")) for shelf in SHELVES}
+        return {"downloads": sorted(self.downloads.glob("*/[!.]*")), **shelves}
+
+    def prune(self, keep: Collection[Entry], older_than_days: float) -> tuple[int, int]:
+        """Delete computed entries, and what killed runs left. Gives the files and bytes freed."""
+        now = time.time()
+        kept = {self.path(entry) for entry in keep}
+        contents = self.contents()
+        doomed = [
+            path
+            for shelf in SHELVES
+            for path in contents[shelf]
+            if path not in kept and now - path.stat().st_mtime >= older_than_days * 86400
+        ]
+        doomed += [
+            path
+            for path in self.home.glob(f"*/*/.*{UNFINISHED}")
+            if now - path.stat().st_mtime > _ABANDONED_AFTER_SECONDS
+        ]
+        size = sum(path.stat().st_size for path in doomed)
+        for path in doomed:
+            path.unlink(missing_ok=True)
+        return len(doomed), size
