@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from corruptbench.images import Array
+from corruptbench.images import BLACK, WHITE, Array
 
 
 class Damaged(NamedTuple):
@@ -30,7 +30,20 @@ class Corruption:
 
 def overwrite(images: Array, mask: Array, values: Array | float) -> Damaged:
     mask = np.broadcast_to(mask, images.shape).copy()
-    return Damaged(np.where(mask, values, images).astype(np.float32), mask)
+    return Damaged(_in_range(np.where(mask, values, images)), mask)
+
+
+def everywhere(images: Array) -> Damaged:
+    """The result of damage that has no place."""
+    return Damaged(_in_range(images), np.ones(images.shape, dtype=bool))
+
+
+def random_greys(count: int, rng: np.random.Generator) -> Array:
+    return rng.uniform(BLACK, WHITE, (count, 1, 1)).astype(np.float32)
+
+
+def _in_range(images: Array) -> Array:
+    return np.clip(images, BLACK, WHITE).astype(np.float32, copy=False)
 
 
 @dataclass(frozen=True)

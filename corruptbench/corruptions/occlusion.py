@@ -6,8 +6,8 @@ from typing import Annotated
 import numpy as np
 from annotated_types import Ge
 
-from corruptbench.corruptions.base import Corruption, Damaged, overwrite
-from corruptbench.images import BLACK, WHITE, Array
+from corruptbench.corruptions.base import Corruption, Damaged, overwrite, random_greys
+from corruptbench.images import Array
 from corruptbench.settings import Fraction
 
 # The middles of the eye, nose and mouth bands, as shares of a cropped face's height.
@@ -23,7 +23,9 @@ class Block(Corruption):
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
         count, height, _ = images.shape
         thickness = int(self.cover * height + 0.5)
-        tops = np.clip(np.floor(_BAND_CENTRES * height - thickness / 2 + 0.5), 0, height - thickness)
+        tops = np.clip(
+            np.floor(_BAND_CENTRES * height - thickness / 2 + 0.5), 0, height - thickness
+        )
         below_top = np.arange(height) - rng.choice(tops, count)[:, None]
         band = (below_top >= 0) & (below_top < thickness)
         return overwrite(images, band[:, :, None], random_greys(count, rng))
@@ -42,7 +44,3 @@ class Mesh(Corruption):
             for size in (height, width)
         )
         return overwrite(images, rows[:, None] | columns, random_greys(count, rng))
-
-
-def random_greys(count: int, rng: np.random.Generator) -> Array:
-    return rng.uniform(BLACK, WHITE, (count, 1, 1)).astype(np.float32)
