@@ -3,5 +3,6 @@
 DATASETS = {
     "digits": "datasets.digits:Digits",
     "usps": "datasets.usps:USPS",
+    "mnist": "datasets.mnist:MNIST",
     "pie": "datasets.pie:PIE",
 }
