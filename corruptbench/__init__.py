@@ -4,12 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from corruptbench.methods.gp import GPClassifier
+    from corruptbench.methods.gp_regressor import ReplicatedGPRegressor
     from corruptbench.methods.vb import VBClassifier
 
-__all__ = ["VBClassifier"]
+__all__ = ["GPClassifier", "ReplicatedGPRegressor", "VBClassifier"]
 
 # Imported on first use, so that the command line starts without scikit-learn.
 _HOMES = {
+    "GPClassifier": "methods.gp",
+    "ReplicatedGPRegressor": "methods.gp_regressor",
     "VBClassifier": "methods.vb",
 }
 

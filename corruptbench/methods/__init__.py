@@ -9,4 +9,8 @@ METHODS = {
     "lda": "methods.lda:LDA",
     "rkpca-lda": "methods.lda:RobustKernelPCAThenLDA",
     "slda": "methods.lda:SubregionLDA",
+    "naive-bayes": "methods.naive_bayes:NaiveBayes",
+    "gp": "methods.gp:GPClassifier",
+    "nearest-neighbour": "methods.nearest_neighbour:NearestNeighbour",
+    "median-svm": "methods.median_svm:MedianThenSVM",
 }

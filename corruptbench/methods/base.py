@@ -47,7 +47,8 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
     random_state: Natural | np.random.RandomState | None = 0
 
     needs_groups: ClassVar[bool] = False  # is told each test image's group
-    gives_probabilities: ClassVar[bool] = True  # otherwise its "probabilities" are 0 or 1
+    restores: ClassVar[bool] = False
+    takes_images: ClassVar[bool] = True  # read when a subclass is used as a plug-in
     takes_nan: ClassVar[bool] = False  # classifies images with missing pixels
     batch_size: ClassVar[int] = 256
 
@@ -74,7 +75,9 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         """Learn from clean images, (n, height, width) or (n, pixels), on any scale."""
         validate(type(self), settings_of(self))
         X, given_shape = _flattened(X)
-        pixels, y = validate_data(self, X, y, dtype=[np.float64, np.float32])
+        finite = "allow-nan" if self.takes_nan else True
+        floats = [np.float64, np.float32]
+        pixels, y = validate_data(self, X, y, dtype=floats, ensure_all_finite=finite)
         check_classification_targets(y)
         classes, labels = np.unique(y, return_inverse=True)
         if len(classes) < 2:
@@ -163,6 +166,8 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
 @dataclass(eq=False, repr=False, kw_only=True)
 class RestoringClassifier(ImageClassifier):
     """A method whose `_infer` also gives restored images and per-pixel scores when asked."""
+
+    restores: ClassVar[bool] = True
 
     def restore(self, X: ArrayLike) -> Repair:
         """Repair the images, and score each pixel for damage."""
