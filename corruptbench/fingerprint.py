@@ -35,6 +35,14 @@ def library_versions() -> dict[str, str]:
 
 
 @cache
+def installation() -> dict[str, str]:
+    """The libraries' versions, and a digest of this whole package."""
+    sources = sorted(_PACKAGE.rglob("*.py"), key=Path.as_posix)
+    code = _digest([path.read_bytes() for path in sources], _with_code)
+    return {"corruptbench": code[:12], **library_versions()}
+
+
+@cache
 def code_of(module: str) -> str:
     """A digest of a module's source and of all that it imports from this package."""
     sources: dict[str, bytes] = {}
@@ -53,13 +61,18 @@ def _read(module: str) -> tuple[bytes, list[str]]:
     if file is None:
         return b"", []
     source = file.read_bytes()
+    return source, [name for name in imported_names(source) if _file_of(name)]
+
+
+def imported_names(source: bytes) -> list[str]:
+    """Every dotted name that an import statement in `source` could mean as a module."""
     names = []
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom) and node.module:
             names += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
-    return source, [name for name in names if _file_of(name)]
+    return names
 
 
 def _file_of(module: str) -> Path | None:

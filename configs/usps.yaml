@@ -1,0 +1,24 @@
+name: usps
+title: USPS digits under impulse noise
+seed: 0
+repeats: 3
+dataset: usps
+corruptions:
+  clean: {kind: none}
+  T=0.3: {kind: impulse, rate: 0.3}
+  T=0.4: {kind: impulse, rate: 0.4}
+  T=0.5: {kind: impulse, rate: 0.5}
+methods:
+  GMM: {kind: gmm, dimensions: 30}
+  SVM: {kind: svm}
+  PCA-SVM: {kind: pca-svm, dimensions: 30}
+  KPCA-SVM: {kind: kpca-svm, dimensions: 30}
+  VB: {kind: vb, dimensions: 30}
+illustration: {corruptions: [T=0.4], classes: 10, images: 3}  # the paper's Figure 2
+published:
+  source: Yuan & Neubauer, CVPR 2007, Table 1
+  accuracy:
+    clean: {GMM: 92.2, SVM: 95.6}
+    T=0.3: {GMM: 71.2, SVM: 69.2, PCA-SVM: 84.5, KPCA-SVM: 82.5, VB: 86.2}
+    T=0.4: {GMM: 61.2, SVM: 53.8, PCA-SVM: 72.4, KPCA-SVM: 72.7, VB: 80.7}
+    T=0.5: {GMM: 45.2, SVM: 41.0, PCA-SVM: 60.8, KPCA-SVM: 60.1, VB: 70.0}

@@ -1,0 +1,60 @@
+"""The argument and options that the stage commands share."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from corruptbench.pipeline.request import Request
+
+_SHARED = [
+    click.argument("config"),
+    click.option(
+        "--out",
+        type=click.Path(file_okay=False, path_type=Path),
+        metavar="DIR",
+        help="Where the report goes.  [default: results/<name>]",
+    ),
+    click.option(
+        "--jobs",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help="Worker processes, of one thread each.  [default: one a core]",
+    ),
+    click.option(
+        "--method", "methods", multiple=True, metavar="NAME", help="Only this column; repeatable."
+    ),
+    click.option(
+        "--corruption",
+        "corruptions",
+        multiple=True,
+        metavar="NAME",
+        help="Only this row; repeatable.",
+    ),
+    click.option(
+        "--set",
+        "overrides",
+        multiple=True,
+        metavar="KEY.PATH=VALUE",
+        help="Change a setting of the config; repeatable.",
+    ),
+    click.option("--scheduler", metavar="ADDRESS", help="Compute on this Dask cluster."),
+    click.option("--quiet", is_flag=True, help="No progress bars."),
+]
+
+
+def with_request(command: Callable[..., None]) -> Callable[..., None]:
+    """Give `command` the shared options as one `Request`, before its own."""
+
+    @wraps(command)
+    def gathered(**options: Any) -> None:
+        shared = {field.name: options.pop(field.name) for field in fields(Request)}
+        command(Request(**shared), **options)
+
+    decorated: Callable[..., None] = gathered
+    for option in reversed(_SHARED):
+        decorated = option(decorated)
+    return decorated

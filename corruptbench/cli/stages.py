@@ -1,0 +1,59 @@
+"""Commands that fill the cache."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from corruptbench.cli.options import with_request
+from corruptbench.pipeline.request import Request
+
+
+@click.command()
+@with_request
+@click.option(
+    "--from",
+    "local_copy",
+    type=click.Path(exists=True, path_type=Path),
+    help="Take the data from this file or folder.",
+)
+@click.option("--accept-terms", is_flag=True, help="Accept the source's terms, where it has any.")
+def download(request: Request, local_copy: Path | None, accept_terms: bool) -> None:
+    """Fetch, verify and cache a data set, or a config's."""
+    from corruptbench.pipeline import session
+
+    paths = session.download(request, local_copy, accept_terms)
+    click.echo("\n".join(map(str, paths)) or "nothing to download")
+
+
+@click.command()
+@with_request
+def corrupt(request: Request) -> None:
+    """Draw and cache the damaged test sets, with their true masks."""
+    from corruptbench.pipeline.session import open_stages
+
+    with open_stages(request) as stages:
+        stages.corrupt()
+    sys.exit(1 if stages.failures else 0)
+
+
+@click.command("train-prior")
+@with_request
+def train_prior(request: Request) -> None:
+    """Fit and cache each method's model."""
+    from corruptbench.pipeline.session import open_stages
+
+    with open_stages(request) as stages:
+        stages.train(stages.plan.config.columns)
+    sys.exit(1 if stages.failures else 0)
+
+
+@click.command()
+@with_request
+def infer(request: Request) -> None:
+    """Cache each method's predictions on each damaged set."""
+    from corruptbench.pipeline.session import open_stages
+
+    with open_stages(request) as stages:
+        stages.infer()
+    sys.exit(1 if stages.failures else 0)

@@ -1,0 +1,82 @@
+"""Commands that end in a table."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from corruptbench.cli.options import with_request
+from corruptbench.pipeline.request import Request
+
+
+@click.command()
+@with_request
+def run(request: Request) -> None:
+    """Do every stage that the cache lacks, and write the report."""
+    _tabulate(request, compute=True)
+
+
+@click.command()
+@with_request
+def report(request: Request) -> None:
+    """Write the tables, figures and page from cached predictions."""
+    _tabulate(request, compute=False)
+
+
+def _tabulate(request: Request, compute: bool) -> None:
+    from corruptbench.pipeline.session import open_stages, results_of
+    from corruptbench.report.cells import count_verdicts, measure
+    from corruptbench.report.tables import table_text
+    from corruptbench.report.write import write_report
+
+    with open_stages(request) as stages:
+        if compute:
+            stages.infer()
+    results = results_of(stages, request)
+    cells = measure(results)
+    click.echo(table_text(results, cells))
+    if folder := request.folder(results.config.name):
+        write_report(folder, results, cells, stages.seconds)
+        if not request.quiet:
+            click.echo(f"wrote {folder}", err=True)
+    click.echo(count_verdicts(cells.values(), results.config.published))
+    sys.exit(1 if stages.failures else 0)
+
+
+@click.command()
+@with_request
+@click.option(
+    "--against",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The expected figures.  [default: <config>.expected.csv]",
+)
+@click.option("--update", is_flag=True, help="Write this run's cells as the expected figures.")
+@click.option("--strict", is_flag=True, help="Fail on declared gaps too.")
+def check(request: Request, against: Path | None, update: bool, strict: bool) -> None:
+    """Hold the cells against the expected and published figures."""
+    from corruptbench.atomic import write_whole
+    from corruptbench.pipeline.session import config_for, open_stages, results_of
+    from corruptbench.report.cells import count_verdicts, measure
+    from corruptbench.report.check import read_expected, regressions
+    from corruptbench.report.tables import cells_csv, table_text
+
+    if update and not (request.is_whole or against):
+        raise click.UsageError("--update on a filtered or changed table needs --against FILE")
+    config = config_for(request)
+    path = against or config.expected_path
+    if not update and read_expected(path) is None:
+        click.echo(f"FAIL {path} is missing; `corruptbench check --update` writes it")
+        sys.exit(1)
+    with open_stages(request, config) as stages:
+        stages.infer()
+    results = results_of(stages, request)
+    cells = measure(results)
+    if update and not results.failures:
+        write_whole(path, cells_csv(cells).encode())
+        click.echo(f"wrote {path}", err=True)
+    whole = not (request.methods or request.corruptions)
+    found = regressions(cells, read_expected(path) or {}, config.published, strict, whole)
+    click.echo("\n".join([table_text(results, cells), *(f"FAIL {line}" for line in found)]))
+    outcome = "check failed" if found else "check passed"
+    click.echo(f"{count_verdicts(cells.values(), config.published)}; {outcome}")
+    sys.exit(1 if found else 0)

@@ -1,0 +1,46 @@
+"""Everything that a config can name, with its settings' defaults."""
+
+import dataclasses
+import inspect
+import json
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from corruptbench.config.kinds import NOT_IN_CONFIGS
+from corruptbench.config.sources import bundled_configs, read_tree
+from corruptbench.corruptions import CORRUPTIONS
+from corruptbench.datasets import DATASETS
+from corruptbench.methods import METHODS
+from corruptbench.settings import load_kind
+
+
+class Item(NamedTuple):
+    name: str
+    summary: str
+    settings: str = ""
+
+
+def catalogue() -> dict[str, list[Item]]:
+    configs = bundled_configs().items()
+    return {
+        "configs": [Item(name, read_tree(path).get("title", "")) for name, path in configs],
+        "datasets": _kinds(DATASETS),
+        "methods": _kinds(METHODS),
+        "corruptions": _kinds(CORRUPTIONS),
+    }
+
+
+def _kinds(registry: Mapping[str, str]) -> list[Item]:
+    items = []
+    for name in registry:
+        kind = load_kind(registry, name)
+        fields = [field for field in dataclasses.fields(kind) if field.name not in NOT_IN_CONFIGS]
+        settings = "  ".join(f"{field.name}={_as_typed(field.default)}" for field in fields)
+        items.append(Item(name, (inspect.getdoc(kind) or "").partition("\n")[0], settings))
+    return items
+
+
+def _as_typed(default: object) -> str:
+    if default is dataclasses.MISSING:
+        return "(required)"
+    return json.dumps(default, separators=(",", ":"), default=str).strip('"')

@@ -1,0 +1,1 @@
+"""The stages, their cache keys, and the executors that run them."""

@@ -1,0 +1,89 @@
+"""Workers on a Dask cluster. All they need travels with the tasks, so they need no shared disk."""
+
+import logging
+import uuid
+from collections.abc import Iterable, Iterator
+from concurrent.futures import CancelledError
+from typing import Any
+
+import distributed
+
+from corruptbench.errors import InputError
+from corruptbench.fingerprint import installation
+from corruptbench.pipeline.tasks import Failure, Task, perform
+
+_PATIENCE_SECONDS = 8
+_TASKS_AHEAD_PER_THREAD = 2
+
+log = logging.getLogger(__name__)
+
+
+class ClusterExecutor:
+    def __init__(self, address: str) -> None:
+        self._address = address
+        try:
+            self._client = distributed.Client(
+                address, timeout=_PATIENCE_SECONDS, set_as_default=False
+            )
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"--scheduler: no Dask scheduler answers at {address} ({error}); "
+                "start one with `dask scheduler`"
+            ) from None
+
+    def run(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, Any]]:
+        running: dict[Any, Task] = {}
+        shared, remote = None, None
+        for task in tasks:
+            if task.shared is not shared:
+                # Submitted, not scattered: the scheduler keeps a copy, so it outlives a worker.
+                shared, remote = task.shared, self._submit(_Sealed(task.shared))
+            running[self._submit(_Call(task), remote)] = task
+            while len(running) > _TASKS_AHEAD_PER_THREAD * sum(self._client.nthreads().values()):
+                yield self._finished(running)
+        while running:
+            yield self._finished(running)
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _submit(self, function: Any, *arguments: Any) -> Any:
+        return self._client.submit(function, *arguments, key=f"corruptbench-{uuid.uuid4().hex}")
+
+    def _finished(self, running: dict[Any, Task]) -> tuple[Task, Any]:
+        if not self._client.nthreads():
+            log.warning("waiting for a worker; start one with `dask worker %s`", self._address)
+        try:
+            future = distributed.wait(list(running), return_when="FIRST_COMPLETED").done.pop()
+        except CancelledError:
+            raise InputError(f"--scheduler: the scheduler at {self._address} went away") from None
+        try:
+            return running[future], future.result()
+        except distributed.KilledWorker:
+            return running[future], Failure("every Dask worker that tried it died")
+        except Exception as error:
+            return running[future], Failure(f"on the cluster: {type(error).__name__}: {error}")
+        finally:
+            del running[future]
+
+
+class _Sealed:
+    """A value inside a callable, where Dask does not take it apart in search of futures."""
+
+    def __init__(self, value: Any) -> None:
+        self._value = value
+
+    def __call__(self) -> Any:
+        return self._value
+
+
+class _Call:
+    def __init__(self, task: Task) -> None:
+        self._function, self._arguments = task.function, task.arguments
+        self._installation = installation()
+
+    def __call__(self, shared: Any) -> Any:
+        # A result is cached under the driver's code and versions, so it must come from the same.
+        if installation() != self._installation:
+            return Failure(f"the worker has {installation()}, the driver {self._installation}")
+        return perform(self._function, shared, self._arguments)

@@ -1,0 +1,57 @@
+"""What an executor is given, and what it gives back."""
+
+import traceback
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from threadpoolctl import threadpool_limits
+
+from corruptbench.errors import InputError
+
+_PACKAGE = Path(__file__).parents[1]
+
+
+@dataclass(frozen=True)
+class Task:
+    """`function(shared, *arguments)`. Consecutive tasks with one `shared` send it only once."""
+
+    ticket: Any  # stays with the driver
+    function: Callable[..., Any]
+    shared: Any
+    arguments: tuple[Any, ...]
+
+
+class Failure(NamedTuple):
+    cause: str
+
+
+class Executor(Protocol):
+    def run(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, Any]]:
+        """Give each task with its result or its `Failure`. Only a few are drawn ahead."""
+
+    def close(self) -> None: ...
+
+
+def perform(function: Callable[..., Any], shared: Any, arguments: tuple[Any, ...]) -> Any:
+    """Run a task on a worker."""
+    # One thread always: cores go to workers, and results do not depend on how many there are.
+    threadpool_limits(1)
+    warnings.formatwarning = lambda message, *rest, **more: f"warning: {message}\n"
+    try:
+        return function(shared, *arguments)
+    except InputError as error:
+        return Failure(str(error))
+    except (Exception, SystemExit) as error:
+        return Failure(f"{type(error).__name__}: {error}{_where(error)}")
+
+
+def _where(error: BaseException) -> str:
+    """The innermost line of the user's own code; failing that, of ours."""
+    frames = traceback.extract_tb(error.__traceback__)
+    theirs = [f for f in frames if "corruptbench-" in Path(f.filename).parent.name]
+    ours = [f for f in frames if Path(f.filename).is_relative_to(_PACKAGE)]
+    frame = (theirs or ours or frames)[-1]
+    return f" ({Path(frame.filename).name}:{frame.lineno})"

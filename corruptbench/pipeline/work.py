@@ -1,0 +1,66 @@
+"""What runs on a worker. Nothing here touches the cache."""
+
+import copy
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from corruptbench.corruptions.base import Corruption, Damaged
+from corruptbench.fingerprint import stream
+from corruptbench.images import Array, ImageSet
+from corruptbench.methods.base import Frame
+from corruptbench.methods.parts import Part, fit_part
+from corruptbench.methods.predictions import Chunk, Predictions, predict_chunk
+
+
+@dataclass(frozen=True)
+class Kit:
+    """A model in pieces. Its working arrays can be far larger, so each worker builds its own."""
+
+    key: str
+    method: Any = field(compare=False)
+    frame: Frame = field(compare=False)
+    parts: dict[str, Any] = field(compare=False)
+
+    def assemble(self) -> Any:
+        return copy.copy(self.method).assemble(self.frame, self.parts)
+
+
+_assembled = lru_cache(maxsize=1)(Kit.assemble)
+
+
+class Picture(NamedTuple):
+    title: Array  # UTF-8 bytes
+    images: Array
+
+
+class Pictures(NamedTuple):
+    pictures: list[Picture]
+
+
+def damage(images: Array, corruption: Corruption, seed: int, repeat: int) -> Damaged:
+    return corruption(images, stream(seed, "test", corruption, repeat))
+
+
+def train(clean: ImageSet, part: Part, augment: tuple[Corruption, ...], seed: int) -> Any:
+    """Fit a part on the clean images, and one damaged copy of them for each of `augment`."""
+    _assembled.cache_clear()
+    copies = [
+        corruption(clean.images, stream(seed, "train", corruption, index))[0]
+        for index, corruption in enumerate(augment)
+    ]
+    if copies:
+        labels, groups = (np.tile(a, len(copies) + 1) for a in (clean.labels, clean.groups))
+        clean = ImageSet(np.concatenate([clean.images, *copies]), labels, clean.classes, groups)
+    return fit_part(clean, part, seed)
+
+
+def predict(kit: Kit, chunk: Chunk) -> Predictions:
+    return predict_chunk(_assembled(kit), chunk)
+
+
+def draw(kit: Kit, seed: int) -> Pictures:
+    drawn = _assembled(kit).class_pictures(stream(seed, "pictures"))
+    return Pictures([Picture(np.array(title.encode()), images) for title, images in drawn.items()])

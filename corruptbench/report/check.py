@@ -1,0 +1,66 @@
+"""Holding cells against the expected and the published figures."""
+
+import csv
+import math
+from pathlib import Path
+
+from corruptbench.config.schema import Published
+from corruptbench.errors import InputError
+from corruptbench.report.cells import BELOW, Cells, is_declared_gap
+from corruptbench.report.escape import from_csv
+
+ALLOWED_DRIFT = 0.5  # points
+
+Expected = dict[tuple[str, str], float]
+
+
+def read_expected(path: Path) -> Expected | None:
+    """The accuracies in a copy of cells.csv; None if there is no such file."""
+    if not path.is_file():
+        return None
+    expected: Expected = {}
+    with path.open(encoding="utf-8-sig", errors="replace", newline="") as stream:
+        lines = csv.DictReader(stream, restval="")
+        if not {"corruption", "method", "accuracy"} <= set(lines.fieldnames or ()):
+            raise InputError(f"{path}:1: expected a header with corruption,method,accuracy")
+        for line in lines:
+            place = f"{path}:{lines.line_num}"
+            name = from_csv(line["corruption"]), from_csv(line["method"])
+            if name in expected:
+                raise InputError(f"{place}: {name[1]} on {name[0]} is listed twice")
+            if line["accuracy"].strip():
+                expected[name] = _percent(line["accuracy"], place)
+    return expected
+
+
+def regressions(
+    cells: Cells, expected: Expected, published: Published, strict: bool, whole: bool
+) -> list[str]:
+    """A line for each thing that fails the check. A `whole` table has every expected cell."""
+    found = []
+    for name, cell in cells.items():
+        where = f"{cell.method} on {cell.corruption}"
+        if cell.accuracy is None:
+            found.append(f"{where}: the cell failed")
+            continue
+        ours = f"{where}: {cell.accuracy:.2f}"
+        if name not in expected:
+            found.append(f"{ours} has no expected figure")
+        elif round(abs(round(cell.accuracy, 2) - expected[name]), 2) > ALLOWED_DRIFT:
+            found.append(f"{ours} is over {ALLOWED_DRIFT} from the expected {expected[name]:.2f}")
+        declared = is_declared_gap(cell, published)
+        if cell.verdict == BELOW and (strict or not declared):
+            excuse = "a declared gap, but the check is strict" if declared else "not a declared gap"
+            found.append(f"{ours} is below the published {cell.published:g} ({excuse})")
+    lost = [name for name in expected if whole and name not in cells]
+    return found + [f"{column} on {row}: expected, but not in the table" for row, column in lost]
+
+
+def _percent(text: str, place: str) -> float:
+    try:
+        value = float(text)
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        raise InputError(f"{place}: the accuracy {text!r} is not a number such as 86.2")
+    return value

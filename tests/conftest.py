@@ -1,0 +1,63 @@
+import os
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import HealthCheck, settings
+
+from corruptbench.cli import main
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=25,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("seeded")
+
+MIRROR = os.environ.get("CORRUPTBENCH_MIRROR") and Path(os.environ["CORRUPTBENCH_MIRROR"]).resolve()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """In CI a skipped test is a failed one: everything it needs is supposed to be there."""
+    report = yield
+    if (
+        report.skipped
+        and os.environ.get("CORRUPTBENCH_NO_SKIPS")
+        and not hasattr(report, "wasxfail")
+    ):
+        report.outcome, report.longrepr = "failed", f"skipped: {report.longrepr[2]}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """An empty cache, and an empty mirror so that no test can reach a real address."""
+    monkeypatch.setenv("CORRUPTBENCH_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("CORRUPTBENCH_MIRROR", str(tmp_path / "no-mirror"))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def mirror(home, monkeypatch):
+    """The folder of real data sets."""
+    if not MIRROR or not MIRROR.is_dir():
+        pytest.skip("needs the real data sets: set CORRUPTBENCH_MIRROR to their folder")
+    monkeypatch.setenv("CORRUPTBENCH_MIRROR", str(MIRROR))
+    return MIRROR
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch):
+    """Run the command line in `tmp_path`, and require its exit code."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, code=0):
+        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+        assert result.exit_code == code, result.output
+        return result
+
+    return run
