@@ -1,7 +1,7 @@
 """The textbook answer to impulse noise: a median filter, then a classifier."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.ndimage import median_filter
@@ -62,8 +62,6 @@ class MedianThenSVM(ImageClassifier):
     radius: Count = 1
     penalty: Positive | Literal["auto"] = "auto"
     gamma: Positive | Literal["auto"] = "auto"
-
-    gives_probabilities: ClassVar[bool] = False
 
     def parts(self) -> dict[str, Part]:
         return {"median-svm": MedianSVMPart(SVMPart(self.penalty, self.gamma), self.radius)}

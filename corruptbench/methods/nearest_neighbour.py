@@ -1,7 +1,7 @@
 """The simplest rival: the label of the closest training image."""
 
 from dataclasses import dataclass
-from typing import ClassVar, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -28,8 +28,6 @@ class NearestNeighbour(ImageClassifier):
     """The label of the nearest training image, by Euclidean or L1 distance."""
 
     metric: Literal["euclidean", "l1"] = "euclidean"
-
-    gives_probabilities: ClassVar[bool] = False
 
     def parts(self) -> dict[str, Part]:
         return {"examples": ExamplesPart()}

@@ -105,12 +105,14 @@ def test_posterior_and_evidence_equal_the_dense_gp(seed, size, rank, count):
 
 
 @pytest.mark.parametrize("kernel", ["gaussian", "laplace"])
-def test_the_grid_basis_diagonalises_the_kernel(kernel):
-    basis = grid_basis(kernel, SHAPE, 1.7)
-    rotation = basis.rows(np.arange(12))
-    close(rotation * basis.eigenvalues @ rotation.T, dense_kernel(kernel, PIXELS, PIXELS, 1.7))
-    close(basis.coordinates(np.eye(12)), rotation)
-    close(basis.pixels(np.eye(12)), rotation.T)
+@pytest.mark.parametrize("shape", [(3, 4), (1, 9), (2, 1), (1, 1)])
+def test_the_grid_basis_diagonalises_the_kernel(kernel, shape):
+    pixels, basis = np.argwhere(np.ones(shape)), grid_basis(kernel, shape, 1.7)
+    rotation, identity = basis.rows(np.arange(len(pixels))), np.eye(len(pixels))
+    close(rotation * basis.eigenvalues @ rotation.T, dense_kernel(kernel, pixels, pixels, 1.7))
+    close(rotation @ rotation.T, identity)
+    close(basis.coordinates(identity), rotation)
+    close(basis.pixels(identity), rotation.T)
 
 
 @pytest.mark.parametrize("kernel", ["gaussian", "laplace"])

@@ -1,0 +1,33 @@
+name: mnist
+title: MNIST digits with Gaussian-process classes
+seed: 0
+dataset: mnist
+corruptions:
+  clean: {kind: none}
+  T=0.3: {kind: impulse, rate: 0.3}
+  T=0.5: {kind: impulse, rate: 0.5}
+  block: {kind: block}
+methods:
+  NaiveBayes: {kind: naive-bayes, smoothing: 1e-9}  # plain: scikit-learn's default floor
+  GP-Gaussian: {kind: gp, kernel: gaussian, variation: white}
+  GP-Laplace: {kind: gp, kernel: laplace, variation: white}
+  GP-pooled: {kind: gp, variation: pooled}
+  GP-class: {kind: gp, variation: class}
+notes:
+  - >-
+    Ours is a reconstruction: the poster gives no hyper-parameters. GP-Gaussian and GP-Laplace are
+    its model as stated; GP-pooled and GP-class use empirical covariances, which it does not.
+  - >-
+    NaiveBayes is the plain method, all but unsmoothed. Cross-validated smoothing brings it within a
+    point of the stated model on clean images (docs/gaussian-process.md).
+published:
+  source: Islam, Learning Image with Gaussian Process Regression and Application to Classification (poster, 2019)
+  accuracy:
+    clean: {NaiveBayes: 53, GP-Gaussian: 87, GP-Laplace: 87}
+  gaps:
+    clean:
+      GP-Gaussian: >-
+        With a diagonal W, as stated, the kernel only smooths class means that 6,000 images already
+        fix: over 99.9% of labels are the same with no kernel at all. GP-pooled, whose W is not
+        diagonal, reaches the poster's figure.
+      GP-Laplace: The same cause as for GP-Gaussian.
