@@ -27,7 +27,7 @@ published:
   gaps:
     clean:
       GP-Gaussian: >-
-        With a diagonal W, as stated, the kernel only smooths class means that 6,000 images already
-        fix: over 99.9% of labels are the same with no kernel at all. GP-pooled, whose W is not
-        diagonal, reaches the poster's figure.
+        With W = w·I, as stated, the kernel only smooths class means that 6,000 images already
+        fix: over 99.9% of labels are the same with no kernel at all. GP-pooled, whose W is
+        empirical, reaches the poster's figure.
       GP-Laplace: The same cause as for GP-Gaussian.
