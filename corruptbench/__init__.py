@@ -6,14 +6,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from corruptbench.methods.gp import GPClassifier
     from corruptbench.methods.gp_regressor import ReplicatedGPRegressor
+    from corruptbench.methods.robust import RobustClassifier
     from corruptbench.methods.vb import VBClassifier
 
-__all__ = ["GPClassifier", "ReplicatedGPRegressor", "VBClassifier"]
+__all__ = ["GPClassifier", "ReplicatedGPRegressor", "RobustClassifier", "VBClassifier"]
 
 # Imported on first use, so that the command line starts without scikit-learn.
 _HOMES = {
     "GPClassifier": "methods.gp",
     "ReplicatedGPRegressor": "methods.gp_regressor",
+    "RobustClassifier": "methods.robust",
     "VBClassifier": "methods.vb",
 }
 

@@ -3,6 +3,7 @@
 METHODS = {
     "gmm": "methods.gmm:GMMClassifier",
     "vb": "methods.vb:VBClassifier",
+    "robust": "methods.robust:RobustClassifier",
     "svm": "methods.svm:SVM",
     "pca-svm": "methods.svm:PCAThenSVM",
     "kpca-svm": "methods.svm:KernelPCAThenSVM",

@@ -1,0 +1,111 @@
+"""Find the exemplars under which a damaged image is most likely.
+
+An exemplar m scores Σᵢ Sᵢ(mᵢ), where Sᵢ is a table over levels. The search replaces each table by
+its least-squares cubic, which vectorises, and opens only the cells whose means score best.
+"""
+
+from itertools import pairwise
+from typing import NamedTuple, Self
+
+import numba
+import numpy as np
+
+from corruptbench.images import Array, flatten
+from corruptbench.models.robust.channel import GREYS, LEVEL_BITS
+from corruptbench.models.robust.exemplars import Exemplars
+from corruptbench.models.robust.plane import from_bytes, warp
+
+# From a table to the coefficients of byte, byte² and byte³. The constant ranks nothing.
+_CUBIC = np.linalg.pinv(np.vander((GREYS + 1.0) / 2, 4, increasing=True))[1:]
+_CUBIC = (_CUBIC / 255.0 ** np.arange(1, 4)[:, None]).astype(np.float32)
+
+
+class Library(NamedTuple):
+    """The exemplars, drawn out."""
+
+    shape: tuple[int, int]
+    pixels: Array  # (exemplars, pixels) bytes
+    labels: Array  # (exemplars,)
+    cell_means: Array  # (cells, pixels) bytes
+    cell_starts: Array
+    cell_labels: Array
+    law: Array
+    darkest: float  # of a typical training image
+    lightest: float
+
+    @classmethod
+    def of(cls, exemplars: Exemplars) -> Self:
+        images, sources, warps, starts, cell_labels, law = exemplars
+        pixels = flatten(warp(images, sources, warps))
+        means = np.stack([pixels[a:b].mean(axis=0, dtype=np.float32) for a, b in pairwise(starts)])
+        ends = [np.median(from_bytes(end(flatten(images), axis=1))) for end in (np.min, np.max)]
+        labels = np.repeat(cell_labels, np.diff(starts))
+        cells = np.rint(means).astype(np.uint8), starts, cell_labels
+        return cls(images.shape[1:], pixels, labels, *cells, law, float(ends[0]), float(ends[1]))
+
+
+def cubics(tables: Array) -> Array:
+    """(n, pixels, levels) to (n, 3, pixels)."""
+    return _CUBIC @ tables.mT
+
+
+def best_exemplars(
+    library: Library, cubic: Array, count: int, budget: int, label: int | None = None
+) -> Array:
+    """The best `count` of about `budget` exemplars tried, repeated if there are too few."""
+    first, last = 0, len(library.cell_labels)
+    if label is not None:
+        first, last = np.searchsorted(library.cell_labels, [label, label + 1])
+    cells = first + np.argsort(-_scores(cubic, library.cell_means[first:last]))
+    rows, scores = _open_cells(cubic, library.pixels, library.cell_starts, cells, budget)
+    if len(rows) <= count:
+        return np.resize(rows, count)
+    return rows[np.argpartition(-scores, count)[:count]]
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def weigh(tables: Array, pixels: Array, rows: Array, sharpness: float) -> tuple[Array, Array]:
+    """Weights ∝ exp(sharpness · exact score), and the weight of each level at each pixel."""
+    weights = np.zeros(rows.shape, np.float32)
+    shares = np.zeros(tables.shape, np.float32)
+    for n in range(len(rows)):
+        for j, row in enumerate(rows[n]):
+            score = np.float32(0)
+            for i in range(pixels.shape[1]):
+                score += tables[n, i, pixels[row, i] >> (8 - LEVEL_BITS)]
+            weights[n, j] = score
+        weights[n] = np.exp(np.maximum(sharpness * (weights[n] - weights[n].max()), -30))
+        weights[n] /= weights[n].sum()
+        for j, row in enumerate(rows[n]):
+            weight = weights[n, j]
+            for i in range(pixels.shape[1]):
+                shares[n, i, pixels[row, i] >> (8 - LEVEL_BITS)] += weight
+    return weights, shares
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _scores(cubic: Array, pixels: Array) -> Array:
+    scores = np.empty(len(pixels), np.float32)
+    for n in range(len(pixels)):
+        score = np.float32(0)
+        for i in range(pixels.shape[1]):
+            m = np.float32(pixels[n, i])
+            score += m * (cubic[0, i] + m * (cubic[1, i] + m * cubic[2, i]))
+        scores[n] = score
+    return scores
+
+
+@numba.njit(cache=True, nogil=True)
+def _open_cells(
+    cubic: Array, pixels: Array, starts: Array, cells: Array, budget: int
+) -> tuple[Array, Array]:
+    room = budget + np.diff(starts).max()
+    rows, scores, tried = np.empty(room, np.int64), np.empty(room, np.float32), 0
+    for cell in cells:
+        start, stop = starts[cell], starts[cell + 1]
+        rows[tried : tried + stop - start] = np.arange(start, stop)
+        scores[tried : tried + stop - start] = _scores(cubic, pixels[start:stop])
+        tried += stop - start
+        if tried >= budget:
+            break
+    return rows[:tried], scores[:tried]
