@@ -112,9 +112,10 @@ def _calibration_error(predictions: Predictions, truth: Array) -> float | None:
 
 def _psnr(predictions: Predictions) -> float | None:
     """From the mean squared error over all images, so one perfect image is not infinite."""
-    if not predictions.restores:
+    errors = predictions.squared_error[np.isfinite(predictions.squared_error)]
+    if not len(errors):
         return None
-    error = max(float(np.nanmean(predictions.squared_error)), 1e-12)
+    error = max(float(errors.mean()), 1e-12)
     return float(10 * np.log10((WHITE - BLACK) ** 2 / error))
 
 

@@ -2,11 +2,35 @@
 
 import re
 
+_GREEK = (
+    "αalpha βbeta γgamma δdelta εvarepsilon ζzeta ηeta θtheta κkappa λlambda μmu νnu ξxi πpi ρrho "
+    "σsigma τtau φvarphi χchi ψpsi ωomega ΓGamma ΔDelta ΘTheta ΛLambda ΣSigma ΦPhi ΨPsi ΩOmega"
+)
+_SYMBOLS = "⟨langle ⟩rangle ≤leq ≥geq ≈approx ∞infty †dagger"
+_LATEX = str.maketrans(
+    {sign: f"\\{sign}" for sign in "&%$#_{}"}
+    # After \\ or a rule, these would be read as its argument.
+    | {sign: f"{{{sign}}}" for sign in "[]*"}
+    # pdfLaTeX knows accented Latin letters, but not these.
+    | {word[0]: rf"\ensuremath{{\{word[1:]}}}" for word in f"{_GREEK} {_SYMBOLS}".split()}
+    | {
+        "−": r"\ensuremath{-}",
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "`": r"\textasciigrave{}",
+        '"': r"\texttt{\char34}",
+    }
+)
+
 
 def for_csv(text: str) -> str:
     """A leading apostrophe on what a spreadsheet would run. Plain numbers such as -1 need none."""
     is_number = re.fullmatch(r"[-+]?\d+(\.\d+)?", text)
-    runs = text.lstrip("'").startswith(("=", "+", "-", "@", "\t", "\r"))
+    runs = text.lstrip("' ").startswith(("=", "+", "-", "@", "\t", "\r"))
     return f"'{text}" if runs and not is_number else text
 
 
@@ -15,8 +39,13 @@ def from_csv(field: str) -> str:
 
 
 def for_markdown(text: str) -> str:
-    text = re.sub(r"[\\`*_\[\]|~$]|^[-+#]", r"\\\g<0>", " ".join(text.split()))
+    text = re.sub(r"[\\`*_\[\]|~$]|^[-+#]|#$", r"\\\g<0>", _one_line(text))
+    text = re.sub(r"^(\d+)([.)] )", r"\1\\\2", text)  # or a note would start a numbered list
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def for_latex(text: str) -> str:
+    return re.sub("-(?=-)", "-{}", _one_line(text).translate(_LATEX))
 
 
 def for_terminal(text: str) -> str:
@@ -25,3 +54,7 @@ def for_terminal(text: str) -> str:
 
 def for_file_name(text: str) -> str:
     return "-".join(re.findall(r"[a-z0-9]+", text.lower()))[:60] or "x"
+
+
+def _one_line(text: str) -> str:
+    return " ".join(for_terminal(text).split())

@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from corruptbench.config.kinds import NOT_IN_CONFIGS
 from corruptbench.corruptions import CORRUPTIONS
 from corruptbench.fingerprint import installation, key_of, library_versions
 from corruptbench.plugin import Plugin
@@ -25,8 +26,9 @@ def provenance(results: Results, stage_seconds: Mapping[str, float]) -> dict[str
         for column in config.columns
     }
     for settings in methods.values():
-        if "image_shape" in settings:  # the pipeline's to give, not a config's
-            del settings["image_shape"], settings["random_state"]
+        if ":" not in settings["kind"]:  # a plug-in may have settings of these names
+            for name in NOT_IN_CONFIGS:
+                settings.pop(name, None)
     return {
         "config": {
             "name": config.name,
@@ -38,6 +40,9 @@ def provenance(results: Results, stage_seconds: Mapping[str, float]) -> dict[str
             "methods": methods,
             "published": _plain(config.published),
             "baseline": config.baseline,
+            "claims": _plain(config.claims),
+            "notes": config.notes,
+            "illustration": _plain(config.illustration),
         },
         "data": {
             "training_images": len(data.train),

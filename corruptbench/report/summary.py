@@ -10,6 +10,7 @@ from corruptbench.report.cells import Cells, is_declared_gap
 from corruptbench.report.results import Results
 
 TOLD_MARK = "†"
+TOLD_NOTE = f"{TOLD_MARK} Told the corruption: trained on damaged or warped copies."
 
 
 class Claim(NamedTuple):
@@ -70,15 +71,7 @@ def notes(results: Results, cells: Cells) -> list[str]:
     lines = list(config.notes)
     if published.not_comparable:
         lines.append(f"Not comparable with {published.source}: {published.not_comparable}")
-    if any(cell.told for cell in cells.values()):
-        lines.append(f"{TOLD_MARK} Told the corruption: trained on damaged or warped copies.")
-    told_group = [
-        column.label
-        for column in config.columns
-        if column.method.needs_groups and not isinstance(column.method, PluginClassifier)
-    ]
-    if told_group and results.data.test.groups.any():
-        lines.append(f"Told each test image's group (its pose): {', '.join(told_group)}.")
+    lines += told_notes(results, cells)
     gaps: dict[str, list[str]] = {}
     for (row, column), cell in cells.items():
         if is_declared_gap(cell, published):
@@ -87,3 +80,18 @@ def notes(results: Results, cells: Cells) -> list[str]:
     for text, holds, evidence in judge_claims(config, cells):
         lines.append(f"Claim “{text}” {'holds' if holds else 'does not hold'}: {evidence}.")
     return lines + list(dict.fromkeys(results.failures.values()))
+
+
+def told_notes(results: Results, cells: Cells) -> list[str]:
+    """What some columns know and the others do not."""
+    lines = []
+    if any(cell.told for cell in cells.values()):
+        lines.append(TOLD_NOTE)
+    told_group = [
+        column.label
+        for column in results.config.columns
+        if column.method.needs_groups and not isinstance(column.method, PluginClassifier)
+    ]
+    if told_group and results.data.test.groups.any():
+        lines.append(f"Told each test image's group (its pose): {', '.join(told_group)}.")
+    return lines

@@ -3,13 +3,20 @@
 import csv
 import io
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, fields
 
 from corruptbench.config.schema import Config
-from corruptbench.report.cells import Cell, Cells
+from corruptbench.report.cells import Cell, Cells, count_verdicts
 from corruptbench.report.escape import for_csv, for_markdown, for_terminal
-from corruptbench.report.grids import accuracy_grid, accuracy_text, detail_grids, grid_of
+from corruptbench.report.grids import (
+    Grid,
+    accuracy_grid,
+    beside_published,
+    comparison_grids,
+    grid_of,
+    measure_grids,
+)
 from corruptbench.report.results import Results
 from corruptbench.report.summary import notes
 
@@ -37,34 +44,39 @@ def table_markdown(results: Results, cells: Cells) -> str:
     blocks = [
         f"# {for_markdown(config.title)}",
         for_markdown(f"{main.explanation} {describe_sample(results)}"),
-        markdown_grid(main.rows),
+        markdown_grid(main),
+        f"{count_verdicts(cells.values(), config.published)}.",
         "\n".join(f"- {for_markdown(note)}" for note in notes(results, cells)),
     ]
-    for grid in detail_grids(config, cells):
-        blocks += [f"## {grid.title}", for_markdown(grid.explanation), markdown_grid(grid.rows)]
+    for grid in comparison_grids(config, cells) + measure_grids(config, cells):
+        blocks += [f"## {grid.title}", for_markdown(grid.explanation), markdown_grid(grid)]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def describe_sample(results: Results) -> str:
-    repeats = results.config.repeats
+    repeats = max(map(results.config.draws, results.config.rows))
     draws = f", each random corruption drawn {repeats} times" if repeats > 1 else ""
     return f"{len(results.data.test):,} test images{draws}."
 
 
-def markdown_grid(rows: list[list[str]]) -> str:
-    header, *body = ([for_markdown(field) for field in row] for row in rows)
+def styled(grid: Grid, escape: Callable[[str], str], bold: str) -> list[list[str]]:
+    """The grid's fields, escaped, with the best ones put into the template `bold`."""
+    rows = [[escape(field) for field in row] for row in grid.rows]
+    for line, place in grid.best:
+        rows[line][place] = bold.format(rows[line][place])
+    return rows
+
+
+def markdown_grid(grid: Grid) -> str:
+    header, *body = styled(grid, for_markdown, "**{}**")
     rule = ["---", *["---:"] * (len(header) - 1)]
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *body])
 
 
 def table_text(results: Results, cells: Cells) -> str:
     """For the terminal: each accuracy, with the published figure in brackets."""
-
-    def text(cell: Cell) -> str:
-        return accuracy_text(cell) + ("" if cell.published is None else f" ({cell.published:g})")
-
     config = results.config
-    rows = grid_of(config, cells, text)
+    rows = grid_of(config, cells, beside_published)
     rows += accuracy_grid(config, cells).rows[len(rows) :]
     heading = f"{config.title}: accuracy, %"
     if any(cell.published is not None for cell in cells.values()):

@@ -6,6 +6,10 @@ from pathlib import Path
 
 from corruptbench.atomic import write_whole
 from corruptbench.report.cells import Cells
+from corruptbench.report.figures import draw_figures
+from corruptbench.report.figures.canvas import is_ours
+from corruptbench.report.latex import table_latex
+from corruptbench.report.page import report_page
 from corruptbench.report.provenance import provenance
 from corruptbench.report.results import Results
 from corruptbench.report.tables import cells_csv, table_csv, table_markdown
@@ -16,11 +20,19 @@ def write_report(
 ) -> None:
     """Make every file first, so that a fault in one leaves the folder as it was."""
     origin = provenance(results, stage_seconds)
+    drawings = draw_figures(results, cells)
     texts = {
         "cells.csv": cells_csv(cells),
         "table.csv": table_csv(results.config, cells),
         "table.md": table_markdown(results, cells),
+        "table.tex": table_latex(results, cells),
+        "report.html": report_page(results, cells, drawings, origin),
         "provenance.json": json.dumps(origin, indent=2, ensure_ascii=False) + "\n",
     }
-    for name, text in texts.items():
-        write_whole(folder / name, text.encode())
+    files = {folder / name: text.encode() for name, text in texts.items()}
+    files |= {folder / "figures" / drawing.name: drawing.png for drawing in drawings}
+    for path, content in files.items():
+        write_whole(path, content)
+    for path in (folder / "figures").glob("*.png"):
+        if path not in files and is_ours(path):
+            path.unlink(missing_ok=True)

@@ -1,0 +1,113 @@
+"""The figures that show images. Their names start with `images-`, so one rule can hide them."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from corruptbench.config.schema import Row
+from corruptbench.images import Array
+from corruptbench.report.escape import for_file_name
+from corruptbench.report.figures.canvas import Drawing, finish
+from corruptbench.report.figures.sheet import Block, sheet, size_for
+from corruptbench.report.figures.tiles import framed, image_tile, mask_tile, score_levels
+from corruptbench.report.results import Results
+
+_MOST_CLASSES, _MOST_IMAGES = 25, 25  # across one sheet
+_RESTORATION_TILES = 500
+
+
+def samples(results: Results) -> Iterator[Drawing]:
+    """A column a class and samples down; or, for one class, samples across and a line a row."""
+    rows, test, wanted = results.illustrated_rows(), results.data.test, results.config.illustration
+    if not rows:
+        return
+    classes = np.unique(test.labels)[: min(wanted.classes, _MOST_CLASSES)]
+    each = min(wanted.images, _MOST_IMAGES)
+    members = [np.flatnonzero(test.labels == label)[:each] for label in classes]
+    depth = max(map(len, members))
+    size = size_for(test.shape, len(rows) * len(classes) * depth)
+
+    def lines(row: Row) -> list[list[Array | None]]:
+        images = results.damaged(row).images
+        return [
+            [image_tile(images[m[line]], size) if line < len(m) else None for m in members]
+            for line in range(depth)
+        ]
+
+    names = test.classes[classes].tolist()
+    if len(classes) == 1:
+        across = [[line[0] for line in lines(row)] for row in rows]
+        blocks, labels = [Block(f"Class {names[0]}", [], across)], [row.label for row in rows]
+    else:
+        blocks, labels = [Block(row.label, names, lines(row)) for row in rows], [""] * depth
+    figure = sheet(blocks, size, [labels], _missing_pixels(results))
+    yield finish(figure, "images-samples.png", "Test images as the methods see them.")
+
+
+def restoration(results: Results) -> Iterator[Drawing]:
+    rows = results.illustrated_rows()
+    if not rows:
+        return
+    restoring = {column for (_, column), draws in results.predictions.items() if draws[0].restores}
+    columns = [column.label for column in results.config.columns if column.label in restoring]
+    groups = [["clean", "corrupted", "true mask"]]
+    groups += [[f"{column} restored", f"{column} mask"] for column in columns]
+    lines = len(rows) * sum(map(len, groups))
+    count = min(len(results.shown), max(3, _RESTORATION_TILES // lines))
+    shown = results.shown[np.arange(count) * len(results.shown) // count]
+    size = size_for(results.data.test.shape, lines * count)
+    blocks = [_restorations(results, row, columns, shown, size) for row in rows]
+    key = "Amber marks damaged pixels. "
+    caption = "Clean and corrupted images, with the true mask."
+    if columns:
+        key += "A red frame marks an image that the method labelled wrongly. "
+        caption = caption.removesuffix(".") + ", and what each method inferred."
+    figure = sheet(blocks, size, groups, key + _missing_pixels(results))
+    yield finish(figure, "images-restoration.png", caption)
+
+
+def class_pictures(results: Results) -> Iterator[Drawing]:
+    """A figure for each title, with the columns that draw it stacked."""
+    titles = dict.fromkeys(title for drawn in results.pictures.values() for title in drawn)
+    classes = results.data.train.classes
+    names = classes[:_MOST_CLASSES].tolist()
+    cut = f"The first {len(names)} of {len(classes)} classes." * (len(names) < len(classes))
+    taken = {"images-samples.png", "images-restoration.png"}
+    for title in titles:
+        stacks = {c: drawn[title] for c, drawn in results.pictures.items() if title in drawn}
+        lines = [line[: len(names)] for stack in stacks.values() for line in stack]
+        size = size_for(lines[0].shape[1:], len(lines) * len(names))
+        block = Block(title, names, [[image_tile(image, size) for image in line] for line in lines])
+        groups = [[column, *[""] * (len(stack) - 1)] for column, stack in stacks.items()]
+        name, copy = f"images-{for_file_name(title)}.png", 1
+        while name in taken:
+            copy += 1
+            name = f"images-{for_file_name(title)}-{copy}.png"
+        taken.add(name)
+        yield finish(sheet([block], size, groups, cut), name, f"{title}, for each class.")
+
+
+def _restorations(
+    results: Results, row: Row, columns: Sequence[str], shown: Array, size: tuple[int, int]
+) -> Block:
+    test, damaged = results.data.test, results.damaged(row)
+    lines = [
+        [image_tile(image, size) for image in test.images[shown]],
+        [image_tile(image, size) for image in damaged.images[shown]],
+        [mask_tile(mask, size) for mask in damaged.mask[shown]],
+    ]
+    stored = np.searchsorted(np.sort(results.shown), shown)
+    for column in columns:
+        if (row.label, column) in results.failures:
+            lines += [[], []]
+            continue
+        draw = results.predictions[row.label, column][0]
+        restored = [image_tile(image, size) for image in draw.shown_restored[stored]]
+        right = draw.labels[shown] == test.labels[shown]
+        lines.append([t if ok else framed(t) for t, ok in zip(restored, right, strict=True)])
+        lines.append([mask_tile(m, size) for m in score_levels(draw.shown_corruption[stored])])
+    return Block(row.label, [], lines)
+
+
+def _missing_pixels(results: Results) -> str:
+    return "Light blue pixels are missing." if np.isnan(results.data.test.images).any() else ""
