@@ -1,0 +1,86 @@
+import json
+import zlib
+
+import numpy as np
+import pytest
+
+from corruptbench.config.load import load_config
+from corruptbench.datasets.base import Dataset
+from corruptbench.images import ImageSet, PixelScale
+from corruptbench.methods.predictions import Predictions, area_under_roc
+from corruptbench.report.cells import measure
+from corruptbench.report.results import Results
+from corruptbench.report.write import write_report
+
+ROWS = {"clean": {"kind": "none"}, "noisy": {"kind": "impulse", "rate": 0.3}}
+
+
+def invent_results(
+    folder,
+    rows=ROWS,
+    columns=("A", "B"),
+    classes=("a", "b", "c", "d"),
+    shape=(8, 8),
+    each=5,
+    accuracy=None,
+    restoring=("B",),
+    failed=(),
+    missing=False,
+    pictures=None,
+    **settings,
+):
+    """Results with a real config and real damage, and predictions of a chosen accuracy.
+
+    A column that restores gives back the clean image plus 0.1, and the true mask.
+    """
+    methods = columns if isinstance(columns, dict) else {c: {"kind": "gmm"} for c in columns}
+    tree = {"dataset": "digits", "corruptions": rows, "methods": methods, **settings}
+    (folder / "made.yaml").write_text(json.dumps(tree, ensure_ascii=False), encoding="utf-8")
+    config, rng = load_config(str(folder / "made.yaml")), np.random.default_rng(0)
+    count = len(classes) * each
+    labels = np.arange(count) % len(classes)
+    images = rng.uniform(-0.8, 0.8, (count, *shape)).astype(np.float32)
+    if missing:
+        images[:, 0, 2:4] = np.nan
+    test = ImageSet(images, labels, np.array(classes), np.zeros(count, dtype=int))
+    shown = np.arange(min(10, count))[::-1]  # not in the stored order
+
+    def damaged(row):
+        return row.corruption(images, np.random.default_rng(zlib.crc32(row.label.encode())))
+
+    def predict(row, column):
+        right = round((accuracy or {}).get((row.label, column), 70) * count / 100)
+        wrong = (labels + rng.integers(1, len(classes), count)) % len(classes)
+        probabilities = rng.uniform(0, 1, (count, len(classes))).astype(np.float32)
+        probabilities[np.arange(count), np.where(np.arange(count) < right, labels, wrong)] += 2
+        probabilities /= probabilities.sum(axis=1, keepdims=True)
+        if column not in restoring:
+            return Predictions(probabilities, 0.5, *[np.empty(0)] * 4)
+        restored, mask, kept = images + 0.1, damaged(row).mask, np.sort(shown)
+        error, flat = ((restored - images) ** 2).mean(axis=(1, 2)), mask.reshape(count, -1)
+        area = area_under_roc(flat * 1.0, flat)
+        return Predictions(probabilities, 0.5, error, area, restored[kept], mask[kept] * 1.0)
+
+    predictions = {
+        (row.label, column): [predict(row, column) for _ in range(config.draws(row))]
+        for column in columns
+        for row in config.rows
+        if (row.label, column) not in failed
+    }
+    failures = {name: f"{name[1]} failed: it raised" for name in failed}
+    data = Dataset(test, test, PixelScale(-1, 1), {})
+    return Results(config, data, predictions, failures, pictures or {}, shown, damaged)
+
+
+@pytest.fixture
+def invent(tmp_path):
+    return lambda **options: invent_results(tmp_path, **options)
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(results, name="out"):
+        write_report(tmp_path / name, results, measure(results), {"load": 0.1})
+        return tmp_path / name
+
+    return write

@@ -1,0 +1,172 @@
+import json
+import shutil
+from pathlib import Path
+
+import matplotlib
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from PIL import Image
+
+from corruptbench.report import index
+from corruptbench.report.cells import measure
+from corruptbench.report.figures import gallery
+from corruptbench.report.figures.tiles import MISSING, WRONG, image_tile, mask_tile, score_levels
+from corruptbench.report.latex import table_latex
+from corruptbench.report.page import report_page
+from corruptbench.report.provenance import provenance
+from corruptbench.report.tables import table_markdown
+
+EVERY_CELL = [(row, column) for row in ("clean", "noisy") for column in "AB"]
+GAP = {"accuracy": {"noisy": {"A": 80, "B": 88}}, "gaps": {"noisy": {"A": "less data"}}}
+
+
+def figures(folder):
+    return {path.name for path in (folder / "figures").iterdir()}
+
+
+def has_colour(path, colour):
+    with Image.open(path) as image:
+        return (np.array(image) == colour).all(axis=2).any()
+
+
+@pytest.fixture
+def blocks_of(monkeypatch):
+    """What a figure lays on its sheet."""
+
+    def blocks_of(figure, results):
+        laid, sheet = [], gallery.sheet
+        monkeypatch.setattr(gallery, "sheet", lambda *a: laid.append(a) or sheet(*a))
+        list(figure(results))
+        return laid[0][:3]
+
+    return blocks_of
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("options", "count"),
+    [
+        ({"failed": [("noisy", "B")]}, 3),
+        ({"failed": EVERY_CELL}, 1),
+        ({"rows": {"clean": "none"}, "columns": "A"}, 3),
+        ({"shape": (1, 40), "missing": True}, 3),
+        ({"shape": (150, 90), "missing": True, "each": 1}, 3),
+    ],
+    ids=["a failure", "all failed", "one cell", "curves", "large with NaN"],
+)
+def test_odd_tables_render(invent, write, options, count):
+    out = write(invent(**options))
+    assert len(figures(out)) == count
+    assert (out / "report.html").read_text("utf-8").count('<figure class="drawing">') == count
+    for name in "cells.csv", "table.md", "table.tex":
+        text = (out / name).read_text("utf-8")
+        assert ("failed" in text) == ("failed" in options)
+        assert "nan" not in text
+    if count > 1:
+        assert has_colour(out / "figures/images-samples.png", MISSING) == ("missing" in options)
+
+
+def test_restorations_stand_under_their_own_images(invent, blocks_of):
+    results = invent(accuracy={("noisy", "B"): 40})  # right on images 0 to 7
+    (block,), size, groups = blocks_of(gallery.restoration, results)
+    assert groups == [["clean", "corrupted", "true mask"], ["B restored", "B mask"]]
+    damaged = results.damaged(results.config.rows[1])
+    for image, tiles in zip(results.shown, zip(*block.lines, strict=True), strict=True):
+        clean, mask = results.data.test.images[image], mask_tile(damaged.mask[image], size)
+        seen, restored = image_tile(damaged.images[image], size), image_tile(clean + 0.1, size)
+        expected = np.array([image_tile(clean, size), seen, mask, restored, mask])
+        np.testing.assert_array_equal(np.array(tiles)[:, 5:-5, 5:-5], expected[:, 5:-5, 5:-5])
+        assert (tuple(tiles[3][0, 0]) == WRONG) == (image >= 8)
+
+
+def test_samples_have_a_column_a_class(invent, blocks_of):
+    results = invent(illustration={"classes": 3, "images": 2})
+    (block,), size, _ = blocks_of(gallery.samples, results)
+    images = results.damaged(results.config.rows[1]).images
+    assert block.labels == ["a", "b", "c"]
+    expected = [[image_tile(images[i], size) for i in line] for line in ([0, 1, 2], [4, 5, 6])]
+    np.testing.assert_array_equal(block.lines, expected)
+
+
+def test_samples_of_one_class_have_a_line_a_corruption(invent, blocks_of):
+    results = invent(rows={"x": "block", "y": "mesh"}, illustration={"classes": 1, "images": 13})
+    (block,), size, groups = blocks_of(gallery.samples, results)
+    assert groups == [["x", "y"]]
+    sets = [results.damaged(row).images[::4] for row in results.config.rows]
+    np.testing.assert_array_equal(block.lines, [[image_tile(i, size) for i in s] for s in sets])
+
+
+def test_scores_keep_their_order_on_any_scale():
+    np.testing.assert_array_equal(score_levels(np.array([0.1, 0.2])), [0.1, 0.2])
+    np.testing.assert_allclose(score_levels(np.array([-50, 0, 50, np.inf])), [0, 0.5, 1, 1])
+    assert not score_levels(np.full(3, 7.0)).any()
+
+
+def test_only_our_own_stale_figures_are_removed(invent, write):
+    out = write(invent(pictures={"A": {"Means": np.zeros((1, 4, 8, 8))}}))
+    shutil.copy(out / "figures/images-means.png", out / "figures/images-kept.png")
+    Image.new("L", (2, 2)).save(out / "figures/images-mine.png")
+    (out / "figures/broken.png").write_text("not an image")
+    before, severity = figures(out), (out / "figures/severity.png").read_bytes()
+    with matplotlib.rc_context({"text.usetex": True, "figure.facecolor": "red"}):
+        write(invent())
+    assert before - figures(out) == {"images-means.png"}
+    assert (out / "figures/severity.png").read_bytes() == severity
+
+
+def test_the_page_of_a_large_suite_stays_small(invent):
+    rows, columns = {f"r{i}": "impulse" for i in range(30)}, [f"c{i}" for i in range(10)]
+    results = invent(rows=rows, columns=columns, classes=[f"s{i}" for i in range(66)], each=10)
+    drawings = list(gallery.samples(results))
+    page = report_page(results, measure(results), drawings, provenance(results, {}))
+    assert page.count('alt="Confusion matrix') == 300
+    assert len(page) < 1_000_000
+
+
+def test_markdown_and_latex(invent):
+    columns = {"A": {"kind": "gmm", "augment": "impulse"}, "B": "gmm"}
+    results = invent(columns=columns, accuracy={("noisy", "B"): 90}, published=GAP, baseline="A")
+    markdown = table_markdown(results, measure(results)).splitlines()
+    assert "| noisy | 70.0† | **90.0** |" in markdown
+    assert "| mCE | 100.0† | 33.3 |" in markdown
+    assert "| noisy | 70.0† against 80: below, known gap | 90.0 against 88: matches |" in markdown
+    assert "| noisy | 48.1 to 85.5 | 69.9 to 97.2 |" in markdown
+    assert "- Known gap, A on noisy: less data" in markdown
+    latex = table_latex(results, measure(results))
+    assert r"noisy & 70.0\ensuremath{\dagger} & \textbf{90.0} \\" + "\n\\midrule\nmCE" in latex
+    assert "Told the corruption" in latex
+
+
+def test_provenance_has_no_absolute_path(cli, tmp_path):
+    Path("mine.py").write_text(
+        "from sklearn.naive_bayes import GaussianNB\n"
+        "def Mine(weights, image_shape):\n"
+        "    return GaussianNB()\n"
+    )
+    method = {"kind": "mine:Mine", "weights": [str(tmp_path / "w.bin")], "image_shape": [8, 8]}
+    tree = {"dataset": "digits", "corruptions": {"clean": "none"}, "methods": {"M": method}}
+    Path("own.yaml").write_text(json.dumps(tree))
+    cli("run", tmp_path / "own.yaml", "--jobs", 1, "--quiet")
+    text = Path("results/own/provenance.json").read_text("utf-8")
+    stated = json.loads(text)["config"]["methods"]["M"]
+    assert (stated["weights"], stated["image_shape"]) == (["w.bin"], [8, 8])
+    assert '"/' not in text
+    assert tmp_path.name not in text + Path("results/own/report.html").read_text("utf-8")
+
+
+def test_the_index(invent, write, tmp_path):
+    out = write(invent(title="Faces", published=GAP, failed=[("clean", "A")]), "all/my faces")
+    shutil.copytree(out, tmp_path / "all/demo")
+    assert CliRunner().invoke(index.main, [str(tmp_path / "all")]).exit_code == 0
+    text = (tmp_path / "all/README.md").read_text("utf-8")
+    assert text.count("## Faces") == 1
+    assert "| clean | failed | 70.00 |\n| noisy | **70.00 (80)** | **70.00 (88)** |" in text
+    assert "4 cells: 0 matches, 0 above, 2 below (1 declared), 1 with no" in text
+    assert "(my%20faces/table.md)" in text and "(my%20faces/figures/severity.png)" in text
+    assert "images-" not in text and "report.html" not in text
+
+    (out / "cells.csv").write_text("corruption,method\nclean,A\n")
+    refused = CliRunner().invoke(index.main, [str(tmp_path / "all")])
+    assert refused.exit_code == 2 and "cells.csv: cannot be read" in refused.stderr
+    assert (tmp_path / "all/README.md").read_text("utf-8") == text
