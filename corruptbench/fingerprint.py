@@ -91,7 +91,7 @@ def _with_code(value: Any) -> Any:
     if isinstance(value, bytes):
         return hashlib.sha256(value).hexdigest()
     if isinstance(value, np.ndarray):
-        content = hashlib.sha256(np.ascontiguousarray(value)).hexdigest()
+        content = hashlib.sha256(np.ascontiguousarray(value).data).hexdigest()
         return [value.dtype.str, value.shape, content]
     fields = {f.name: getattr(value, f.name) for f in dataclasses.fields(value) if f.compare}
     return [type(value).__name__, code_of(type(value).__module__), fields]

@@ -92,7 +92,8 @@ class _Converter:
         return text(node.value, self._place(node), self.folder, quoted=bool(node.style))
 
     def _place(self, node: yaml.Node) -> str:
-        return f"{self.source}:{node.start_mark.line + 1}"
+        line = f":{node.start_mark.line + 1}"
+        return self.source if self.source.startswith("--") else self.source + line
 
 
 def untyped(tree: Any) -> Any:
@@ -132,6 +133,6 @@ def place_of(tree: Any, path: tuple[str | int, ...], otherwise: str) -> str:
             place = getattr(next(key for key in tree if key == step), "place", place)
         elif not (isinstance(tree, list) and isinstance(step, int)):
             break
-        tree = tree[step]  # type: ignore[index]
+        tree = tree[step]
         place = getattr(tree, "place", place)
     return place

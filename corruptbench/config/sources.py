@@ -64,7 +64,7 @@ def apply_override(tree: dict[str, Any], override: str) -> None:
         separator, rest = rest[len(key)], rest[len(key) + 1 :]
         key = text(key, place, Path())
         if separator == "=":
-            node[key] = parse(rest, "--set", Path())
+            node[key] = parse(rest, place, Path())
             return
         child = node.get(key)
         if isinstance(child, list):

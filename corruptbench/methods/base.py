@@ -82,7 +82,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         classes, labels = np.unique(y, return_inverse=True)
         if len(classes) < 2:
             raise InputError("the training images have one class only; at least two are needed")
-        members = np.zeros(len(y), dtype=int) if groups is None else column_or_1d(groups)
+        members = np.zeros_like(labels) if groups is None else column_or_1d(groups)
         check_consistent_length(y, members)
 
         shape = self._training_shape(given_shape, pixels.shape[1])

@@ -23,8 +23,10 @@ def gaussian_kernel(points: Array, others: Array, gamma: float) -> Array:
 def normalise_rows(log_values: Array) -> tuple[Array, Array]:
     """Each row's exp(value) as shares of one, and the log of the row's total."""
     peak = log_values.max(axis=1, keepdims=True)
+    shares = log_values - peak
     # The floor keeps subnormal numbers, which are many times slower, out of later products.
-    shares = np.exp(np.maximum(log_values - peak, np.log(np.finfo(log_values.dtype).tiny) / 2))
+    np.maximum(shares, np.log(np.finfo(shares.dtype).tiny) / 2, out=shares)
+    np.exp(shares, out=shares)
     total = shares.sum(axis=1, keepdims=True)
-    shares /= total
+    shares *= 1 / total
     return shares, (peak + np.log(total))[:, 0]

@@ -11,7 +11,7 @@ from corruptbench.models.ppca import SMALLEST_VARIANCE
 
 
 def fit_kernel_densities(classes: Sequence[Array], shared_width: bool) -> list[Mixture]:
-    """One kernel on each point. A class of one point, or of copies of one, takes the shared width."""
+    """One kernel on each point. A class with one distinct point takes the shared width."""
     varied = [len(np.unique(points, axis=0)) > 1 for points in classes]
     informative = [points for points, usable in zip(classes, varied, strict=True) if usable]
     shared = leave_one_out_variance(informative or [np.concatenate(classes)])

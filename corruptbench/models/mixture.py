@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corruptbench.images import Array
-from corruptbench.models.distances import normalise_rows, squared_distances
+from corruptbench.models.distances import normalise_rows
 from corruptbench.models.ppca import SMALLEST_VARIANCE
 
 FOLDS = 10
@@ -22,40 +22,50 @@ class Mixture(NamedTuple):
     means: Array  # μ, (K, M)
     variances: Array  # σ², (K,)
 
+    def natural_parameters(self) -> Array:
+        """(K, M + 2): log q + log N(x | μ, σ² I) is linear in the statistics (x, ‖x‖², 1)."""
+        precisions, size = 1 / self.variances, self.means.shape[1]
+        distance = np.einsum("ij,ij->i", self.means, self.means) * precisions
+        constant = self.log_weights - (distance + size * np.log(2 * np.pi * self.variances)) / 2
+        return np.column_stack([self.means * precisions[:, None], -precisions / 2, constant])
+
     def log_joint(self, points: Array) -> Array:
         """log q_k + log N(x | μ_k, σ_k² I), (n, K)."""
-        log_joint = squared_distances(points, self.means)
-        log_joint *= -0.5 / self.variances
-        log_joint += self.log_weights - points.shape[1] / 2 * np.log(2 * np.pi * self.variances)
-        return log_joint
+        return statistics_of(points) @ self.natural_parameters().T
 
     def log_density(self, points: Array) -> Array:
         return normalise_rows(self.log_joint(points))[1]
 
 
+def statistics_of(points: Array) -> Array:
+    squares = np.einsum("ij,ij->i", points, points)
+    return np.column_stack([points, squares, np.ones_like(squares)])
+
+
 def fit_mixture(points: Array, components: int, rng: np.random.Generator) -> Mixture:
-    """EM from k-means++ seeds. Components that end up with no point are dropped."""
+    """EM from k-means++ seeds. Each step is one matrix product with the points' statistics."""
     floor = max(_FLOOR_AS_SHARE_OF_VARIANCE * float(points.var(axis=0).mean()), SMALLEST_VARIANCE)
-    nearest = squared_distances(points, _seeds(points, components, rng)).argmin(axis=1)
+    statistics = statistics_of(points)
+    nearest = _nearest_seeds(points, components, rng)
     shares = (nearest[:, None] == np.unique(nearest)).astype(points.dtype)
     previous = -np.inf
     for _ in range(_MOST_EM_STEPS):
-        mixture = maximise(points, shares, floor)
-        shares, log_density = normalise_rows(mixture.log_joint(points))
+        mixture = _maximise(shares.T @ statistics, floor)
+        # Transposed in memory, so that the sums over components run along whole rows of points.
+        shares, log_density = normalise_rows((mixture.natural_parameters() @ statistics.T).T)
         if log_density.mean() - previous < _EM_TOLERANCE:
             break
         previous = log_density.mean()
     return mixture
 
 
-def maximise(points: Array, shares: Array, floor: float) -> Mixture:
-    """EM's M step: σ_k² = (Σ_n r_nk ‖x_n‖² / N_k − ‖μ_k‖²) / M."""
-    counts = shares.sum(axis=0)
-    if counts.min() < 1e-6:
-        return maximise(points, shares[:, counts >= 1e-6], floor)
-    means = shares.T @ points / counts[:, None]
-    spread = np.einsum("ij,ij->i", points, points) @ shares / counts - (means**2).sum(axis=1)
-    return Mixture(np.log(counts / len(points)), means, np.maximum(spread / points.shape[1], floor))
+def _maximise(sums: Array, floor: float) -> Mixture:
+    """The M step, from Σ_n r_nk (x, ‖x‖², 1). A component with no point left is dropped."""
+    sums = sums[sums[:, -1] > 1e-6]
+    counts = sums[:, -1]
+    means = sums[:, :-2] / counts[:, None]
+    variances = (sums[:, -2] / counts - np.einsum("ij,ij->i", means, means)) / means.shape[1]
+    return Mixture(np.log(counts / counts.sum()), means, np.maximum(variances, floor))
 
 
 def choose_components(points: Array, rng: np.random.Generator) -> int:
@@ -76,12 +86,14 @@ def choose_components(points: Array, rng: np.random.Generator) -> int:
     return best
 
 
-def _seeds(points: Array, count: int, rng: np.random.Generator) -> Array:
-    chosen = [int(rng.integers(len(points)))]
-    distances = np.full(len(points), np.inf)
-    for draw in rng.random(count - 1):
-        offsets = points - points[chosen[-1]]
-        np.minimum(distances, np.einsum("ij,ij->i", offsets, offsets), out=distances)
-        cumulative = distances.cumsum()
-        chosen.append(int(cumulative.searchsorted(draw * cumulative[-1])))
-    return points[chosen]
+def _nearest_seeds(points: Array, count: int, rng: np.random.Generator) -> Array:
+    """Draw k-means++ seeds, and give each point the number of its nearest."""
+    squares = np.einsum("ij,ij->i", points, points)
+    table = np.empty((count, len(points)), points.dtype)
+    odds = np.ones(len(points), points.dtype)
+    for index, draw in enumerate(rng.random(count)):
+        cumulative = odds.cumsum()
+        seed = cumulative.searchsorted(draw * cumulative[-1])
+        table[index] = np.abs(squares + squares[seed] - 2 * (points @ points[seed]))
+        odds = np.minimum(odds, table[index]) if index else table[0]
+    return table.argmin(axis=0)

@@ -12,7 +12,10 @@ from corruptbench.models.ppca import Eigenspace, fit_ppca
 from corruptbench.models.prior import LocalPrior, Prior, with_equal_classes
 from corruptbench.models.refinement import Problem, refine
 
-_STEP_CHOICES = (0, 1, 2, 3, 5, 10, 20, 40, 80, 160)
+_MIXTURE_STEPS = (0, 1, 2, 3, 5, 10, 20, 40)
+# Kernels start with every training image already right, and gain only slowly, by their margins.
+_KERNEL_STEPS = (0, 10, 20, 40, 80, 160, 320, 640)
+_MOST_KERNEL_PAIR_STEPS = 300_000_000  # a step costs images², so large groups try fewer
 _FOLDS = 8
 _ENOUGH_HELD_OUT = 1500
 
@@ -87,7 +90,11 @@ def _choose_steps(
     Eq. 6 keeps rising for as long as the training images can be pulled apart, so it says nothing
     of when to stop. The folds are dealt out to the groups in turn.
     """
-    correct, seen = np.zeros(len(_STEP_CHOICES)), 0
+    choices: tuple[int, ...] = _MIXTURE_STEPS
+    if recipe.kernels:
+        affordable = _MOST_KERNEL_PAIR_STEPS / max(map(len, groups)) ** 2
+        choices = tuple(steps for steps in _KERNEL_STEPS if steps <= affordable)
+    correct, seen = np.zeros(len(choices)), 0
     for turn in range(max(_FOLDS, len(groups))):
         index = turn % len(groups)
         folds = stratified_folds(groups[index].labels, _FOLDS)
@@ -96,12 +103,15 @@ def _choose_steps(
             known, unknown = groups[index].take(~held_out), groups[index].take(held_out)
             space = fit_ppca(known.flat, recipe.dimensions)
             problem = _problem(known, space, sizes[index], recipe, rng)
-            correct += _correct_by_step(problem, space.project(unknown.flat), unknown.labels)
+            points = space.project(unknown.flat)
+            correct += _correct_by_step(problem, choices, points, unknown.labels)
             seen += len(unknown)
-    return _STEP_CHOICES[int(correct.argmax())]
+    return choices[int(correct.argmax())]
 
 
-def _correct_by_step(problem: Problem, points: Array, labels: Array) -> Array:
+def _correct_by_step(
+    problem: Problem, choices: tuple[int, ...], points: Array, labels: Array
+) -> Array:
     counts = []
 
     def score(means: Array) -> None:
@@ -109,5 +119,5 @@ def _correct_by_step(problem: Problem, points: Array, labels: Array) -> Array:
         counts.append((problem.component_labels[best] == labels).sum())
 
     score(problem.mixture.means)
-    refine(problem, max(_STEP_CHOICES), score)
-    return np.take(counts, _STEP_CHOICES, mode="clip")
+    refine(problem, max(choices), score)
+    return np.take(counts, choices, mode="clip")

@@ -1,6 +1,6 @@
 """Discriminative refinement of a labelled mixture's means (Yuan & Neubauer, eq. 6)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +8,9 @@ from scipy.optimize import minimize
 
 from corruptbench.images import Array
 from corruptbench.models.distances import normalise_rows
-from corruptbench.models.mixture import Mixture
+from corruptbench.models.mixture import Mixture, statistics_of
+
+_BLOCK = 128
 
 
 class Problem(NamedTuple):
@@ -25,17 +27,56 @@ def objective(problem: Problem, means: Array) -> tuple[float, Array]:
 
     ∂F/∂μ_k = Σ_n (P(k | x_n, c_n) − α P(k | x_n)) (x_n − μ_k) / σ_k²
     """
-    log_joint = problem.mixture._replace(means=means).log_joint(problem.points)
-    own = problem.labels[:, None] == problem.component_labels
-    if problem.leave_one_out:
-        has_company = np.flatnonzero(own.sum(axis=1) > 1)
-        log_joint[has_company, has_company] = -np.inf
-    given_class, log_with_class = normalise_rows(np.where(own, log_joint, -np.inf))
-    given_point, log_marginal = normalise_rows(log_joint)
-    pull = given_class - problem.alpha * given_point
-    gradient = pull.T @ problem.points - pull.sum(axis=0)[:, None] * means
-    value = log_with_class.sum() - problem.alpha * log_marginal.sum()
-    return float(value), gradient / problem.mixture.variances[:, None]
+    value, sums = 0.0, np.zeros((len(means), means.shape[1] + 2))
+    for statistics, log_joint, own in _blocks(problem, means):
+        given_class, log_with_class = normalise_rows(np.where(own, log_joint, -np.inf))
+        given_point, log_marginal = normalise_rows(log_joint)
+        value += log_with_class.sum() - problem.alpha * log_marginal.sum()
+        sums += (given_class - problem.alpha * given_point).T @ statistics
+    return value, _gradient(problem, means, sums)
+
+
+def log_objective(problem: Problem, means: Array) -> tuple[float, Array]:
+    """−log(−F) for α = 1, and its gradient. It rises exactly where F does.
+
+    −F = Σ_n log(1 + exp d_n), with d_n the log odds against x_n's own class. When every point
+    has a kernel on top of it, d_n is near −70: F rounds to zero, its gradient vanishes, and an
+    optimiser stops at once. On this scale it goes on to widen the narrowest margins.
+    """
+    log_total, sums = -np.inf, np.zeros((len(means), means.shape[1] + 2))
+    for statistics, log_joint, own in _blocks(problem, means):
+        columns = np.flatnonzero(own.any(axis=0))  # few, as the points come in order of class
+        with_class = np.where(own[:, columns], log_joint[:, columns], -np.inf)
+        given_class, log_with_class = normalise_rows(with_class)
+        np.copyto(log_joint, -np.inf, where=own)
+        given_rival, log_with_rival = normalise_rows(log_joint)
+        odds = log_with_rival - log_with_class
+        # Below −30, log(1 + exp d) is exp d to within rounding.
+        log_losses = np.minimum(odds + 30, 0) + np.log(np.logaddexp(0, np.maximum(odds, -30)))
+        before, log_total = log_total, np.logaddexp.reduce(log_losses, initial=log_total)
+        weights = np.exp(np.maximum(-np.logaddexp(0, -odds) - log_total, -300))
+        weighted = weights[:, None] * statistics
+        sums = sums * np.exp(before - log_total) - given_rival.T @ weighted
+        sums[columns] += given_class.T @ weighted
+    return -float(log_total), _gradient(problem, means, sums)
+
+
+def _blocks(problem: Problem, means: Array) -> Iterator[tuple[Array, Array, Array]]:
+    """For a cacheful of points: their statistics, log P(k, x_n), and if k is of x_n's class."""
+    parameters = problem.mixture._replace(means=means).natural_parameters().T
+    for start in range(0, len(problem.points), _BLOCK):
+        statistics = statistics_of(problem.points[start : start + _BLOCK])
+        log_joint = statistics @ parameters
+        own = problem.labels[start : start + _BLOCK, None] == problem.component_labels
+        if problem.leave_one_out:
+            has_company = np.flatnonzero(own.sum(axis=1) > 1)
+            log_joint[has_company, start + has_company] = -np.inf
+        yield statistics, log_joint, own
+
+
+def _gradient(problem: Problem, means: Array, sums: Array) -> Array:
+    """Σ_n pull_nk (x_n − μ_k) / σ_k², from Σ_n pull_nk (x_n, ‖x_n‖², 1)."""
+    return (sums[:, :-2] - sums[:, -1:] * means) / problem.mixture.variances[:, None]
 
 
 def refine(
@@ -43,8 +84,9 @@ def refine(
 ) -> Array:
     """The means after at most `steps` steps of conjugate gradient."""
     start = problem.mixture.means
-    if steps == 0:
+    if steps == 0 or len(np.unique(problem.labels)) == 1:
         return start
+    target = log_objective if problem.alpha == 1 else objective
     # Each mean moves in units of its own σ: otherwise the narrowest component sets the step.
     widths = np.sqrt(problem.mixture.variances)[:, None]
 
@@ -52,7 +94,7 @@ def refine(
         return start + widths * moves.reshape(start.shape)
 
     def loss(moves: Array) -> tuple[float, Array]:
-        value, gradient = objective(problem, means_at(moves))
+        value, gradient = target(problem, means_at(moves))
         return -value, -(gradient * widths).ravel()
 
     result = minimize(

@@ -1,6 +1,7 @@
 """A Gaussian-kernel SVM as plain arrays, and its settings by cross-validation."""
 
-from itertools import combinations, product
+from collections.abc import Iterator
+from itertools import combinations, pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +14,7 @@ from corruptbench.models.folds import stratified_folds
 _PENALTIES = (1.0, 10.0, 100.0)
 _WIDTH_FACTORS = (0.25, 0.5, 1.0, 2.0, 4.0)
 _FOLDS = 5
-_MOST_TUNING_IMAGES = 4000
-_MOST_PRECOMPUTED_IMAGES = 8000  # a kernel matrix of half a GiB
+_MOST_PRECOMPUTED_IMAGES = 8000  # a kernel matrix of half a GiB; larger sets are tuned on a sample
 
 
 class SupportVectors(NamedTuple):
@@ -34,7 +34,7 @@ class SupportVectors(NamedTuple):
         # pulls[a][:, j]: what class a's vectors add to the machine against its j-th rival.
         pulls = [
             kernel[:, start:stop] @ self.coefficients[:, start:stop].T
-            for start, stop in zip(ends[:-1], ends[1:], strict=True)
+            for start, stop in pairwise(ends)
         ]
         votes = np.zeros((len(self.labels), len(points)), dtype=int)
         pairs = combinations(range(len(self.labels)), 2)
@@ -77,16 +77,31 @@ def choose_settings(
     penalties = _PENALTIES if penalty is None else (penalty,)
     if len(gammas) * len(penalties) == 1:
         return penalties[0], gammas[0]
-    sample = rng.permutation(len(points))[:_MOST_TUNING_IMAGES]
-    points, labels = points[sample].astype(np.float64), labels[sample]
+    sample = rng.permutation(len(points))[:_MOST_PRECOMPUTED_IMAGES]
+    points, labels = points[sample].astype(np.float32), labels[sample]
     folds = stratified_folds(labels, _FOLDS)
     correct = dict.fromkeys(product(penalties, gammas), 0)
     for width in gammas:
         kernel = gaussian_kernel(points, points, width)
         for held_out in folds:
-            columns = kernel.compress(~held_out, axis=1)
-            known, unknown = columns[~held_out], columns[held_out]
-            for cost in penalties if len(np.unique(labels[~held_out])) > 1 else ():
-                machine = SVC(C=cost, kernel="precomputed").fit(known, labels[~held_out])
-                correct[cost, width] += int((machine.predict(unknown) == labels[held_out]).sum())
+            for cost, count in _correct_by_penalty(kernel, labels, held_out, penalties):
+                correct[cost, width] += count
     return max(correct, key=correct.__getitem__)
+
+
+def _correct_by_penalty(
+    kernel: Array, labels: Array, held_out: Array, penalties: tuple[float, ...]
+) -> Iterator[tuple[float, int]]:
+    if len(np.unique(labels[~held_out])) < 2:
+        return
+    known, unknown = (
+        kernel[rows].compress(~held_out, axis=1).astype(np.float64)
+        for rows in (~held_out, held_out)
+    )
+    bound_binds, count = True, 0
+    for penalty in penalties:
+        if bound_binds:  # otherwise a larger C gives the same machine
+            machine = SVC(C=penalty, kernel="precomputed").fit(known, labels[~held_out])
+            count = int((machine.predict(unknown) == labels[held_out]).sum())
+            bound_binds = np.abs(machine.dual_coef_).max() >= penalty
+        yield penalty, count

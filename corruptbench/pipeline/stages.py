@@ -141,8 +141,9 @@ class Stages:
         if total:
             with tqdm(total=total, desc=stage, unit="task", disable=not self.progress) as bar:
                 for task, result in self.executor.run(tasks):
-                    self._keep(*task.ticket, result)
-                    bar.set_postfix_str(task.ticket[1], refresh=False)
+                    entry, about = task.ticket
+                    self._keep(entry, about, result)
+                    bar.set_postfix_str(about, refresh=False)
                     bar.update()
         self.seconds[stage] = self.seconds.get(stage, 0) + time.perf_counter() - start
 
