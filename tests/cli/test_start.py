@@ -1,0 +1,30 @@
+import subprocess
+import sys
+
+import corruptbench
+
+
+def test_help_loads_no_numerical_library():
+    command = [sys.executable, "-X", "importtime", "-m", "corruptbench", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "train-prior" in result.stdout
+    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert "click" in imported and imported.isdisjoint({"numpy", "sklearn", "pydantic"})
+
+
+def test_list_shows_kinds_with_their_settings(cli):
+    listing = cli("list").stdout
+    assert all(
+        word in listing for word in ("usps-ablation", "kpca-svm", "shortlist=50", "rate=0.3")
+    )
+    assert "impulse" not in cli("list", "methods").stdout
+
+
+def test_an_unknown_config_is_one_line(cli):
+    assert cli("run", "ups", code=2).stderr == "error: unknown config 'ups'; did you mean 'usps'?\n"
+
+
+def test_the_public_names_resolve():
+    assert [
+        getattr(corruptbench, name).__name__ for name in corruptbench.__all__
+    ] == corruptbench.__all__

@@ -1,0 +1,43 @@
+"""What every built-in method must do. A new line in the registry is tested here unasked."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.datasets import load_digits
+
+from corruptbench.methods import METHODS
+from corruptbench.methods.base import Frame
+from corruptbench.methods.parts import result_type
+from corruptbench.settings import load_kind
+from corruptbench.store.cache import Cache, Entry
+
+DIGITS = load_digits()
+IMAGES, LABELS = DIGITS.images[DIGITS.target < 4], DIGITS.target[DIGITS.target < 4]
+NAMES = np.array(["zero", "one", "two", "three"])[LABELS]
+every_kind = pytest.mark.parametrize("kind", METHODS)
+
+
+@every_kind
+def test_it_learns_and_its_parts_survive_the_cache(kind, home):
+    method = load_kind(METHODS, kind)
+    model = method().fit(IMAGES[:160], NAMES[:160])
+    probabilities = model.predict_proba(IMAGES[160:460])
+    assert_allclose(probabilities.sum(axis=1), 1, rtol=1e-5)
+    assert model.score(IMAGES[160:460], NAMES[160:460]) > 0.7
+
+    parts = {}
+    for name, part in model.parts().items():
+        Cache(home).write(Entry("parts", name), model.parts_[name], "")
+        parts[name] = Cache(home).read(Entry("parts", name), result_type(part))
+    again = method().assemble(Frame(model.classes_, (8, 8), model.scale_), parts)
+    assert_allclose(again.predict_proba(IMAGES[160:460]), probabilities, atol=1e-4)
+
+
+@every_kind
+def test_duplicates_constant_pixels_and_a_class_of_one_give_finite_results(kind):
+    images = np.concatenate(
+        [np.repeat(IMAGES[:1], 6, axis=0), IMAGES[LABELS == 1][:6], IMAGES[2:3]]
+    )
+    model = load_kind(METHODS, kind)().fit(images, [0] * 6 + [1] * 6 + [2])
+    assert np.isfinite(model.predict_proba(np.concatenate([images, 0 * images]))).all()
+    assert (model.predict(images[:6]) == 0).all()

@@ -1,0 +1,102 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.datasets import load_digits
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils.estimator_checks import check_estimator
+from threadpoolctl import threadpool_limits
+
+from benchmarks.plain_loop import PlainLoop
+from corruptbench import VBClassifier
+from corruptbench.corruptions.noise import Impulse
+from corruptbench.datasets.usps import USPS
+from corruptbench.models.variational.inference import Schedule
+
+DIGITS = load_digits()
+TRAIN, LABELS, CLEAN, TRUTH = (
+    a[s] for s in (slice(1200), slice(1200, None)) for a in (DIGITS.images, DIGITS.target)
+)
+MASK = np.random.default_rng(0).random(CLEAN.shape) < 0.15
+DAMAGED = np.where(MASK, np.where(CLEAN < 8, 16, 0), CLEAN)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return VBClassifier(components=5, refinement_steps=3).fit(TRAIN, LABELS)
+
+
+def test_restoring_mends_the_damage_and_points_at_it(model):
+    repair = model.restore(DAMAGED)
+    assert repair.images.shape == repair.corruption.shape == DAMAGED.shape
+    assert ((repair.images - CLEAN) ** 2).mean() < ((DAMAGED - CLEAN) ** 2).mean() / 2
+    assert roc_auc_score(MASK.ravel(), repair.corruption.ravel()) > 0.9
+
+
+def test_flat_images_on_another_scale_give_the_same_answers(model):
+    other = VBClassifier(components=5, refinement_steps=3, image_shape=(8, 8))
+    other.fit(TRAIN.reshape(-1, 64) * 4 + 100, LABELS)
+    repair = other.restore(DAMAGED.reshape(-1, 64) * 4 + 100)
+    assert_allclose(
+        repair.images, model.restore(DAMAGED).images.reshape(-1, 64) * 4 + 100, rtol=1e-5
+    )
+
+
+def test_the_number_of_threads_changes_nothing(model):
+    with threadpool_limits(1):
+        alone = model.predict_proba(DAMAGED)
+    with threadpool_limits(2):
+        assert (model.predict_proba(DAMAGED) == alone).all()
+
+
+def test_few_images_a_class_choose_kernels_and_each_group_gets_an_eigenspace():
+    model = VBClassifier(refinement_steps=0).fit(TRAIN[:120], LABELS[:120], ["a", "b", "c"] * 40)
+    assert [len(local.labels) for local in model.parts_["prior"].spaces] == [40, 40, 40]
+
+
+def test_many_images_a_class_choose_a_mixture():
+    chosen = LABELS < 2
+    prior = VBClassifier().fit(TRAIN[chosen], LABELS[chosen]).parts_["prior"]
+    assert 2 < len(prior.labels) < chosen.sum() / 4
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"pruning": 2}, "pruning: should be less than or equal to 1"),
+        ({"first_precision": "wide"}, "first_precision: should be .*'broad'"),
+        ({"image_shape": (4, 4)}, r"image_shape is \(4, 4\), but the images are \(8, 8\)"),
+        ({"refinement": "leave-one-out"}, "needs density: kernel"),
+    ],
+)
+def test_bad_settings_are_named(settings, message):
+    with pytest.raises(ValueError, match=message):
+        VBClassifier(**settings).fit(TRAIN, LABELS)
+
+
+def test_images_of_another_shape_are_refused(model):
+    with pytest.raises(ValueError, match=r"the images are \(4, 16\)"):
+        model.predict(CLEAN.reshape(-1, 4, 16))
+
+
+def test_scikit_learns_checks():
+    check_estimator(VBClassifier(refinement_steps=3), on_skip=None)
+
+
+def test_in_a_pipeline_and_a_grid_search():
+    pipeline = make_pipeline(
+        FunctionTransformer(np.sqrt), VBClassifier(components=2, refinement="none")
+    )
+    search = GridSearchCV(pipeline, {"vbclassifier__dimensions": [1, 16]}, cv=2).fit(TRAIN, LABELS)
+    assert search.best_params_ == {"vbclassifier__dimensions": 16}
+
+
+def test_single_precision_gives_the_plain_loops_labels_on_usps(mirror):
+    data = USPS().load({file.name: mirror / "usps" / file.name for file in USPS.remote_files})
+    model = VBClassifier(dimensions=30, components=20, refinement="none")
+    model.fit(data.train.images, data.train.labels)
+    images = Impulse(0.4)(data.test.images[:600], np.random.default_rng(0)).images
+    reference = PlainLoop(model.parts_["prior"], 10, Schedule()).predict(images)
+    assert (model.predict(images) == reference).mean() >= 0.995

@@ -1,0 +1,61 @@
+import json
+import os
+import socket
+from pathlib import Path
+
+import pytest
+
+distributed = pytest.importorskip("distributed", reason="needs the [dask] extra")
+
+SLOW = """\
+import time
+from sklearn.neighbors import NearestCentroid
+
+class Slow(NearestCentroid):
+    def predict(self, images):
+        time.sleep(0.1)
+        return super().predict(images)
+"""
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_local_table(
+    cli, config, home, tmp_path, entries, predictions, start, wait_until, monkeypatch
+):
+    (tmp_path / "slow.py").write_text(SLOW)
+    config.write_text(config.read_text() + "  Slow: slow:Slow\n")
+    elsewhere = tmp_path / "elsewhere"  # the workers see neither the plug-in nor the cache
+    elsewhere.mkdir()
+    remote = {"cwd": elsewhere, "env": os.environ | {"CORRUPTBENCH_HOME": str(elsewhere / "home")}}
+    file = tmp_path / "scheduler.json"
+    loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    start("dask", "scheduler", *loopback, "--port", 0, "--scheduler-file", file, **remote)
+    wait_until(lambda: file.exists() and file.read_text().endswith("}"))
+    address = json.loads(file.read_text())["address"]
+    workers = [
+        start("dask", "worker", address, *loopback, "--nthreads", 1, "--no-nanny", **remote)
+        for _ in range(2)
+    ]
+    with distributed.Client(address) as client:
+        client.wait_for_workers(2, timeout=120)
+
+    run = start("corruptbench", "run", config, "--scheduler", address, "--out", "remote", "--quiet")
+    wait_until(lambda: entries("predictions") or run.poll() is not None)
+    workers[0].kill()
+    assert len(entries("predictions")) < 4 * 3 * 2
+    output = run.communicate(timeout=300)[0]
+    assert run.returncode == 0, output
+
+    monkeypatch.setenv("CORRUPTBENCH_HOME", str(home / "local"))
+    cli("run", config, "--out", "local")
+    assert Path("remote/table.csv").read_text() == Path("local/table.csv").read_text()
+    assert predictions(home) == predictions(home / "local")
+    assert not (elsewhere / "home").exists()
+
+
+def test_an_unreachable_scheduler_is_a_clear_error(cli, config, monkeypatch):
+    monkeypatch.setattr("corruptbench.pipeline.cluster._PATIENCE_SECONDS", 1)
+    with socket.socket() as ours:  # bound, so that nothing else can be listening there
+        ours.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
+        message = cli("run", config, "--scheduler", address, code=2).stderr
+    assert f"no Dask scheduler answers at {address}" in message
