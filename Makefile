@@ -1,0 +1,59 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+TABLES := usps pie mnist
+
+.PHONY: demo test lint tables suite ablations bench
+
+demo: $(VENV)/.installed
+	$(BIN)/corruptbench run demo
+
+test: $(VENV)/.installed-dev
+	$(BIN)/pytest
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+tables: $(VENV)/.installed
+	@$(call build,$(TABLES))
+
+suite: $(VENV)/.installed
+	@$(call build,usps-suite pie-suite)
+
+ablations: $(VENV)/.installed
+	@$(call build,usps-ablation pie-ablation robust-ablation)
+
+bench: $(VENV)/.installed-dev
+	$(BIN)/python -m benchmarks.inference
+	$(BIN)/python -m benchmarks.training
+	$(BIN)/python -m benchmarks.gp_scaling
+
+# Runs each config whose data can be had, then the index, then names the rest.
+define build
+missing=; status=0; \
+for name in $(1); do \
+	if $(BIN)/corruptbench download $$name >/dev/null; \
+	then $(BIN)/corruptbench run $$name || status=1; \
+	else missing="$$missing $$name"; fi; \
+done; \
+$(BIN)/python -m corruptbench.report.index results || status=1; \
+for name in $$missing; do \
+	case $$name in pie*) how=--accept-terms;; *) how="--from FOLDER";; esac; \
+	echo "$$name was not built; get its data with: $(BIN)/corruptbench download $$name $$how"; \
+done; \
+exit $$status
+endef
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+$(VENV)/.installed-dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	@touch $@ $(VENV)/.installed

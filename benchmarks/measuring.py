@@ -1,0 +1,43 @@
+"""What the benchmarks share: the bundled tables' own models and images, and a stopwatch."""
+
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from corruptbench.corruptions.base import Damaged
+from corruptbench.datasets.base import Dataset
+from corruptbench.images import Array
+from corruptbench.pipeline.request import Request
+from corruptbench.pipeline.session import open_stages
+from corruptbench.report.tables import markdown_grid
+
+
+class Case(NamedTuple):
+    data: Dataset
+    damaged: Array  # on the data set's own scale, as a user's images would be
+    models: dict[str, Any]
+
+
+def load_case(config: str, row: str, *columns: str) -> Case:
+    """Models come from the cache, and are trained if they are not there."""
+    with open_stages(Request(config, methods=columns, corruptions=(row,), quiet=True)) as stages:
+        plan = stages.plan
+        stages.corrupt()
+        stages.train(plan.config.columns)
+        damaged = stages.cache.read(plan.corrupted(plan.config.rows[0], 0), Damaged)
+        models = {column.label: stages.kit(column).assemble() for column in plan.config.columns}
+    return Case(plan.data, plan.data.scale.denormalise(damaged.images), models)
+
+
+def seconds(work: Callable[[], object], rounds: int = 3) -> float:
+    """The best of a few rounds: the first may compile, and any may be disturbed."""
+    times = []
+    for _ in range(rounds):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def show(title: str, rows: list[list[str]]) -> None:
+    print(f"### {title}\n\n{markdown_grid(rows)}\n", flush=True)
