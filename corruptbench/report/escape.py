@@ -41,7 +41,7 @@ def from_csv(field: str) -> str:
 def for_markdown(text: str) -> str:
     text = re.sub(r"[\\`*_\[\]|~$]|^[-+#]|#$", r"\\\g<0>", _one_line(text))
     text = re.sub(r"^(\d+)([.)] )", r"\1\\\2", text)  # or a note would start a numbered list
-    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return re.sub(r"&(?! )", "&amp;", text).replace("<", "&lt;").replace(">", "&gt;")
 
 
 def for_latex(text: str) -> str:

@@ -19,7 +19,7 @@ class Pair(NamedTuple):
 
 class Confusion(NamedTuple):
     shares: Array  # of each true class (down), the part given each label (across)
-    pairs: list[Pair]  # the commonest mistakes, among all classes
+    pairs: list[Pair]  # the largest shares given a wrong label, among all classes
 
 
 class Mistake(NamedTuple):
@@ -44,7 +44,7 @@ def confusion(results: Results, row: str, column: str) -> Confusion:
     side = min(len(classes), MOST_CLASSES)
     matrix, inside = np.zeros((side, side)), (true < side) & (given < side)
     matrix[true[inside], given[inside]] = shares[inside]
-    commonest = np.argsort(-counts, kind="stable")
+    commonest = np.argsort(-shares, kind="stable")
     named = commonest[(true != given)[commonest]][:_PAIRS_NAMED]
     pairs = [Pair(str(classes[true[i]]), str(classes[given[i]]), shares[i]) for i in named]
     return Confusion(matrix, pairs)

@@ -13,12 +13,12 @@ from PIL import Image
 
 from corruptbench.images import Array
 from corruptbench.report import grids, mistakes
-from corruptbench.report.cells import Cells, count_verdicts
+from corruptbench.report.cells import Cells
 from corruptbench.report.figures.canvas import Drawing
 from corruptbench.report.figures.tiles import image_tile, tile_size
 from corruptbench.report.results import Results
 from corruptbench.report.summary import notes
-from corruptbench.report.tables import describe_sample
+from corruptbench.report.tables import describe_sample, describe_verdicts
 
 _RIGHT, _WRONG = (40, 130, 210), (230, 95, 20)
 _SHADES = 8  # of each colour: sixteen in all, which PNG packs two to a byte
@@ -46,7 +46,7 @@ def report_page(
         accuracy_text=grids.accuracy_text,
         verdict_text=grids.verdict_text,
         sample=describe_sample(results),
-        verdicts=count_verdicts(cells.values(), config.published),
+        verdicts=describe_verdicts(config, cells),
         comparison=grids.describe_comparison(config, cells),
         notes=notes(results, cells),
         measures=grids.measure_grids(config, cells),

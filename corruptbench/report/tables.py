@@ -45,7 +45,7 @@ def table_markdown(results: Results, cells: Cells) -> str:
         f"# {for_markdown(config.title)}",
         for_markdown(f"{main.explanation} {describe_sample(results)}"),
         markdown_grid(main),
-        f"{count_verdicts(cells.values(), config.published)}.",
+        describe_verdicts(config, cells),
         "\n".join(f"- {for_markdown(note)}" for note in notes(results, cells)),
     ]
     for grid in comparison_grids(config, cells) + measure_grids(config, cells):
@@ -57,6 +57,12 @@ def describe_sample(results: Results) -> str:
     repeats = max(map(results.config.draws, results.config.rows))
     draws = f", each random corruption drawn {repeats} times" if repeats > 1 else ""
     return f"{len(results.data.test):,} test images{draws}."
+
+
+def describe_verdicts(config: Config, cells: Cells) -> str:
+    """Nothing, for a table that is held against no paper and in which no cell failed."""
+    judged = any(cell.verdict for cell in cells.values())
+    return f"{count_verdicts(cells.values(), config.published)}." if judged else ""
 
 
 def styled(grid: Grid, escape: Callable[[str], str], bold: str) -> list[list[str]]:

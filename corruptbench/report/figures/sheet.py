@@ -50,7 +50,9 @@ def sheet(
     across = math.ceil(len(blocks) / bands)
 
     left = MARGIN + (round(max(text_width(t, BODY) for t in labels)) + 16 if any(labels) else 0)
-    head = _TEXT_LINE * (any(b.heading for b in blocks) + any(b.labels for b in blocks))
+    heading_size, headings = _headings(blocks, wide if across > 1 else max(wide, _NARROWEST - left))
+    head = (max(map(len, headings)) - 1) * (heading_size + 4) + _TEXT_LINE
+    head += _TEXT_LINE * any(block.labels for block in blocks)
     band = head + int(tops[-1]) + size[0] + _BLOCK_GAP
     width = max(_NARROWEST, left + across * (wide + _BLOCK_GAP) - _BLOCK_GAP + MARGIN)
     small_print = textwrap.wrap(footer, int((width - 2 * MARGIN) / (0.54 * SMALL)))
@@ -60,8 +62,9 @@ def sheet(
     for index, block in enumerate(blocks):
         x = left + index % across * (wide + _BLOCK_GAP)
         y = MARGIN + index // across * band
-        room = (wide if across > 1 else width - x - MARGIN) / 1.12  # bold is wider
-        write(figure, x, y + 10, fitted(block.heading, HEADING, room), HEADING, weight="bold")
+        for line_number, text in enumerate(headings[index]):
+            down = y + 10 + line_number * (heading_size + 4)
+            write(figure, x, down, text, heading_size, weight="bold")
         y += head
         for place, label in enumerate(block.labels):
             centre, text = x + place * step + size[1] / 2, fitted(label, SMALL, size[1])
@@ -74,6 +77,16 @@ def sheet(
     for index, line in enumerate(small_print):
         write(figure, MARGIN, bottom + 24 * index + 4, line, SMALL, color=MUTED)
     return figure
+
+
+def _headings(blocks: Sequence[Block], width: int) -> tuple[int, list[list[str]]]:
+    """A size, and each heading's lines. Over narrow blocks they are smaller, and wrap."""
+    room = width / 1.12  # bold is wider
+    if all(fitted(block.heading, HEADING, room) == block.heading for block in blocks):
+        return HEADING, [[block.heading] for block in blocks]
+    letters = max(4, int(width / (0.56 * SMALL)))
+    wrapped = (textwrap.wrap(b.heading, letters, max_lines=3, placeholder="…") for b in blocks)
+    return SMALL, [[fitted(line, SMALL, room + 12) for line in lines] for lines in wrapped]
 
 
 def _mosaic(block: Block, tops: Array, size: tuple[int, int], width: int) -> Array:
