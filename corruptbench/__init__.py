@@ -8,8 +8,16 @@ if TYPE_CHECKING:
     from corruptbench.methods.gp_regressor import ReplicatedGPRegressor
     from corruptbench.methods.robust import RobustClassifier
     from corruptbench.methods.vb import VBClassifier
+    from corruptbench.store.model_file import load, save
 
-__all__ = ["GPClassifier", "ReplicatedGPRegressor", "RobustClassifier", "VBClassifier"]
+__all__ = [
+    "GPClassifier",
+    "ReplicatedGPRegressor",
+    "RobustClassifier",
+    "VBClassifier",
+    "load",
+    "save",
+]
 
 # Imported on first use, so that the command line starts without scikit-learn.
 _HOMES = {
@@ -17,6 +25,8 @@ _HOMES = {
     "ReplicatedGPRegressor": "methods.gp_regressor",
     "RobustClassifier": "methods.robust",
     "VBClassifier": "methods.vb",
+    "load": "store.model_file",
+    "save": "store.model_file",
 }
 
 

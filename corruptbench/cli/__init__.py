@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from corruptbench.cli.inspect import cache, list_kinds
+from corruptbench.cli.own_data import classify, init
 from corruptbench.cli.stages import corrupt, download, infer, train_prior
 from corruptbench.cli.tables import check, report, run
 from corruptbench.errors import InputError
@@ -55,5 +56,6 @@ def main() -> None:
     log.setLevel(logging.INFO)
 
 
-for _command in (run, download, corrupt, train_prior, infer, report, check, list_kinds, cache):
+_STAGES = (download, corrupt, train_prior, infer, report)
+for _command in (run, *_STAGES, check, init, classify, list_kinds, cache):
     main.add_command(_command)

@@ -28,21 +28,41 @@ def download(request: Request, local_copy: Path | None, accept_terms: bool) -> N
 
 @click.command()
 @with_request
-def corrupt(request: Request) -> None:
+@click.option(
+    "--export",
+    "folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Also write the images and masks here, as PNG and .npz.",
+)
+def corrupt(request: Request, folder: Path | None) -> None:
     """Draw and cache the damaged test sets, with their true masks."""
+    from corruptbench.pipeline.export import export
     from corruptbench.pipeline.session import open_stages
 
     with open_stages(request) as stages:
         stages.corrupt()
+    if folder is not None:
+        export(stages, folder)
     sys.exit(1 if stages.failures else 0)
 
 
 @click.command("train-prior")
 @with_request
-def train_prior(request: Request) -> None:
+@click.option(
+    "--save",
+    "model",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="MODEL",
+    help="Also write the one --method's model to this file, for `classify`.",
+)
+def train_prior(request: Request, model: Path | None) -> None:
     """Fit and cache each method's model."""
+    from corruptbench.pipeline.saving import train_and_save
     from corruptbench.pipeline.session import open_stages
 
+    if model is not None:
+        sys.exit(0 if train_and_save(request, model) else 1)
     with open_stages(request) as stages:
         stages.train(stages.plan.config.columns)
     sys.exit(1 if stages.failures else 0)

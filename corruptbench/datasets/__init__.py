@@ -5,4 +5,6 @@ DATASETS = {
     "usps": "datasets.usps:USPS",
     "mnist": "datasets.mnist:MNIST",
     "pie": "datasets.pie:PIE",
+    "pie-original": "datasets.pie_original:PIEOriginal",
+    "files": "datasets.files:Files",
 }

@@ -9,6 +9,7 @@ from typing import ClassVar
 import numpy as np
 
 from corruptbench.datasets.download import RemoteFile
+from corruptbench.datasets.scales import Intake
 from corruptbench.fingerprint import key_of
 from corruptbench.images import Array, ImageSet, PixelScale
 
@@ -19,6 +20,7 @@ class Dataset:
     test: ImageSet
     scale: PixelScale  # the source's own values for black and white
     checksums: Mapping[str, str]  # SHA-256 by file name, for the provenance
+    intake: Intake | None = None  # for a saved model; None where `scale` says it all
 
     # Keys hash content, so a file's name, format or date recomputes nothing.
     @cached_property

@@ -1,0 +1,93 @@
+"""A first config for the user's data, with comments that say what to change."""
+
+import json
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import fields
+from pathlib import Path
+
+from corruptbench.atomic import write_whole
+from corruptbench.config.survey import Survey, survey
+from corruptbench.errors import InputError
+
+# Label, kind, what it is, and the most training images and pixels an image for a quick first run.
+_METHODS = (
+    ("Nearest", "nearest-neighbour", "the closest training image", 100_000, 512 * 512),
+    ("SVM", "svm", "a Gaussian-kernel SVM, with no model of damage", 10_000, 64 * 64),
+    ("GMM", "gmm", "a mixture model of clean images", 100_000, 128 * 128),
+    ("VB", "vb", "the same mixture, and it infers which pixels to trust", 100_000, 128 * 128),
+    ("Robust", "robust", "infers the kind of damage as well", 20_000, 64 * 64),
+)
+
+_TEMPLATE = """\
+# Found {training:,} training and {test:,} test images in {classes:,} classes.
+# `corruptbench list` shows every kind of corruption and method, with its settings.
+seed: 0
+repeats: 1  # independent draws of each corruption
+
+dataset:  # paths are relative to this file
+  kind: files
+{dataset}
+
+corruptions:  # the table's rows: test images are damaged, training images never
+  clean: {{kind: none}}
+  impulse: {{kind: impulse, rate: 0.3}}  # this share of the pixels turns black or white
+  block: {{kind: block, cover: 0.25}}  # a grey band covers this share of the image
+  # noise: {{kind: gaussian, sigma: 0.5}}  # black to white is a distance of 2
+
+methods:  # the table's columns
+{methods}
+  # Forest: {{kind: "sklearn.ensemble:RandomForestClassifier"}}  # any module:Class
+"""
+
+
+def write_starter(data: Path, target: Path | None, overrides: Sequence[str]) -> Path:
+    """Write a config for `data`; by default in the current folder, and named after it."""
+    if target is None:
+        name = data.resolve().name.partition(".")[0]
+        target = Path(re.sub(r"\W+", "-", name).strip("-") or "images").with_suffix(".yaml")
+    if os.path.lexists(target):
+        raise InputError(f"{target} exists, and init never overwrites; name another with --out")
+    found = survey(data, overrides)
+    text = _TEMPLATE.format(
+        training=found.training_images,
+        test=found.test_images,
+        classes=found.classes,
+        dataset="\n".join(_dataset_lines(found, target.parent)),
+        methods="\n".join(_method_lines(found)),
+    )
+    write_whole(target, text.encode(errors="backslashreplace"))
+    return target
+
+
+def _dataset_lines(found: Survey, folder: Path) -> list[str]:
+    source, lines = found.source, []
+    sizes = "{}×{}".format(*min(found.sizes)) if len(found.sizes) == 1 else "of several sizes"
+    comments = {
+        "test_share": "of each class, drawn with the seed below",
+        "resize": f"height, width; the images are {sizes}",
+    }
+    for field in fields(source):
+        value = getattr(source, field.name)
+        if value is None or (source.path is None and field.name in ("test_share", "seed")):
+            continue
+        if isinstance(value, Path):
+            value = Path(os.path.relpath(value.resolve(), folder.resolve())).as_posix()
+        comment = f"  # {comments[field.name]}" if field.name in comments else ""
+        lines.append(f"  {field.name}: {json.dumps(value, ensure_ascii=False)}{comment}")
+    if source.resize is None:
+        lines.append(f"  # resize: {list(found.shape)}  # {comments['resize']}")
+    return lines
+
+
+def _method_lines(found: Survey) -> list[str]:
+    lines: list[str] = []
+    pixels = found.shape[0] * found.shape[1]
+    for label, kind, about, most_images, most_pixels in _METHODS:
+        fits = found.training_images <= most_images and pixels <= most_pixels
+        if fits or not lines:
+            lines.append(f"  {label}: {{kind: {kind}}}  # {about}")
+        else:
+            lines.append(f"  # {label}: {{kind: {kind}}}  # slow on data of this size")
+    return lines

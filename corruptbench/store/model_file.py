@@ -1,0 +1,112 @@
+"""The model file: a fitted built-in method and all it needs, as HDF5 with no pickle."""
+
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from corruptbench.datasets.scales import Intake
+from corruptbench.errors import InputError
+from corruptbench.images import PixelScale
+from corruptbench.methods import METHODS
+from corruptbench.methods.base import Frame, ImageClassifier
+from corruptbench.methods.parts import result_type
+from corruptbench.settings import SettingError, load_kind, settings_of, validate
+from corruptbench.store import hdf5
+
+FORMAT = 1
+_SIGNATURE = "corruptbench model"
+_KINDS = {f"corruptbench.{home}": kind for kind, home in METHODS.items()}
+
+
+class Saved(NamedTuple):
+    model: ImageClassifier
+    intake: Intake
+
+
+def save(model: ImageClassifier, path: str | os.PathLike[str]) -> None:
+    """Write a fitted classifier to one file, for `load` and for `corruptbench classify`."""
+    kind_of(model)
+    check_is_fitted(model)
+    usual = Intake.usual_for(model.scale_)
+    parts, intake = getattr(model, "_loaded", (None, usual))
+    # What a loaded model knew of image files holds until it is fitted again.
+    write_model(Path(path), Saved(model, intake if parts is model.parts_ else usual))
+
+
+def load(path: str | os.PathLike[str]) -> ImageClassifier:
+    """Read a classifier that `save` or `train-prior --save` wrote. No code in the file can run."""
+    model, intake = read_model(Path(path))
+    model._loaded = model.parts_, intake
+    return model
+
+
+def kind_of(model: object) -> str:
+    name = f"{type(model).__module__}:{type(model).__name__}"
+    if name not in _KINDS:
+        raise InputError(
+            "only corruptbench's own classifiers can be saved: a model file holds arrays and no "
+            f"code, so it could not bring back a {type(model).__name__}"
+        )
+    return _KINDS[name]
+
+
+def write_model(path: Path, saved: Saved) -> None:
+    model, intake = saved
+    if model.classes_.dtype.kind not in "biufUO":
+        raise InputError(f"labels of the type {model.classes_.dtype} cannot be saved")
+    names = getattr(model, "feature_names_in_", None)
+    header = {
+        "file": _SIGNATURE,
+        "format": FORMAT,
+        "kind": kind_of(model),
+        "settings": {name: _plain(value) for name, value in settings_of(model).items()},
+        "labels": _plain(model.classes_),
+        "label_type": model.classes_.dtype.str,
+        "shape": _plain(model.image_shape_),
+        "scale": _plain(model.scale_),
+        "file_scale": _plain(intake.file_scale),
+        "resize": intake.resize,
+        "feature_names": _plain(names),
+    }
+    hdf5.write(path, header, model.parts_)
+
+
+def read_model(path: Path) -> Saved:
+    try:
+        with hdf5.reading(path) as (header, file):
+            if header["file"] != _SIGNATURE:
+                raise hdf5.DamagedFile("it is another kind of HDF5 file")
+            if header["format"] > FORMAT:
+                raise InputError(
+                    f"{path}: the model has format {header['format']}, and this corruptbench "
+                    f"reads up to {FORMAT}; upgrade corruptbench"
+                )
+            kind = load_kind(METHODS, header["kind"])
+            model = kind(**validate(kind, header["settings"]))
+            parts = {n: hdf5.get(file[n], result_type(part)) for n, part in model.parts().items()}
+            height, width = header["shape"]
+            classes = np.array(header["labels"], dtype=header["label_type"])
+            model.assemble(Frame(classes, (height, width), PixelScale(*header["scale"])), parts)
+            if header["feature_names"] is not None:
+                model.feature_names_in_ = np.array(header["feature_names"], dtype=object)
+            return Saved(model, Intake(PixelScale(*header["file_scale"]), header["resize"]))
+    except SettingError as error:
+        raise InputError(f"{path}: {error} (did a newer corruptbench write it?)") from None
+    except InputError:
+        raise
+    except (hdf5.DamagedFile, TypeError, ValueError) as error:
+        raise InputError(
+            f"{path}: not a corruptbench model file, or one that is cut off or damaged ({error}); "
+            "`corruptbench train-prior CONFIG --method NAME --save MODEL` writes one"
+        ) from None
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.random.RandomState):  # spent on training, and no use afterwards
+        return None
+    if isinstance(value, list | tuple | np.ndarray):
+        return [_plain(item) for item in value]
+    return value.item() if isinstance(value, np.generic) else value
