@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from corruptbench.config.schema import Config, Published
-from corruptbench.report.cells import FAILED, NOT_COMPARABLE, Cell, Cells, is_declared_gap
+from corruptbench.report.cells import FAILED, Cell, Cells, is_declared_gap
 from corruptbench.report.summary import TOLD_MARK, mean_corruption_errors
 
 _Measure = tuple[str, str, Callable[[Cell], str]]  # a title, an explanation, and a cell's text
@@ -84,8 +84,8 @@ def comparison_grids(config: Config, cells: Cells) -> list[Grid]:
         if cell.published is None:
             return ""
         verdict = verdict_text(cell, config.published)
-        if cell.accuracy is None or cell.verdict == NOT_COMPARABLE:
-            return f"{cell.published:g} ({verdict})"
+        if cell.accuracy is None:
+            return f"{verdict} (published {cell.published:g})"
         return f"{accuracy_text(cell)} against {cell.published:g}: {verdict}"
 
     measures: list[_Measure] = [
