@@ -21,7 +21,7 @@ CANDIDATES = np.array(
     dtype=[("tone", np.intp), ("noise", np.float32)],
 )
 TONE_COST, NOISE_COST = 0.04, 0.01  # in nats a pixel: the prior favours an untouched image
-EM_STEPS = 12
+EM_STEPS = 8
 
 
 class Channel(NamedTuple):

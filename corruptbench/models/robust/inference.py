@@ -13,14 +13,15 @@ from corruptbench.models.robust.recogniser import Recogniser
 from corruptbench.models.robust.search import Library, best_exemplars, cubics
 from corruptbench.models.robust.subspace import fit_subspace
 
-UNREPAIRED_WEIGHT = 2.0
+FIT_STEPS = 2
+UNREPAIRED_WEIGHT, UNREPAIRED_CHANGE = 6.0, 0.1
 CONTEST_MARGIN = 0.8  # classes this close to the best score take part
-CONTEST_CLASSES, CONTEST_EXEMPLARS, CONTEST_BUDGET = 5, 20, 500
+CONTEST_CLASSES, CONTEST_EXEMPLARS, CONTEST_BUDGET = 5, 24, 500
 CONTEST_WEIGHT = 0.3  # over √pixels
 SHIFT_PROMISE = 0.08  # the gain in correlation that earns a second reading
-SHIFT_EVIDENCE, SHIFT_COST = 10.0, 0.2
-SHARPNESS = 5.0
-STEPS = 2, 2
+SHIFT_COST = 0.2  # the merit by which that reading must win
+EVIDENCE_MERIT = 10.0  # of one nat a pixel
+SHARPNESS = 8.5  # from scores to log probabilities
 
 
 class Model(NamedTuple):
@@ -56,22 +57,25 @@ def infer(model: Model, images: Array) -> tuple[Array, Array, Array]:
 
 
 def read(model: Model, pixels: Array, visible: Array) -> Reading:
-    """score = f(repaired) + 2 · max(f(as given), 0)² + the contest, with f the recogniser.
+    """score = (f(repaired) + g · f(as given) + the contest) / (1 + g), with f the recogniser.
 
-    A repair can erase what makes an unusual image recognisable, so the image as given has a say.
-    Damage draws f towards zero, where the square silences it.
+    A repair can erase what makes an unusual image recognisable, so the image as given has a say,
+    g, which fades with the mean change that the repair made.
     """
     library, shape = model.library, (len(pixels), *model.library.shape)
     found = diagnose(library, pixels, visible, model.spatial)
     fit = fit_subspace(
-        library, found.shortlist, pixels, visible, found.channel, found.outliers, STEPS[0]
+        library, found.shortlist, pixels, visible, found.channel, found.outliers, FIT_STEPS
     )
     scores = model.recogniser.scores(fit.repaired.reshape(shape))
-    merit = scores.max(axis=1) + SHIFT_EVIDENCE * found.evidence / pixels.shape[1]
-    scores += UNREPAIRED_WEIGHT * np.maximum(model.recogniser.scores(pixels.reshape(shape)), 0) ** 2
+    merit = scores.max(axis=1) + EVIDENCE_MERIT * found.evidence / pixels.shape[1]
+    retoned = found.channel.gain[:, None] * fit.repaired + found.channel.offset[:, None]
+    change = np.abs(retoned - pixels).mean(axis=1, keepdims=True)
+    say = UNREPAIRED_WEIGHT * np.exp(-change / UNREPAIRED_CHANGE)
+    scores += say * model.recogniser.scores(pixels.reshape(shape))
     if model.contest:
         scores += _contest(library, scores, pixels, visible, found.channel, fit.outliers)
-    return Reading(scores, fit.repaired, fit.outliers, merit)
+    return Reading(scores / (1 + say), fit.repaired, fit.outliers, merit)
 
 
 def _read_shifted(model: Model, pixels: Array, shifts: Array) -> Reading:
@@ -110,7 +114,7 @@ def _contest(
     )
     at = contested[entries]
     fit = fit_subspace(
-        library, rows, pixels[at], visible[at], channel.take(at), outliers[at], STEPS[1]
+        library, rows, pixels[at], visible[at], channel.take(at), outliers[at], FIT_STEPS
     )
     fits = np.full((len(contested), scores.shape[1]), np.nan)
     fits[entries, labels] = fit.log_likelihood

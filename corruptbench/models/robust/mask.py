@@ -16,7 +16,7 @@ NEIGHBOURHOODS = 4
 RIDGE = np.array([1, 0.1, 0.1, 0.1, 0.1], np.float32)
 LASSO = 0.5
 MAX_WEIGHT = 12
-RATE_LIMITS = 0.003, 0.98
+RATE_LIMITS = 0.003, 0.9
 
 
 def neighbour_means(outliers: Array) -> Array:

@@ -20,13 +20,11 @@ from corruptbench.models.robust.plane import (
 
 DIRECTIONS = np.arange(8) * np.pi / 4
 GRID = 8
-DIMENSIONS = 160
-CENTRES = 2000
-MAX_WARPED = 30_000  # warps are added, two an image at most, until the sample is this large
+DIMENSIONS = 224
+CENTRES = 1600
+MAX_WARPED = 30_000  # warps are added, one an image at most, until the sample is this large
 GAMMA, RIDGE = 0.7, 0.03
 CHUNK = 2048
-SMOOTH = 0.6
-SOFT = 0.1
 
 
 class Recogniser(NamedTuple):
@@ -49,7 +47,7 @@ def fit_recogniser(
 ) -> Recogniser:
     """Minimise ‖Kα − one-hot labels‖² + λ αᵀK₀α, with kernels on a sample of the images."""
     count, picture = len(images), is_picture(images.shape)
-    extra = np.clip(MAX_WARPED - count, 0, 2 * count) if warped and picture else 0
+    extra = np.clip(MAX_WARPED - count, 0, count) if warped and picture else 0
     sources = np.resize(rng.permutation(count), count + extra)
     warps = random_warps(len(sources), rng)
     warps[:count] = 0
@@ -82,12 +80,12 @@ def fit_recogniser(
 def edge_features(images: Array) -> Array:
     """The strength of edges in eight directions on a coarse grid, whatever the contrast."""
     count, height, width = images.shape
-    slopes = np.stack(np.gradient(blur(images, SMOOTH), axis=(1, 2)), axis=1).reshape(count, 2, -1)
+    slopes = np.stack(np.gradient(blur(images, 0.6), axis=(1, 2)), axis=1).reshape(count, 2, -1)
     compass = np.stack([np.sin(DIRECTIONS), np.cos(DIRECTIONS)], axis=1).astype(np.float32)
     along = np.maximum(compass @ slopes - np.linalg.norm(slopes, axis=1, keepdims=True) / 2, 0)
     pooled = pool(along.reshape(count, -1, height, width), GRID)
     # A bare square root would blow up the faint noise that a repair leaves on a flat background.
-    floor = 0.05 * pooled.max(axis=(1, 2, 3), keepdims=True)
+    floor = 0.02 * pooled.max(axis=(1, 2, 3), keepdims=True)
     roots = np.sqrt(pooled + floor) - np.sqrt(floor)
     energy = (roots**2).sum(axis=1, keepdims=True)
     roots /= np.sqrt(energy + 0.3 * energy.mean(axis=(2, 3), keepdims=True) + 1e-9)

@@ -17,10 +17,8 @@ from corruptbench.models.robust.plane import blur, from_bytes, is_picture
 from corruptbench.models.robust.search import Library
 
 FREEDOM = 4.0  # of the residuals' Student-t law
-LEAST_VARIANCE = 0.03**2
+LEAST_VARIANCE = 0.02**2
 RESIDUAL_REACH = 0.8  # in pixels: how far an inlier's residual spreads into the gaps
-LIGHT = 0.2
-REDO = True
 
 
 class Fit(NamedTuple):
@@ -44,8 +42,8 @@ def fit_subspace(
     exemplars -= mean[:, None]
     exemplars *= rows.shape[1] ** -0.5
     spread = np.einsum("nki,nki->ni", exemplars, exemplars).mean(axis=1, keepdims=True)
-    kept, undone = _tangents(mean.reshape(-1, *library.shape))
-    basis = np.concatenate([exemplars, kept, undone], axis=1)
+    tangents = _tangents(mean.reshape(-1, *library.shape))
+    basis = np.concatenate([exemplars, tangents], axis=1)
 
     levels, images = to_levels(pixels), np.arange(len(pixels))[:, None]
     target = (pixels - channel.offset[:, None]) / channel.gain[:, None]
@@ -67,10 +65,12 @@ def fit_subspace(
         weights = trust * (1 + 1 / FREEDOM) / (1 + surprise)
     cost = (FREEDOM + 1) * np.log1p(surprise) + np.log(variance)
 
-    own = basis.shape[1] - undone.shape[1]
-    clean = np.clip(mean + (latent[..., :own] @ basis[:, :own])[:, 0], -1, 1)
+    if is_picture(library.shape):
+        blurring = (latent[..., -2:] @ basis[:, -2:])[:, 0]
+        softer = (blurring * basis[:, -2]).sum(axis=1, keepdims=True) > 0
+        fitted = np.clip(mean + (latent @ basis)[:, 0] - softer * blurring, -1, 1)
     detail = _spread(residual, trust * (1 - noise / variance), library.shape)
-    return Fit(np.clip(clean + detail, -1, 1), outliers, -(first_trust * cost).sum(axis=1) / 2)
+    return Fit(np.clip(fitted + detail, -1, 1), outliers, -(first_trust * cost).sum(axis=1) / 2)
 
 
 def posterior_mean(basis: Array, precision: Array, centred: Array) -> Array:
@@ -81,20 +81,24 @@ def posterior_mean(basis: Array, precision: Array, centred: Array) -> Array:
     return np.linalg.solve(system, weighted @ centred[..., None]).mT.astype(np.float32)
 
 
-def _tangents(mean: Array) -> tuple[Array, Array]:
-    """Directions of change that a repair keeps (place, side light) and undoes (focus, tone)."""
+def _tangents(mean: Array) -> Array:
+    """Changes of tone, place, side light and, last, two of focus: each one deviation in size."""
     count, height, width = mean.shape
-    kept, undone = [], []
-    if is_picture(mean.shape):
-        down, across = np.gradient(mean, axis=(1, 2))
-        ramps = [np.linspace(-LIGHT, LIGHT, size, dtype=np.float32) for size in (height, width)]
-        kept = [down * (height / 40), across * (width / 40)]
-        kept += [(mean + 1) * ramps[0][:, None], (mean + 1) * ramps[1]]
-        side = min(height, width)
-        undone = [0.5 * (blur(mean, side / 20) - mean), 0.3 * (blur(mean, side / 10) - mean)]
-        undone += [0.15 * (mean - mean.mean(axis=(1, 2), keepdims=True)), np.full_like(mean, 0.1)]
-    both = np.array(kept + undone, np.float32).reshape(-1, count, height * width).swapaxes(0, 1)
-    return both[:, : len(kept)], both[:, len(kept) :]
+    if not is_picture(mean.shape):
+        return np.empty((count, 0, height * width), np.float32)
+    down, across = np.gradient(mean, axis=(1, 2))
+    side = min(height, width)
+    changes = [
+        0.15 * (mean - mean.mean(axis=(1, 2), keepdims=True)),
+        np.full_like(mean, 0.1),
+        down * (height / 40),
+        across * (width / 40),
+        (mean + 1) * np.linspace(-0.2, 0.2, height, dtype=np.float32)[:, None],
+        (mean + 1) * np.linspace(-0.2, 0.2, width, dtype=np.float32),
+        0.5 * (blur(mean, side / 20) - mean),
+        0.3 * (blur(mean, side / 10) - mean),
+    ]
+    return np.stack(changes, axis=1).reshape(count, len(changes), -1)
 
 
 def _spread(residual: Array, trust: Array, shape: tuple[int, int]) -> Array:
