@@ -1,6 +1,7 @@
 """Commands for the user's own images."""
 
 import csv
+import io
 import shlex
 import sys
 from pathlib import Path
@@ -57,6 +58,8 @@ def classify(model: Path, paths: tuple[Path, ...], restored: Path | None, resize
     from corruptbench.pipeline import classify as labelling
 
     answers = labelling.classify(model, paths, restored, resize)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a redirected stream may have a narrow encoding
+        sys.stdout.reconfigure(encoding="utf-8")
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(labelling.Answer._fields)
     failed = 0

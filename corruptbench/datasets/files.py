@@ -59,6 +59,7 @@ class Files(Source):
         train, test = self.read()
         if train.was_colour or test.was_colour:
             log.info("%s: colour images were turned grey", self.path or self.train)
+        _report_stray_labels(train)
         scale = self._scale(train, test)
         classes, groups = _in_order(train.labels), _in_order(train.groups)
         training, testing = (_image_set(raw, classes, groups, scale) for raw in (train, test))
@@ -114,6 +115,14 @@ class Files(Source):
 def _refuse_missing_pixels(raw: Raw, trains: Array) -> None:
     if len(rows := np.flatnonzero(np.isnan(raw.pixels).any(axis=(1, 2)) & trains)):
         raise InputError(f"{raw.place(rows[0])}: a training image has missing (NaN) pixels")
+
+
+def _report_stray_labels(train: Raw) -> None:
+    """A mistyped label, or a spreadsheet's `#N/A`, shows as a class of one among larger ones."""
+    names, rows, counts = np.unique(train.labels, return_index=True, return_counts=True)
+    if np.median(counts) > 2 and (lone := np.flatnonzero(counts == 1)).size:
+        named = a_few(f"{str(names[i])!r} ({train.place(rows[i])})" for i in lone)
+        log.warning("these labels have one training image; is the spelling right? %s", named)
 
 
 def _check_pair(train: Raw, test: Raw) -> None:

@@ -276,6 +276,13 @@ def test_csv_files_as_people_save_them(form):
     assert_clean(both(written("b.csv", CSV_FORMS[form](manifest_rows()))))
 
 
+def test_a_row_of_totals_is_refused_and_a_stray_label_is_pointed_out(caplog):
+    with pytest.raises(InputError, match=r"a\.csv:14: the row 'Summe' sums the others"):
+        both(written("a.csv", csv_text([*pixel_rows(), ["Summe", *FLAT.sum(0)]])), shape=SHAPE)
+    both(written("a.csv", csv_text([*pixel_rows(), ["1O", *FLAT[0]]])), shape=SHAPE)
+    assert "'1O' (a.csv:14)" in caplog.text
+
+
 def test_decimal_commas_and_backslashes():
     text = csv_text(pixel_rows(FLAT / 255), ";").replace(".", ",")
     assert_clean(both(written("a.csv", text), shape=SHAPE))

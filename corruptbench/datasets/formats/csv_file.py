@@ -14,6 +14,7 @@ from corruptbench.datasets.formats.table import Table, open_table
 from corruptbench.datasets.limits import check_count, check_set
 from corruptbench.datasets.names import report_left_out
 from corruptbench.errors import InputError
+from corruptbench.images import Array
 
 _LABELS = ("label", "labels", "class", "target")
 _PATHS = ("path", "file", "filename", "file_name", "filepath", "file_path", "image")
@@ -53,8 +54,16 @@ def _pixels(table: Table, label: int, group: int | None, layout: Layout) -> Raw:
         labels.append(table.text(line, label))
         groups += [] if group is None else [table.text(line, group)]
         places.append(line.place)
-    raw = from_arrays(path, Arrays(pixels[: len(labels)], spelled(labels, path, "label")), layout)
+    pixels = pixels[: len(labels)]
+    if len(labels) > 2 and labels.count(labels[-1]) == 1 and _ends_with_totals(pixels):
+        raise InputError(f"{places[-1]}: the row {labels[-1]!r} sums the others; delete it")
+    raw = from_arrays(path, Arrays(pixels, spelled(labels, path, "label")), layout)
     return replace(raw, groups=spelled_groups(groups or None, path, len(labels)), places=places)
+
+
+def _ends_with_totals(pixels: Array) -> bool:
+    """Such a row would pass for an image, and its values would set the scale."""
+    return bool(np.allclose(pixels[-1], np.nansum(pixels[:-1], axis=0), rtol=1e-3, atol=1e-6))
 
 
 def _pixel_columns(table: Table, taken: tuple[int | None, ...]) -> list[int]:
