@@ -56,25 +56,27 @@ def verdict(published: Published, row: str, column: str, accuracy: float) -> str
     if figure is None:
         return None
     difference = round(round(accuracy, 2) - figure, 2)  # as cells.csv shows it
-    if difference > published.tolerance:
-        return ABOVE
-    declared = column in published.gaps.get(row, {})
-    return BELOW if declared or difference < -published.tolerance else MATCHES
+    if abs(difference) <= published.tolerance and column not in published.gaps.get(row, {}):
+        return MATCHES
+    return ABOVE if difference > 0 else BELOW
 
 
 def count_verdicts(cells: Iterable[Cell], published: Published) -> str:
     cells = list(cells)
     counts = Counter(cell.verdict for cell in cells)
-    gaps = sum(is_declared_gap(cell, published) for cell in cells)
-    words = [f"{counts[name]} {name}" for name in (MATCHES, ABOVE, BELOW)]
-    words[-1] += f" ({gaps} declared)" if gaps else ""
+    gaps = Counter(cell.verdict for cell in cells if is_declared_gap(cell, published))
+    words = [
+        f"{counts[name]} {name}" + (f" ({gaps[name]} declared)" if gaps[name] else "")
+        for name in (MATCHES, ABOVE, BELOW)
+    ]
     rarer = {NOT_COMPARABLE: NOT_COMPARABLE, None: "with no published figure", FAILED: FAILED}
     words += [f"{counts[name]} {word}" for name, word in rarer.items() if counts[name]]
     return f"{len(cells)} cell{'s' * (len(cells) != 1)}: {', '.join(words)}"
 
 
 def is_declared_gap(cell: Cell, published: Published) -> bool:
-    return cell.verdict == BELOW and cell.method in published.gaps.get(cell.corruption, {})
+    declared = published.gaps.get(cell.corruption, {})
+    return cell.verdict in (ABOVE, BELOW) and cell.method in declared
 
 
 def _cell(results: Results, row: Row, column: Column, p_value: float | None) -> Cell:

@@ -49,9 +49,9 @@ def regressions(
         elif round(abs(round(cell.accuracy, 2) - expected[name]), 2) > ALLOWED_DRIFT:
             found.append(f"{ours} is over {ALLOWED_DRIFT} from the expected {expected[name]:.2f}")
         declared = is_declared_gap(cell, published)
-        if cell.verdict == BELOW and (strict or not declared):
+        if (declared and strict) or (not declared and cell.verdict == BELOW):
             excuse = "a declared gap, but the check is strict" if declared else "not a declared gap"
-            found.append(f"{ours} is below the published {cell.published:g} ({excuse})")
+            found.append(f"{ours} is {cell.verdict} the published {cell.published:g} ({excuse})")
     lost = [name for name in expected if whole and name not in cells]
     return found + [f"{column} on {row}: expected, but not in the table" for row, column in lost]
 

@@ -32,7 +32,7 @@ def test_the_tolerance_includes_its_ends(accuracy, tolerance, expected):
 def test_a_declared_gap_never_matches():
     published = Published(accuracy=FIGURE, gaps={"row": {"A": "a reason"}})
     verdicts = [verdict(published, "row", "A", a) for a in (50, 85, 86.2, 89.2, 89.3)]
-    assert verdicts == ["below"] * 4 + ["above"]
+    assert verdicts == ["below"] * 3 + ["above"] * 2
 
 
 def test_not_comparable_covers_every_cell_that_ran(invent):
