@@ -33,6 +33,8 @@ class LocalPrior(NamedTuple):
 class Prior(NamedTuple):
     spaces: list[LocalPrior]
     refinement_steps: int
+    # What the steps were chosen by, if they were: rows of (steps, share of images labelled right).
+    held_out_accuracy: Array = np.empty((0, 2))
 
     @property
     def labels(self) -> Array:

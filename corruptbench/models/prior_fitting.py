@@ -37,12 +37,15 @@ def fit_prior(train: ImageSet, recipe: Recipe, rng: np.random.Generator) -> Prio
     problems = [
         _problem(*arguments, recipe, rng) for arguments in zip(groups, spaces, sizes, strict=True)
     ]
-    steps = _choose_steps(groups, sizes, recipe, rng) if recipe.steps is None else recipe.steps
+    steps, curve = recipe.steps, np.empty((0, 2))
+    if steps is None:
+        curve = _held_out_accuracy(groups, sizes, recipe, rng)
+        steps = int(curve[curve[:, 1].argmax(), 0])  # the fewest, if tied
     refined = [
         LocalPrior(space, p.mixture._replace(means=refine(p, steps)), p.component_labels)
         for space, p in zip(spaces, problems, strict=True)
     ]
-    return Prior(with_equal_classes(refined), steps)
+    return Prior(with_equal_classes(refined), steps, curve)
 
 
 def _mixture_sizes(
@@ -82,10 +85,10 @@ def _problem(
     )
 
 
-def _choose_steps(
+def _held_out_accuracy(
     groups: list[ImageSet], sizes: list[dict[int, int]], recipe: Recipe, rng: np.random.Generator
-) -> int:
-    """The number of steps after which held-out images are classified best; the fewest if tied.
+) -> Array:
+    """Rows of a number of steps, and the share of held-out images labelled right after them.
 
     Eq. 6 keeps rising for as long as the training images can be pulled apart, so it says nothing
     of when to stop. The folds are dealt out to the groups in turn.
@@ -106,7 +109,7 @@ def _choose_steps(
             points = space.project(unknown.flat)
             correct += _correct_by_step(problem, choices, points, unknown.labels)
             seen += len(unknown)
-    return choices[int(correct.argmax())]
+    return np.column_stack([choices, correct / max(seen, 1)])
 
 
 def _correct_by_step(
