@@ -48,13 +48,15 @@ def against_the_plain_loop(case: Case, rate: float) -> dict[str, str]:
     plain = seconds(lambda: answers.append(loop.predict(model.scale_.normalise(images))), rounds=1)
     tuned = seconds(lambda: answers.append(model.predict_proba(images).argmax(axis=1)))
     theirs, ours = answers[0], answers[-1]
+    limit = operations(model, images) / rate
+    gain = (ours == truth).mean() - (theirs == truth).mean()
     return {
         "images": f"{len(images):,}",
         "ms an image, tuned": f"{1000 * tuned / len(images):.3f}",
         "times faster than the plain loop": f"{plain / tuned:.1f}",
-        "times slower than the matrix-product limit": f"{tuned * rate / operations(model, images):.1f}",
+        "times slower than the matrix-product limit": f"{tuned / limit:.1f}",
         "labels equal to the plain loop's, %": f"{100 * (ours == theirs).mean():.2f}",
-        "accuracy minus the plain loop's, points": f"{100 * ((ours == truth).mean() - (theirs == truth).mean()):+.2f}",
+        "accuracy minus the plain loop's, points": f"{100 * gain:+.2f}",
     }
 
 

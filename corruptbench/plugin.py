@@ -38,7 +38,9 @@ class Plugin:
         files = _gather(folder, module, depends)
         is_local = bool(_local_files(folder, module))
         if not is_local and importlib.util.find_spec(module.partition(".")[0]) is None:
-            raise SettingError(("kind",), f"no {module}.py is beside the config or installed")
+            raise SettingError(
+                ("kind",), f"{module} is not installed, and no {folder / module}.py exists"
+            )
         plugin = cls(target, settings, files, "" if is_local else _installed_code(module))
         plugin._check()
         return plugin
@@ -94,7 +96,7 @@ def _gather(folder: Path, module: str, depends: Sequence[str]) -> dict[str, byte
         if Path(relative).is_absolute() or ".." in Path(relative).parts:
             raise SettingError(("depends", index), f"{relative} is outside the config's folder")
         if not (folder / relative).is_file():
-            raise SettingError(("depends", index), f"no file {relative} is beside the config")
+            raise SettingError(("depends", index), f"{folder / relative}: no such file")
         pending.append(folder / relative)
     files: dict[str, bytes] = {}
     while pending:

@@ -22,9 +22,7 @@ class ClusterExecutor:
     def __init__(self, address: str) -> None:
         self._address = address
         try:
-            self._client = distributed.Client(
-                address, timeout=_PATIENCE_SECONDS, set_as_default=False
-            )
+            self._client = distributed.Client(address, timeout=_PATIENCE_SECONDS)
         except (OSError, ValueError) as error:
             raise InputError(
                 f"--scheduler: no Dask scheduler answers at {address} ({error}); "

@@ -10,7 +10,8 @@ import signal
 import sys
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
@@ -61,8 +62,9 @@ class _Worker:
             context = multiprocessing.get_context("forkserver")
             context.set_forkserver_preload(["corruptbench.pipeline.work"])
         self.connection, theirs = context.Pipe()
-        self._process = context.Process(target=_serve, args=(theirs,))
-        self._process.start()
+        self._process = context.Process(target=_serve, args=(theirs,), daemon=True)
+        with _interrupts_held():
+            self._process.start()
         theirs.close()
         self._shared: Any = None
 
@@ -81,11 +83,26 @@ class _Worker:
         return f"exit code {code}" if code >= 0 else signal.strsignal(-code) or f"signal {-code}"
 
 
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """A child inherits the blocked signal, so Ctrl-C during its imports prints no traceback."""
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # starting it later would unblock the signal
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 def _serve(connection: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the driver
     os.dup2(2, 1)  # what a plug-in prints must not land among the results
     sys.stdout = sys.stderr
     threading.Thread(target=_die_with_driver, daemon=True).start()
+    multiprocessing.current_process().daemon = False  # a plug-in may start processes of its own
     shared = None
     with suppress(EOFError, OSError):
         while True:

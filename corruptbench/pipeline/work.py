@@ -10,7 +10,7 @@ import numpy as np
 from corruptbench.corruptions.base import Corruption, Damaged
 from corruptbench.fingerprint import stream
 from corruptbench.images import Array, ImageSet
-from corruptbench.methods.base import Frame
+from corruptbench.methods.base import Frame, ImageClassifier
 from corruptbench.methods.parts import Part, fit_part
 from corruptbench.methods.predictions import Chunk, Predictions, predict_chunk
 
@@ -28,7 +28,12 @@ class Kit:
         return copy.copy(self.method).assemble(self.frame, self.parts)
 
 
-_assembled = lru_cache(maxsize=1)(Kit.assemble)
+@lru_cache(maxsize=1)
+def _assembled(kit: Kit) -> Any:
+    model = kit.assemble()
+    if isinstance(model, ImageClassifier):  # loads compiled loops, which the timings leave out
+        model.infer(np.zeros((1, *kit.frame.shape), np.float32), None, model.restores)
+    return model
 
 
 class Picture(NamedTuple):

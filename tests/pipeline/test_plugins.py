@@ -54,7 +54,8 @@ def table():
 
 
 def test_own_classes_and_scikit_learns_join_the_table(cli, config, entries):
-    result = cli("run", config, "--set", "corruptions.inverted=mine:Invert", "--out", "out")
+    config.write_text(config.read_text().replace("none}", "none, inverted: 'mine:Invert'}"))
+    result = cli("run", config, "--out", "out")
     clean, inverted = table()
     assert min(map(float, clean)) > 90 and max(map(float, inverted)) < 20
     assert "chatter" not in result.stdout and not entries("parts")
