@@ -12,3 +12,4 @@ methods:
   SVM: {kind: svm}
   PCA-SVM: {kind: pca-svm}
   VB: {kind: vb}
+  Robust: {kind: robust}

@@ -13,6 +13,7 @@ methods:
   GP-Laplace: {kind: gp, kernel: laplace, variation: white}
   GP-pooled: {kind: gp, variation: pooled}
   GP-class: {kind: gp, variation: class}
+  Robust: {kind: robust}
 notes:
   - >-
     Ours is a reconstruction: the poster gives no hyper-parameters. GP-Gaussian and GP-Laplace are

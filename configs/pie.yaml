@@ -12,6 +12,7 @@ methods:
   RKPCA-LDA: {kind: rkpca-lda, kpca_dimensions: 150}
   SLDA: {kind: slda}
   VB: {kind: vb, dimensions: 150, density: kernel}
+  Robust: {kind: robust}
 illustration: {corruptions: [block, mesh], classes: 1, images: 13}  # the paper's Figure 3
 published:
   source: Yuan & Neubauer, CVPR 2007, Table 2

@@ -14,6 +14,7 @@ methods:
   PCA-SVM: {kind: pca-svm, dimensions: 30}
   KPCA-SVM: {kind: kpca-svm, dimensions: 30}
   VB: {kind: vb, dimensions: 30}
+  Robust: {kind: robust}
 illustration: {corruptions: [T=0.4], classes: 10, images: 3}  # the paper's Figure 2
 published:
   source: Yuan & Neubauer, CVPR 2007, Table 1

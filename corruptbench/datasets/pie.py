@@ -14,6 +14,7 @@ from PIL import Image
 from corruptbench.datasets.base import Dataset, Source, checksums_of, image_set
 from corruptbench.datasets.download import RemoteFile
 from corruptbench.images import Array, PixelScale
+from corruptbench.settings import Count
 
 TRAINING_FLASHES = (2, 4, 6, 13, 15, 18, 19, 20)
 # Subject 38 lacks six files, and subject 62's fifth pose is upside down.
@@ -46,6 +47,8 @@ def catalogue() -> Array:
 class PIE(Source):
     """Faces of 66 people in 5 poses under 21 flashes, 32×32: 2,640 to train, 4,290 to test."""
 
+    test_stride: Count = 1  # keeps every n-th test image, for wide tables
+
     remote_files = (
         RemoteFile(
             "pie",
@@ -74,7 +77,8 @@ class PIE(Source):
         faces = image_set(pixels, labels, classes, scale, poses)
         trains = np.isin(flashes, TRAINING_FLASHES)
         checksums = checksums_of(self.remote_files)
-        return Dataset(faces.take(trains), faces.take(~trains), scale, checksums)
+        tests = np.flatnonzero(~trains)[:: self.test_stride]
+        return Dataset(faces.take(trains), faces.take(tests), scale, checksums)
 
 
 def _decode(archive: zipfile.ZipFile, member: str) -> Array:
