@@ -26,6 +26,4 @@ methods:
   GMM K=29: {<<: *gmm, components: 29}
   SVM: {kind: svm}
   SVM γ/2: {kind: svm, penalty: 10, gamma: 0.00414}  # half the cross-validated γ
-  PCA-SVM γ/2: {kind: pca-svm, dimensions: 30, penalty: 10, gamma: 0.00414}
-  KPCA-SVM γ/2: {kind: kpca-svm, dimensions: 30, penalty: 10, gamma: 0.00414}
 illustration: {corruptions: [T=0.4]}

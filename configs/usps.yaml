@@ -23,3 +23,15 @@ published:
     T=0.3: {GMM: 71.2, SVM: 69.2, PCA-SVM: 84.5, KPCA-SVM: 82.5, VB: 86.2}
     T=0.4: {GMM: 61.2, SVM: 53.8, PCA-SVM: 72.4, KPCA-SVM: 72.7, VB: 80.7}
     T=0.5: {GMM: 45.2, SVM: 41.0, PCA-SVM: 60.8, KPCA-SVM: 60.1, VB: 70.0}
+  gaps:
+    T=0.3:
+      SVM: &kernel-width >-
+        The paper gives no kernel width, and under noise the width decides. Cross-validation on
+        clean images picks ours; half its γ is nearly as good on clean digits and beats the paper's
+        figure at every T (usps-ablation).
+    T=0.4: {SVM: *kernel-width}
+    T=0.5:
+      SVM: *kernel-width
+      GMM: >-
+        The paper does not say how far it refines the means. Held-out accuracy sets our steps, and
+        with none this cell is within a point of the paper's (usps-ablation).
