@@ -15,12 +15,13 @@ from corruptbench.images import Array
 LEVEL_BITS = 5
 LEVELS = 1 << LEVEL_BITS
 GREYS = np.linspace(-1, 1, LEVELS, dtype=np.float32)
+# Tone 0 is the untouched one, 1 the previous estimate and 2 a new one.
 CANDIDATES = np.array(
     [(0, noise) for noise in (0.01, 0.07, 0.16, 0.3, 0.55, 0.9)]
     + [(1, 0.01), (2, 0.04), (2, 0.16), (2, 0.4)],
     dtype=[("tone", np.intp), ("noise", np.float32)],
 )
-TONE_COST, NOISE_COST = 0.04, 0.01  # in nats a pixel: the prior favours an untouched image
+TONE_COST, NOISE_COST = 0.1, 0.01  # in nats a pixel: the prior favours an untouched image
 EM_STEPS = 8
 
 
@@ -74,8 +75,8 @@ def fit_channel(pairs: Array, law: Array, gains: Array, offsets: Array) -> tuple
     """
     count = len(pairs)
     tones, noises = CANDIDATES["tone"], CANDIDATES["noise"]
-    gains = np.insert(gains, 0, 1, axis=1)[:, tones]
-    offsets = np.insert(offsets, 0, 0, axis=1)[:, tones]
+    gains = np.insert(gains, 0, 1, axis=1).take(tones, axis=1)
+    offsets = np.insert(offsets, 0, 0, axis=1).take(tones, axis=1)
     inlier = transfer(gains, offsets, noises) @ law
     mass = outlier_masses(pairs, inlier, EM_STEPS)
     rate = mass.sum(axis=2)
@@ -109,7 +110,7 @@ def outlier_masses(pairs: Array, inlier: Array, steps: int) -> Array:
                 kept = np.float32(1) - mass.sum()
                 for y in range(LEVELS):
                     share, u = np.float32(0), mass[y]
-                    for m in range(pairs.shape[2]):
+                    for m in range(LEVELS):
                         share += pairs[n, y, m] / (kept * inlier[n, candidate, y, m] + u)
                     mass[y] = (share * u + 0.01) / total
     return masses

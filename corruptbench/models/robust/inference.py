@@ -109,7 +109,7 @@ def _contest(
     rows = np.stack(
         [
             best_exemplars(library, polynomials[entry], CONTEST_EXEMPLARS, CONTEST_BUDGET, label)
-            for entry, label in zip(entries, labels, strict=True)
+            for entry, label in zip(entries, labels.tolist(), strict=True)
         ]
     )
     at = contested[entries]

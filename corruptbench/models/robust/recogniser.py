@@ -80,7 +80,8 @@ def fit_recogniser(
 def edge_features(images: Array) -> Array:
     """The strength of edges in eight directions on a coarse grid, whatever the contrast."""
     count, height, width = images.shape
-    slopes = np.stack(np.gradient(blur(images, 0.6), axis=(1, 2)), axis=1).reshape(count, 2, -1)
+    down, across = np.gradient(blur(images, 0.6), axis=(1, 2))
+    slopes = np.stack([flatten(down), flatten(across)], axis=1)
     compass = np.stack([np.sin(DIRECTIONS), np.cos(DIRECTIONS)], axis=1).astype(np.float32)
     along = np.maximum(compass @ slopes - np.linalg.norm(slopes, axis=1, keepdims=True) / 2, 0)
     pooled = pool(along.reshape(count, -1, height, width), GRID)

@@ -1,0 +1,100 @@
+"""The blind classifier, as its users meet it."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.ndimage import zoom
+from sklearn.datasets import load_digits
+from sklearn.metrics import roc_auc_score
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.utils.estimator_checks import check_estimator
+
+from corruptbench import RobustClassifier
+from corruptbench.corruptions import CORRUPTIONS
+from corruptbench.settings import load_kind
+
+DIGITS = load_digits()
+IMAGES = zoom(DIGITS.images[:750], (1, 2, 2), order=1) / 8 - 1
+TRAIN, TEST = IMAGES[:600], IMAGES[600:]
+LABELS, TRUTH = DIGITS.target[:600], DIGITS.target[600:750]
+
+
+@pytest.fixture(scope="module")
+def model():
+    return RobustClassifier().fit(TRAIN, LABELS)
+
+
+def damage(kind, **settings):
+    return load_kind(CORRUPTIONS, kind)(**settings)(TEST, np.random.default_rng(0))
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings"),
+    [
+        ("impulse", {"rate": 0.6}),
+        ("dead-rows", {"rate": 0.4}),
+        ("block", {}),
+        ("brightness", {"offset": 1.0}),
+        ("shift", {"pixels": 3}),
+    ],
+)
+def test_it_makes_far_fewer_errors_than_the_nearest_neighbour(model, kind, settings):
+    images, _ = damage(kind, **settings)
+    rival = KNeighborsClassifier(1).fit(TRAIN.reshape(600, -1), LABELS)
+    rival_error = 1 - rival.score(images.reshape(150, -1), TRUTH)
+    assert 1 - model.score(images, TRUTH) < 0.7 * rival_error
+
+
+@pytest.mark.parametrize("kind", ["random-impulse", "blocks", "stripes"])
+def test_it_finds_the_damage_and_repairs_it(model, kind):
+    images, mask = damage(kind)
+    repair = model.restore(images)
+    assert roc_auc_score(mask.ravel(), repair.corruption.ravel()) > 0.85
+    assert np.mean((repair.images - TEST) ** 2) < 0.3 * np.mean((images - TEST) ** 2)
+
+
+def test_clean_images_are_recognised_and_left_alone(model):
+    assert model.score(TEST, TRUTH) > 0.93
+    repair = model.restore(TEST)
+    assert np.median(np.abs(repair.images - TEST).mean(axis=(1, 2))) < 0.02
+    assert np.median(repair.corruption.mean(axis=(1, 2))) < 0.05
+
+
+def test_a_shift_is_undone_and_damage_is_shown_where_it_was_seen(model):
+    moved = np.pad(TEST, [(0, 0), (0, 0), (3, 0)], constant_values=-1)[:, :, :16]
+    moved[:, 8, 3] = 1
+    repair = model.restore(moved)
+    assert np.median(np.abs(repair.images - TEST).mean(axis=(1, 2))) < 0.1
+    assert np.median(repair.corruption[:, 8, 3]) > 0.5 > np.median(repair.corruption[:, 8, 0])
+
+
+def test_an_answer_does_not_depend_on_the_other_images(model):
+    images = np.concatenate([damage(kind)[0][:12] for kind in ("impulse", "contrast", "shift")])
+    alone = np.concatenate([model.predict_proba(image[None]) for image in images])
+    assert_allclose(model.predict_proba(images), alone, atol=1e-9)
+
+
+def test_blank_and_out_of_range_images_get_finite_answers(model):
+    images = np.stack([np.full((16, 16), value) for value in (-1, 0, 1, 1e30)] + [99 * TEST[0]])
+    assert_allclose(model.predict_proba(images).sum(axis=1), 1)
+    assert all(np.isfinite(part).all() for part in model.restore(images))
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 40), (4, 4), (9, 31), (64, 64)])
+def test_one_image_a_class_is_enough_at_any_size(shape):
+    images = np.random.default_rng(0).random((3, *shape))
+    assert list(RobustClassifier().fit(images, list("abc")).predict(images)) == list("abc")
+
+
+@pytest.mark.parametrize("switch", ["warps", "alignment", "spatial_prior", "edges", "contest"])
+def test_each_switch_changes_the_answers(switch):
+    images = np.concatenate([damage("blocks")[0][:20], damage("shift", pixels=3)[0][:20]])
+    on, off = (
+        RobustClassifier(**{switch: state}).fit(TRAIN[:60], LABELS[:60]).predict_proba(images)
+        for state in (True, False)
+    )
+    assert np.abs(on - off).max() > 0.05
+
+
+def test_it_is_a_scikit_learn_estimator():
+    check_estimator(RobustClassifier(), on_skip=None)
