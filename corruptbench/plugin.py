@@ -6,7 +6,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stdout, suppress
 from dataclasses import dataclass, field
 from importlib.metadata import packages_distributions, version
 from pathlib import Path
@@ -41,8 +41,9 @@ class Plugin:
             raise SettingError(
                 ("kind",), f"{module} is not installed, and no {folder / module}.py exists"
             )
-        plugin = cls(target, settings, files, "" if is_local else _installed_code(module))
-        plugin._check()
+        with redirect_stdout(sys.stderr):  # importing runs the module, and stdout is for results
+            plugin = cls(target, settings, files, "" if is_local else _installed_code(module))
+            plugin._check()
         return plugin
 
     @contextmanager

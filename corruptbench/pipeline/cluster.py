@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
 from typing import Any
 
+import dask
 import distributed
 
 from corruptbench.errors import InputError
@@ -21,6 +22,8 @@ log = logging.getLogger(__name__)
 class ClusterExecutor:
     def __init__(self, address: str) -> None:
         self._address = address
+        # Dask would advise scattering each model; `run` says why we do not.
+        dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"})
         try:
             self._client = distributed.Client(address, timeout=_PATIENCE_SECONDS)
         except (OSError, ValueError) as error:

@@ -101,6 +101,7 @@ def _serve(connection: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the driver
     os.dup2(2, 1)  # what a plug-in prints must not land among the results
     sys.stdout = sys.stderr
+    os.environ["OMP_NUM_THREADS"] = "1"  # for libraries that a plug-in has yet to load
     threading.Thread(target=_die_with_driver, daemon=True).start()
     multiprocessing.current_process().daemon = False  # a plug-in may start processes of its own
     shared = None

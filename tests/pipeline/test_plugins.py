@@ -7,7 +7,7 @@ import os
 import numpy as np
 from sklearn.neighbors import KNeighborsClassifier
 from helper import NEIGHBOURS
-
+print("chatter")
 class Mine:
     takes_images = True
 
