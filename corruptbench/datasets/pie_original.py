@@ -78,7 +78,7 @@ class PIEOriginal(Source):
             raise InputError(
                 f"{self.manifest}: no such file. The original PIE faces are licensed, so you list "
                 "your own copy in a CSV file (path, subject, pose, flash). Give its path with "
-                "`--set dataset.manifest=PATH`, or in a config that `extends: pie-original`"
+                "`--set dataset.manifest=PATH`"
             )
         with open_table(self.manifest, ("subject",)) as table:
             check_count(self.manifest, table.most_lines)

@@ -116,5 +116,5 @@ def test_bad_coordinates_are_named(cropped, coordinates, message):
 
 
 def test_a_missing_manifest_says_how_to_give_one(tmp_path):
-    with pytest.raises(InputError, match=r"--set dataset\.manifest=PATH.*extends"):
+    with pytest.raises(InputError, match=r"--set dataset\.manifest=PATH"):
         PIEOriginal(tmp_path / "pie.csv").load({})
