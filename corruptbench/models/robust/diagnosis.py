@@ -19,7 +19,7 @@ from corruptbench.models.robust.mask import NEIGHBOURHOODS, outlier_rates
 from corruptbench.models.robust.search import Library, best_exemplars, cubics, weigh
 
 SHORTLIST = 40
-BUDGETS = 1000, 3000  # exemplars tried in each round
+BUDGETS = 1000, 4000  # exemplars tried in each round
 MASK_STEPS = 5
 FIRST_RATE, FIRST_NOISE = 0.3, 0.05
 SHARPNESS = 4.0  # over √pixels: neighbouring pixels are far from independent evidence

@@ -14,14 +14,13 @@ from corruptbench.models.robust.search import Library, best_exemplars, cubics
 from corruptbench.models.robust.subspace import fit_subspace
 
 FIT_STEPS = 2
-UNREPAIRED_WEIGHT, UNREPAIRED_CHANGE = 6.0, 0.1
+UNREPAIRED_WEIGHT, UNREPAIRED_CHANGE = 6.0, 0.07
 CONTEST_MARGIN = 0.8  # classes this close to the best score take part
 CONTEST_CLASSES, CONTEST_EXEMPLARS, CONTEST_BUDGET = 5, 24, 500
-CONTEST_WEIGHT = 0.3  # over √pixels
+CONTEST_WEIGHT = 0.4  # over √pixels
 SHIFT_PROMISE = 0.08  # the gain in correlation that earns a second reading
 SHIFT_COST = 0.2  # the merit by which that reading must win
 EVIDENCE_MERIT = 10.0  # of one nat a pixel
-SHARPNESS = 8.5  # from scores to log probabilities
 
 
 class Model(NamedTuple):
@@ -52,15 +51,18 @@ def infer(model: Model, images: Array) -> tuple[Array, Array, Array]:
             better = other.merit > found.merit[rows] + SHIFT_COST
             for mine, theirs in zip(found, other, strict=True):
                 mine[rows[better]] = theirs[better]
-    probabilities = normalise_rows(SHARPNESS * found.scores.astype(float))[0]
+    # The best class has more rivals to outweigh where there are many.
+    sharpness = 4 + 2 * np.log(found.scores.shape[1])
+    probabilities = normalise_rows(sharpness * found.scores.astype(float))[0]
     return probabilities, found.repaired.reshape(images.shape), found.outliers.reshape(images.shape)
 
 
 def read(model: Model, pixels: Array, visible: Array) -> Reading:
-    """score = (f(repaired) + g · f(as given) + the contest) / (1 + g), with f the recogniser.
+    """score = (f(repaired) + g · f(as given) + the contest) / ((1 + g)(1 + c)).
 
-    A repair can erase what makes an unusual image recognisable, so the image as given has a say,
-    g, which fades with the mean change that the repair made.
+    f is the recogniser, and c the mean change that the repair made. A repair can erase what makes
+    an unusual image recognisable, so the image as given has a say g, which fades as c grows. A
+    large repair is partly invented, so c also lowers the confidence.
     """
     library, shape = model.library, (len(pixels), *model.library.shape)
     found = diagnose(library, pixels, visible, model.spatial)
@@ -71,11 +73,11 @@ def read(model: Model, pixels: Array, visible: Array) -> Reading:
     merit = scores.max(axis=1) + EVIDENCE_MERIT * found.evidence / pixels.shape[1]
     retoned = found.channel.gain[:, None] * fit.repaired + found.channel.offset[:, None]
     change = np.abs(retoned - pixels).mean(axis=1, keepdims=True)
-    say = UNREPAIRED_WEIGHT * np.exp(-change / UNREPAIRED_CHANGE)
+    say = UNREPAIRED_WEIGHT * np.exp(-((change / UNREPAIRED_CHANGE) ** 2))
     scores += say * model.recogniser.scores(pixels.reshape(shape))
     if model.contest:
         scores += _contest(library, scores, pixels, visible, found.channel, fit.outliers)
-    return Reading(scores / (1 + say), fit.repaired, fit.outliers, merit)
+    return Reading(scores / (1 + say) / (1 + change), fit.repaired, fit.outliers, merit)
 
 
 def _read_shifted(model: Model, pixels: Array, shifts: Array) -> Reading:
