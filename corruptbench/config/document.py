@@ -44,14 +44,24 @@ def parse(content: bytes | str, source: str, folder: Path) -> Any:
     except yaml.MarkedYAMLError as error:
         line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
         cause = ", ".join(filter(None, [error.context, error.problem]))
-        hint = " (indent with spaces, not tabs)" if "'\\t'" in cause else ""
-        raise InputError(f"{source}{line}: not valid YAML: {cause}{hint}") from None
+        raise InputError(f"{source}{line}: not valid YAML: {cause}{_hint(error)}") from None
     except yaml.reader.ReaderError as error:
         cause = f"{error.reason} at byte {error.position}"
         raise InputError(f"{source}: not UTF-8 text ({cause}); save it as UTF-8") from None
     except RecursionError:
         raise InputError(f"{source}: nested more than {MOST_DEPTH} deep") from None
     return None if root is None else _Converter(source, folder).convert(root, 0)
+
+
+def _hint(error: yaml.MarkedYAMLError) -> str:
+    """Name the causes that cannot be seen in an editor."""
+    if "'\\t'" in str(error.problem):
+        return " (indent with spaces, not tabs)"
+    typed = (error.problem_mark.buffer if error.problem_mark else None) or ""
+    if "\xa0" in typed:
+        line = typed.count("\n", 0, typed.index("\xa0")) + 1
+        return f" (line {line} has a no-break space, which YAML does not count as a space)"
+    return ""
 
 
 class _Converter:

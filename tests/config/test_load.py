@@ -66,6 +66,7 @@ def test_every_bundled_config_is_valid(name):
         ("T=0.3:", "no:", "my.yaml:5: duplicate key 'no'"),
         ("dataset: digits", "", "my.yaml: the key 'dataset' is missing"),
         ("  no:", "\tno:", "indent with spaces"),
+        ("dataset: ", "dataset:\xa0", "line 1 has a no-break space"),
         ("digits", "digits\nname: ../up", "my.yaml:2: name: names a folder"),
         ("digits", "digits\nbaseline: vb", "unknown column 'vb'; did you mean 'VB'?"),
         ("digits", "digits\npublished: {accuracy: {T=0.4: {VB: 1}}}", "unknown row 'T=0.4'"),
