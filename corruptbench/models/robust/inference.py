@@ -98,9 +98,8 @@ def _contest(
 ) -> Array:
     """How much worse than the best each close class's own subspace fits the trusted pixels."""
     ranks = np.argsort(np.argsort(-scores, axis=1), axis=1)
-    close = (scores > scores.max(axis=1, keepdims=True) - CONTEST_MARGIN) & (
-        ranks < CONTEST_CLASSES
-    )
+    behind = scores.max(axis=1, keepdims=True) - scores
+    close = (behind < CONTEST_MARGIN) & (ranks < CONTEST_CLASSES)
     contested = np.flatnonzero(close.sum(axis=1) > 1)
     penalties = np.zeros_like(scores)
     if not len(contested):

@@ -54,9 +54,8 @@ def fit_subspace(
         latent = posterior_mean(basis, weights / variance, target - mean)
         fitted = np.clip(mean + (latent @ basis)[:, 0], -1, 1)
         residual = target - fitted
-        outliers = outlier_posterior(
-            channel, levels, channel.inlier[images, levels, to_levels(fitted)]
-        )
+        inlier = channel.inlier[images, levels, to_levels(fitted)]
+        outliers = outlier_posterior(channel, levels, inlier)
         trust = visible * (1 - outliers)
         # The fit has seen these pixels, so its residuals understate the error.
         error = 1.3 * (weights * residual**2).sum(axis=1) / (weights.sum(axis=1) + 1e-3)
@@ -65,7 +64,7 @@ def fit_subspace(
         weights = trust * (1 + 1 / FREEDOM) / (1 + surprise)
     cost = (FREEDOM + 1) * np.log1p(surprise) + np.log(variance)
 
-    if is_picture(library.shape):
+    if is_picture(library.shape):  # undo a loss of focus, but keep a gain
         blurring = (latent[..., -2:] @ basis[:, -2:])[:, 0]
         softer = (blurring * basis[:, -2]).sum(axis=1, keepdims=True) > 0
         fitted = np.clip(mean + (latent @ basis)[:, 0] - softer * blurring, -1, 1)
