@@ -56,7 +56,7 @@ def against_the_plain_loop(case: Case, rate: float) -> dict[str, str]:
         "times faster than the plain loop": f"{plain / tuned:.1f}",
         "times slower than the matrix-product limit": f"{tuned / limit:.1f}",
         "labels equal to the plain loop's, %": f"{100 * (ours == theirs).mean():.2f}",
-        "accuracy minus the plain loop's, points": f"{100 * gain:+.2f}",
+        "accuracy minus the plain loop's, points": f"{100 * gain:.2f}",
     }
 
 
@@ -83,13 +83,13 @@ def against_pca_svm(case: Case) -> list[list[str]]:
 
 
 def scaling(model: Any, images: Array) -> dict[str, str]:
-    few, many = images[:1024], np.tile(images[:1024], (10, 1, 1))
+    few, many = images[:512], np.tile(images[:512], (10, 1, 1))
     with threadpool_limits(1):
         one = seconds(lambda: model.predict(few))
-        tenfold = seconds(lambda: model.predict(many), rounds=1 if one > 1 else 3)
+        tenfold = seconds(lambda: model.predict(many), rounds=1 if one > 0.5 else 5)
         memory = working_memory(model, many) / working_memory(model, few)
     with threadpool_limits(2):
-        two = seconds(lambda: model.predict(many), rounds=1 if one > 1 else 3)
+        two = seconds(lambda: model.predict(many), rounds=1 if one > 0.5 else 5)
     return {
         "ms an image, one thread": f"{1000 * tenfold / len(many):.3f}",
         "two threads, times faster than one": f"{tenfold / two:.2f}",
@@ -112,22 +112,35 @@ def side_by_side(columns: dict[str, dict[str, str]]) -> list[list[str]]:
     return [["", *columns], *([name, *(c[name] for c in columns.values())] for name in names)]
 
 
-def main() -> None:
-    cases = {
-        "USPS, T=0.4": load_case("usps", "T=0.4", "VB", "Robust", "PCA-SVM"),
-        "PIE, block": load_case("pie", "block", "VB", "Robust"),
-    }
-    with threadpool_limits(1):
-        rate = matrix_product_rate()
-        columns = {name: against_the_plain_loop(case, rate) for name, case in cases.items()}
-        show(f"VB, one thread (matrix products: {rate / 1e9:.0f} GFLOP/s)", side_by_side(columns))
-        show("USPS, T=0.4, one thread each", against_pca_svm(cases["USPS, T=0.4"]))
+def cores_and_size(cases: dict[str, Case]) -> None:
     columns = {
         f"{method}, {name}": scaling(case.models[method], case.damaged)
         for method in ("VB", "Robust")
         for name, case in cases.items()
     }
-    show("Cores and test-set size", side_by_side(columns))
+    with threadpool_limits(1):
+        rate = matrix_product_rate()
+    with threadpool_limits(2):
+        speed_up = matrix_product_rate() / rate
+    title = f"Cores and test-set size (a matrix product on two threads: {speed_up:.2f} times one)"
+    show(title, side_by_side(columns))
+
+
+def load_cases() -> dict[str, Case]:
+    return {
+        "USPS, T=0.4": load_case("usps", "T=0.4", "VB", "Robust", "PCA-SVM"),
+        "PIE, block": load_case("pie", "block", "VB", "Robust"),
+    }
+
+
+def main() -> None:
+    cases = load_cases()
+    with threadpool_limits(1):
+        rate = matrix_product_rate()
+        columns = {name: against_the_plain_loop(case, rate) for name, case in cases.items()}
+        show(f"VB, one thread (matrix products: {rate / 1e9:.0f} GFLOP/s)", side_by_side(columns))
+        show("USPS, T=0.4, one thread each", against_pca_svm(cases["USPS, T=0.4"]))
+    cores_and_size(cases)
 
 
 if __name__ == "__main__":

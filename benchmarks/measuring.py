@@ -9,6 +9,7 @@ from corruptbench.datasets.base import Dataset
 from corruptbench.images import Array
 from corruptbench.pipeline.request import Request
 from corruptbench.pipeline.session import open_stages
+from corruptbench.report.grids import Grid
 from corruptbench.report.tables import markdown_grid
 
 
@@ -40,4 +41,4 @@ def seconds(work: Callable[[], object], rounds: int = 3) -> float:
 
 
 def show(title: str, rows: list[list[str]]) -> None:
-    print(f"### {title}\n\n{markdown_grid(rows)}\n", flush=True)
+    print(f"### {title}\n\n{markdown_grid(Grid(title, '', rows))}\n", flush=True)
