@@ -26,6 +26,14 @@ class PixelScale(NamedTuple):
         """Map to [-1, 1]. Values beyond the scale stay beyond it."""
         return (pixels - (self.high + self.low) / 2) / ((self.high - self.low) / 2)
 
+    def is_foreign(self, pixels: Array) -> bool:
+        """Whether `pixels` are plainly on another scale: far outside this, or a sliver of it."""
+        values = self.normalise(pixels[~np.isnan(pixels)].astype(float))
+        if not values.size:
+            return False
+        far_outside = np.abs(values) > 3
+        return bool(far_outside.mean() > 0.1 or 0 < np.ptp(values) < 0.15)
+
     def denormalise(self, pixels: Array) -> Array:
         return pixels * ((self.high - self.low) / 2) + (self.high + self.low) / 2
 

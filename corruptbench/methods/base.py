@@ -1,5 +1,6 @@
 """What every built-in method shares: validation, the pixel scale, parts and batches."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self
@@ -16,6 +17,8 @@ from corruptbench.images import Array, ImageSet, PixelScale
 from corruptbench.methods.parts import Part, fit_part
 from corruptbench.methods.threads import for_each
 from corruptbench.settings import Count, Natural, settings_of, validate
+
+_BATCH_LIMITS = 32, 512  # images
 
 
 class Inference(NamedTuple):
@@ -50,7 +53,8 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
     restores: ClassVar[bool] = False
     takes_images: ClassVar[bool] = True  # read when a subclass is used as a plug-in
     takes_nan: ClassVar[bool] = False  # classifies images with missing pixels
-    batch_size: ClassVar[int] = 256
+    # Larger batches leave the processor's cache; in smaller ones, threads queue for the GIL.
+    batch_pixels: ClassVar[int] = 1 << 18
 
     def parts(self) -> dict[str, Part]:
         """What to learn. Each result is found under the same name in `self.parts_`."""
@@ -130,8 +134,8 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
                 if whole is not None:
                     whole[rows] = part
 
-        starts = range(0, len(images), self.batch_size)
-        for_each(work, [slice(start, start + self.batch_size) for start in starts])
+        size = int(np.clip(self.batch_pixels // self.n_features_in_, *_BATCH_LIMITS))
+        for_each(work, [slice(start, start + size) for start in range(0, len(images), size)])
         return result
 
     def _checked(self, X: ArrayLike) -> Array:
@@ -139,8 +143,15 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         X, shape = _flattened(X)
         if shape is not None and self.image_shape_ not in (shape, (1, shape[0] * shape[1])):
             raise InputError(f"the images are {shape}, but the model knows {self.image_shape_}")
+        is_picture = min(self.image_shape_) > 1
+        if is_picture and X.shape == self.image_shape_:
+            raise InputError("expected several images; give a single one as image[None]")
         finite = "allow-nan" if self.takes_nan else True
         pixels = validate_data(self, X, reset=False, ensure_all_finite=finite)
+        if is_picture and self.scale_.is_foreign(pixels[: _BATCH_LIMITS[1]]):
+            low, high = self.scale_
+            message = f"the images seem to be on another scale than training's, {low:g} to {high:g}"
+            warnings.warn(message, stacklevel=3)
         return pixels.reshape(-1, *self.image_shape_)
 
     def _training_shape(self, given: tuple[int, int] | None, pixels: int) -> tuple[int, int]:

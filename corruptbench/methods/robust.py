@@ -36,7 +36,7 @@ class RobustClassifier(RestoringClassifier):
     edges: bool = True
     contest: bool = True
 
-    batch_size: ClassVar[int] = 32
+    batch_pixels: ClassVar[int] = 1 << 15
 
     def parts(self) -> dict[str, Part]:
         return {

@@ -106,14 +106,23 @@ def test_the_spatial_prior_takes_the_shape_of_the_damage():
 
 
 def test_a_search_of_every_cell_finds_the_nearest_exemplars(library):
-    image = IMAGES[500].ravel()
-    cubic = cubics(-((image[:, None] - GREYS) ** 2)[None])[0]
-    distances = ((plane.from_bytes(library.pixels) - image) ** 2).sum(axis=1)
-    everything = len(distances)
-    assert set(best_exemplars(library, cubic, 5, everything)) == set(np.argsort(distances)[:5])
-    assert distances.argmin() in best_exemplars(library, cubic, 5, everything // 10)
-    threes = np.argsort(np.where(library.labels == 3, distances, np.inf))[:5]
-    assert set(best_exemplars(library, cubic, 5, everything, label=3)) == set(threes)
+    images, labels = IMAGES[500:502].reshape(2, -1), np.array([3, 7])
+    scores = cubics(-((images[..., None] - GREYS) ** 2))
+    everything = len(library.pixels)
+    for n, image in enumerate(images):
+        distances = ((plane.from_bytes(library.pixels) - image) ** 2).sum(axis=1)
+        nearest = np.argsort(distances)[:5]
+        assert set(best_exemplars(library, scores, 5, everything)[n]) == set(nearest)
+        assert nearest[0] in best_exemplars(library, scores, 5, everything // 10)[n]
+        of_label = np.argsort(np.where(library.labels == labels[n], distances, np.inf))[:5]
+        assert set(best_exemplars(library, scores, 5, everything, labels)[n]) == set(of_label)
+
+
+def test_a_class_with_too_few_exemplars_repeats_them(library):
+    members = np.flatnonzero(library.labels == 3)
+    count = 2 * len(members)
+    rows = best_exemplars(library, np.ones((1, 3, 64), np.float32), count, count, np.array([3]))
+    assert sorted(rows[0]) == sorted([*members, *members])
 
 
 def test_exemplars_are_weighed_by_their_exact_scores(library):

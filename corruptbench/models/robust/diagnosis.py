@@ -79,7 +79,7 @@ def _round(
     levels, images = to_levels(pixels), np.arange(count)[:, None]
     tables = log_likelihoods(channel, levels)
     tables *= visible[..., None]
-    shortlist = np.stack([best_exemplars(library, c, SHORTLIST, budget) for c in cubics(tables)])
+    shortlist = best_exemplars(library, cubics(tables), SHORTLIST, budget)
     weights, shares = weigh(tables, library.pixels, shortlist, SHARPNESS / size**0.5)
 
     def inlier_likelihood(channel: Channel) -> Array:

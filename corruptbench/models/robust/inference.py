@@ -107,12 +107,7 @@ def _contest(
     tables = log_likelihoods(channel.take(contested), to_levels(pixels[contested]))
     polynomials = cubics(tables) * visible[contested, None]
     entries, labels = np.nonzero(close[contested])
-    rows = np.stack(
-        [
-            best_exemplars(library, polynomials[entry], CONTEST_EXEMPLARS, CONTEST_BUDGET, label)
-            for entry, label in zip(entries, labels.tolist(), strict=True)
-        ]
-    )
+    rows = best_exemplars(library, polynomials[entries], CONTEST_EXEMPLARS, CONTEST_BUDGET, labels)
     at = contested[entries]
     fit = fit_subspace(
         library, rows, pixels[at], visible[at], channel.take(at), outliers[at], FIT_STEPS

@@ -50,17 +50,22 @@ def cubics(tables: Array) -> Array:
 
 
 def best_exemplars(
-    library: Library, cubic: Array, count: int, budget: int, label: int | None = None
+    library: Library, cubics: Array, count: int, budget: int, labels: Array | None = None
 ) -> Array:
-    """The best `count` of about `budget` exemplars tried, repeated if there are too few."""
-    first, last = 0, len(library.cell_labels)
-    if label is not None:
-        first, last = np.searchsorted(library.cell_labels, [label, label + 1])
-    cells = first + np.argsort(-_scores(cubic, library.cell_means[first:last]))
-    rows, scores = _open_cells(cubic, library.pixels, library.cell_starts, cells, budget)
-    if len(rows) <= count:
-        return np.resize(rows, count)
-    return rows[np.argpartition(-scores, count)[:count]]
+    """Each image's best `count` of about `budget` exemplars, of its label if one is given."""
+    spans = np.tile([0, len(library.cell_labels)], (len(cubics), 1))
+    if labels is not None:
+        spans = np.searchsorted(library.cell_labels, np.c_[labels, labels + 1])
+    cells = spans[:, :1] + np.argsort(-_cell_scores(cubics, library.cell_means, spans))
+    room = max(budget + np.diff(library.cell_starts).max(), count)
+    rows = np.empty((len(cubics), room), np.intp)
+    scores = np.full(rows.shape, -np.inf, np.float32)
+    tried = _open_cells(
+        cubics, library.pixels, library.cell_starts, cells, spans, budget, rows, scores
+    )
+    best = np.argpartition(-scores, count - 1)[:, :count]
+    best = np.where(tried[:, None] < count, np.arange(count) % tried[:, None], best)  # repeats
+    return np.take_along_axis(rows, best, axis=1)
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
@@ -84,28 +89,42 @@ def weigh(tables: Array, pixels: Array, rows: Array, sharpness: float) -> tuple[
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _scores(cubic: Array, pixels: Array) -> Array:
-    scores = np.empty(len(pixels), np.float32)
+def _score(cubic: Array, pixels: Array, scores: Array) -> None:
     for n in range(len(pixels)):
         score = np.float32(0)
         for i in range(pixels.shape[1]):
             m = np.float32(pixels[n, i])
             score += m * (cubic[0, i] + m * (cubic[1, i] + m * cubic[2, i]))
         scores[n] = score
+
+
+@numba.njit(cache=True, nogil=True)
+def _cell_scores(cubics: Array, means: Array, spans: Array) -> Array:
+    scores = np.full((len(cubics), (spans[:, 1] - spans[:, 0]).max()), -np.inf, np.float32)
+    for n in range(len(cubics)):
+        _score(cubics[n], means[spans[n, 0] : spans[n, 1]], scores[n])
     return scores
 
 
 @numba.njit(cache=True, nogil=True)
 def _open_cells(
-    cubic: Array, pixels: Array, starts: Array, cells: Array, budget: int
-) -> tuple[Array, Array]:
-    room = budget + np.diff(starts).max()
-    rows, scores, tried = np.empty(room, np.int64), np.empty(room, np.float32), 0
-    for cell in cells:
-        start, stop = starts[cell], starts[cell + 1]
-        rows[tried : tried + stop - start] = np.arange(start, stop)
-        scores[tried : tried + stop - start] = _scores(cubic, pixels[start:stop])
-        tried += stop - start
-        if tried >= budget:
-            break
-    return rows[:tried], scores[:tried]
+    cubics: Array,
+    pixels: Array,
+    starts: Array,
+    cells: Array,
+    spans: Array,
+    budget: int,
+    rows: Array,
+    scores: Array,
+) -> Array:
+    """Fill `rows` and `scores` from each image's `cells` in turn. Gives how many were tried."""
+    tried = np.zeros(len(cubics), np.intp)
+    for n in range(len(cubics)):
+        for cell in cells[n, : spans[n, 1] - spans[n, 0]]:
+            _score(cubics[n], pixels[starts[cell] : starts[cell + 1]], scores[n, tried[n] :])
+            for row in range(starts[cell], starts[cell + 1]):
+                rows[n, tried[n]] = row
+                tried[n] += 1
+            if tried[n] >= budget:
+                break
+    return tried
