@@ -65,7 +65,7 @@ def check(request: Request, against: Path | None, update: bool, strict: bool) ->
     config = config_for(request)
     path = against or config.expected_path
     if not update and read_expected(path) is None:
-        click.echo(f"FAIL {path} is missing; `corruptbench check --update` writes it")
+        click.echo(f"FAIL {path} is missing; run this again with --update to write it")
         sys.exit(1)
     with open_stages(request, config) as stages:
         stages.infer()

@@ -47,7 +47,8 @@ def parse(content: bytes | str, source: str, folder: Path) -> Any:
         raise InputError(f"{source}{line}: not valid YAML: {cause}{_hint(error)}") from None
     except yaml.reader.ReaderError as error:
         cause = f"{error.reason} at byte {error.position}"
-        raise InputError(f"{source}: not UTF-8 text ({cause}); save it as UTF-8") from None
+        advice = "save a config as UTF-8; for a data file, `corruptbench init` writes the config"
+        raise InputError(f"{source}: not UTF-8 text ({cause}); {advice}") from None
     except RecursionError:
         raise InputError(f"{source}: nested more than {MOST_DEPTH} deep") from None
     return None if root is None else _Converter(source, folder).convert(root, 0)
@@ -113,7 +114,17 @@ def untyped(tree: Any) -> Any:
 
 def typed(tree: Any) -> Any:
     """The tree with YAML 1.2's numbers and booleans, for a plug-in's undeclared settings."""
-    return _map_scalars(tree, _guess)
+    return {name: _typed_keys(value) for name, value in _map_scalars(tree, _guess).items()}
+
+
+def _typed_keys(value: Any) -> Any:
+    """Integer keys, as in scikit-learn's `class_weight: {0: 2}`."""
+    if isinstance(value, list):
+        return [_typed_keys(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    numbered = all(re.fullmatch(r"-?\d+", key) for key in value)
+    return {int(key) if numbered else key: _typed_keys(item) for key, item in value.items()}
 
 
 def _map_scalars(tree: Any, convert: Any) -> Any:

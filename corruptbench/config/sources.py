@@ -1,5 +1,6 @@
 """Where a config's tree comes from: its file, the one it extends, and `--set`."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ _PACKAGE = Path(__file__).parents[1]
 # A wheel holds the configs inside the package; a checkout holds them beside it.
 _BUNDLED = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
 _LONGEST_CHAIN = 16
+_LABELLED = ("corruptions", "methods")
 
 
 def bundled_configs() -> dict[str, Path]:
@@ -48,7 +50,7 @@ def read_tree(path: Path, depth: int = 0) -> dict[str, Any]:
     about_data = ("title", "published", "claims", "notes", "illustration")
     for key in ("name", *(about_data if "dataset" in tree else ())):
         base.pop(key, None)
-    for key in ("corruptions", "methods"):
+    for key in _LABELLED:
         if isinstance(base.get(key), dict) and isinstance(tree.get(key), dict):
             tree[key] = base[key] | tree[key]
     return base | tree
@@ -63,6 +65,10 @@ def apply_override(tree: dict[str, Any], override: str) -> None:
             raise InputError(f"{place}: expected key.path=value")
         separator, rest = rest[len(key)], rest[len(key) + 1 :]
         key = text(key, place, Path())
+        is_new_label = key not in node and any(node is tree.get(name) for name in _LABELLED)
+        if is_new_label and re.match(r"[^{]*=", rest) and not rest.startswith("kind="):
+            typed = f"{key}{separator}{rest}".rpartition("=")[0].rpartition(".")[0]
+            raise InputError(f"{place}: {unknown('label', typed, node)}")
         if separator == "=":
             node[key] = parse(rest, place, Path())
             return

@@ -12,7 +12,7 @@ from corruptbench.config.document import text, untyped
 from corruptbench.config.kinds import build_dataset, under
 from corruptbench.config.sources import apply_override
 from corruptbench.datasets.files import Files
-from corruptbench.datasets.formats.folder import HoldsBothSplits
+from corruptbench.datasets.formats.base import HoldsBothSplits
 from corruptbench.datasets.formats.reading import format_of
 from corruptbench.datasets.names import entries
 from corruptbench.errors import InputError

@@ -148,4 +148,4 @@ def _verify(path: Path, file: RemoteFile) -> None:
     except (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error) as error:
         raise _Rejected(f"it is cut off or not an archive ({error})") from None
     if found != file.sha256:
-        raise _Rejected(f"it holds other data (SHA-256 {found[:12]}, not {file.sha256[:12]})")
+        raise _Rejected(f"it holds other data (its content's SHA-256 is not {file.sha256[:12]}…)")

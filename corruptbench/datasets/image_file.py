@@ -49,7 +49,7 @@ def read_grey(path: ImagePath) -> Grey:
             raise InputError(f"{path}: it holds several frames; save each as a file of its own")
         ImageOps.exif_transpose(image, in_place=True)
         if image.mode == "F":
-            return Grey(np.asarray(image) * np.float32(FILE_SCALE.high), is_deep=True)
+            return Grey(_on_unit_scale(path, np.asarray(image)) * FILE_SCALE.high, is_deep=True)
         if image.mode.startswith("I"):
             return Grey(np.asarray(image, dtype=np.float32) / _SIXTEEN_BIT_STEP, is_deep=True)
         if image.has_transparency_data:
@@ -59,6 +59,13 @@ def read_grey(path: ImagePath) -> Grey:
             return Grey(np.asarray(image, dtype=np.float32))
         colours = image.convert("RGB")
         return Grey(np.asarray(colours.convert("L"), np.float32), is_colour(np.asarray(colours)))
+
+
+def _on_unit_scale(path: ImagePath, pixels: Array) -> Array:
+    """A float image states no range. A little overshoot is usual; more means another scale."""
+    if (stray := pixels[np.abs(pixels - 0.5) > 1]).size:
+        raise InputError(f"{path}: float pixels should lie from 0 to 1, but one is {stray[0]:g}")
+    return pixels
 
 
 def is_colour(channels_last: Array) -> bool:

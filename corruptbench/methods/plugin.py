@@ -67,6 +67,8 @@ class PluginClassifier:
                 given = np.asarray(model.predict_proba(pixels.copy(), **told), dtype=float)
                 if given.shape != probabilities.shape:
                     raise ValueError(f"predict_proba gave {given.shape}, not {probabilities.shape}")
+                if not ((given >= 0).all() and (given.sum(axis=1) > 0).all()):
+                    raise ValueError("predict_proba gave negative, missing or all-zero values")
                 probabilities = _favouring(given, labels.astype(int))
             if not hasattr(model, "restore"):
                 return Inference(probabilities)

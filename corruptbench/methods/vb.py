@@ -51,7 +51,9 @@ class VBClassifier(GMMClassifier, RestoringClassifier):
 
     def _infer(self, images: Array, groups: Array | None, restore: bool) -> Inference:
         schedule = Schedule(*(getattr(self, name) for name in Schedule._fields))
-        found = infer(self._components, flatten(images), len(self.classes_), schedule, restore)
+        # The broad start trusts every pixel to within the training range, so none may lie beyond.
+        pixels = np.clip(flatten(images), BLACK, WHITE)
+        found = infer(self._components, pixels, len(self.classes_), schedule, restore)
         if not restore:
             return Inference(found.probabilities)
         restored = np.clip(found.restored, BLACK, WHITE).reshape(images.shape)

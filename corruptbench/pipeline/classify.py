@@ -79,6 +79,9 @@ def _read(saved: Saved, path: Path) -> Grey:
     grey, shape = read_grey(path), saved.model.image_shape_
     if np.isinf(grey.pixels).any() or (np.isnan(grey.pixels).any() and not saved.model.takes_nan):
         raise InputError("it has missing (NaN) or infinite pixels, which the model cannot take")
+    # Such as 12 bits in a 16-bit file. An 8-bit file has one scale, and may simply be dark.
+    if grey.is_deep and saved.model.scale_.is_foreign(saved.intake.from_file(grey.pixels)):
+        raise InputError("its pixels are on another scale than the training images'")
     # A model that was fitted on flat rows knows their length alone.
     if shape in (grey.pixels.shape, (1, grey.pixels.size)):
         return grey

@@ -68,6 +68,7 @@ def count_verdicts(cells: Iterable[Cell], published: Published) -> str:
     words = [
         f"{counts[name]} {name}" + (f" ({gaps[name]} declared)" if gaps[name] else "")
         for name in (MATCHES, ABOVE, BELOW)
+        if counts.keys() & {MATCHES, ABOVE, BELOW}
     ]
     rarer = {NOT_COMPARABLE: NOT_COMPARABLE, None: "with no published figure", FAILED: FAILED}
     words += [f"{counts[name]} {word}" for name, word in rarer.items() if counts[name]]

@@ -104,8 +104,16 @@ def test_set_reaches_labels_with_dots_and_adds_rows(load):
     assert (rates, config.seed) == ({"T=0.3": 0.35, "T=0.6": 0.6}, 4)
     with pytest.raises(InputError, match=r"--set methods\.VB\.dimension=3: .*'dimensions'"):
         load(GOOD, "methods.VB.dimension=3")
+    with pytest.raises(InputError, match=r"unknown label 'T=0\.4'; did you mean 'T=0\.3'"):
+        load(GOOD, "corruptions.T=0.4.rate=0.3")
     with pytest.raises(InputError, match=r"expected key\.path=value"):
         load(GOOD, "seed")
+
+
+def test_a_plug_ins_settings_get_their_types(load):
+    given = "methods.S={kind: 'sklearn.svm:SVC', C: 1e2, kernel: rbf, class_weight: {0: 2}}"
+    settings = load(GOOD, given).columns[-1].method.plugin.settings
+    assert settings == {"C": 100.0, "kernel": "rbf", "class_weight": {0: 2}}
 
 
 def test_extends_adds_rows_and_columns(load):

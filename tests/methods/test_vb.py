@@ -76,9 +76,22 @@ def test_bad_settings_are_named(settings, message):
         VBClassifier(**settings).fit(TRAIN, LABELS)
 
 
+def test_a_hot_pixel_counts_as_a_white_one(model):
+    hot, white = (np.where(np.arange(64).reshape(8, 8) == 27, v, CLEAN) for v in (65535, 16))
+    assert (model.predict(hot) == model.predict(white)).all()
+
+
+@pytest.mark.parametrize("factor", [1 / 16, 16])
+def test_images_on_another_scale_get_a_warning(model, factor):
+    with pytest.warns(UserWarning, match="another scale than training's, 0 to 16"):
+        model.predict(CLEAN * factor)
+
+
 def test_images_of_another_shape_are_refused(model):
     with pytest.raises(ValueError, match=r"the images are \(4, 16\)"):
         model.predict(CLEAN.reshape(-1, 4, 16))
+    with pytest.raises(ValueError, match=r"image\[None\]"):
+        model.predict(CLEAN[0])
 
 
 def test_scikit_learns_checks():

@@ -91,3 +91,13 @@ def test_a_syntax_error_fails_only_its_cells(cli, config):
     (config.parent / "mine.py").write_text("class Mine(:\n")
     assert "SyntaxError" in cli("run", config, "--out", "out", code=1).stderr
     assert float(table()[0][1]) > 90
+
+
+def test_values_on_another_scale_fail_their_cells(cli, config):
+    (config.parent / "mine.py").write_text(
+        MINE.replace("images *= -1", "images[:, 0, 0] = 255")
+        + "Mine.predict_proba = lambda self, images: -np.ones((len(images), 10))\n"
+    )
+    config.write_text(config.read_text().replace("none}", "none, salt: 'mine:Invert'}"))
+    messages = cli("infer", config, code=1).stderr
+    assert "predict_proba gave negative" in messages and "gave a pixel of 255" in messages

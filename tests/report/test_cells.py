@@ -41,7 +41,7 @@ def test_not_comparable_covers_every_cell_that_ran(invent):
     cells = measure(results)
     assert [cell.verdict for cell in cells.values()] == ["not comparable"] * 3 + ["failed"]
     line = count_verdicts(cells.values(), results.config.published)
-    assert line == "4 cells: 0 matches, 0 above, 0 below, 3 not comparable, 1 failed"
+    assert line == "4 cells: 3 not comparable, 1 failed"
     assert "Not comparable with the published table: other faces" in notes(results, cells)
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from corruptbench.datasets.formats.base import Layout, Raw, spelled, spelled_groups
+from corruptbench.datasets.formats.base import HoldsBothSplits, Layout, Raw, spelled, spelled_groups
 from corruptbench.datasets.image_file import is_colour, resized
 from corruptbench.datasets.limits import check_count, check_set
 from corruptbench.datasets.names import a_few
@@ -45,7 +45,7 @@ def keys_in(path: Path, names: Collection[str], layout: Layout) -> list[str]:
         elif given is not None or what != "groups":
             both = any("train" in name for name in names) and layout.split is None
             hint = "give it as both `train` and `test`" if both else f"set `{what}_key`"
-            raise InputError(
+            raise (HoldsBothSplits if both else InputError)(
                 f"{path}: no array is named {wanted[0] if given else what!r}; "
                 f"it holds {a_few(map(repr, names)) or 'none'}; {hint}"
             )

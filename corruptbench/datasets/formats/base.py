@@ -67,3 +67,7 @@ def spelled(names: Iterable[str], path: Path, what: str) -> Array:
 
 def spelled_groups(names: Iterable[str] | None, path: Path, count: int) -> Array:
     return np.full(count, "") if names is None else spelled(names, path, "group")
+
+
+class HoldsBothSplits(InputError):
+    """One `path` was given for data that is already split."""

@@ -1,14 +1,17 @@
 """A folder for each class, named by its label; on disk or in a `.zip`."""
 
+import logging
 import zipfile
+from collections import Counter
 from pathlib import Path
 from typing import TypeAlias
 
-from corruptbench.datasets.formats.base import Layout, Raw
+from corruptbench.datasets.formats.base import HoldsBothSplits, Layout, Raw
 from corruptbench.datasets.formats.pictures import Listed, from_pictures
 from corruptbench.datasets.image_file import ImagePath
 from corruptbench.datasets.limits import check_count
 from corruptbench.datasets.names import (
+    a_few,
     entries,
     files_under,
     is_clutter,
@@ -20,11 +23,12 @@ from corruptbench.errors import InputError
 
 Tree: TypeAlias = dict[tuple[str, ...], ImagePath]  # each file, by the steps that lead to it
 
-SPLIT_NAMES = {"train": ("train", "training"), "test": ("test", "testing", "val", "validation")}
+SPLIT_NAMES = {
+    "train": ("train", "training"),
+    "test": ("test", "testing", "val", "valid", "validation"),
+}
 
-
-class HoldsBothSplits(InputError):
-    """One `path` was given for data that is already split."""
+log = logging.getLogger(__name__)
 
 
 def read(path: Path, layout: Layout) -> Raw:
@@ -61,6 +65,7 @@ def _name(member: zipfile.ZipInfo) -> str:
 
 
 def _listed(path: Path, tree: Tree, split: str | None) -> list[Listed]:
+    tree = _without_reports(tree)
     others = ["/".join(steps) for steps in tree if not is_image_name(steps[-1])]
     tree = _unwrapped({steps: file for steps, file in tree.items() if is_image_name(steps[-1])})
     tops = {steps[0].lower(): steps[0] for steps in tree if len(steps) > 1}
@@ -83,7 +88,29 @@ def _listed(path: Path, tree: Tree, split: str | None) -> list[Listed]:
         raise InputError(f"{path}: expected a folder for each class, with its images inside")
     report_left_out(path, "as not named like images", others)
     report_left_out(path, "as images in no class's folder", loose)
+    _report_repeated_subfolders(path, tree)
     return [Listed(file, steps[0]) for steps, file in tree.items() if len(steps) > 1]
+
+
+def _without_reports(tree: Tree) -> Tree:
+    """A run started inside the image folder writes its figures there."""
+    reports = [steps[:-1] for steps in tree if steps[-1] == "provenance.json" and steps[:-1]]
+    ours = tuple(folder for folder in reports if (*folder, "cells.csv") in tree)
+    return {s: file for s, file in tree.items() if not any(s[: len(f)] == f for f in ours)}
+
+
+def _report_repeated_subfolders(path: Path, tree: Tree) -> None:
+    """As in seg_train/cat and seg_test/cat, where the outer folders are sets and not classes."""
+    pairs = {steps[:2] for steps in tree if len(steps) > 2}
+    shared = [name for name, count in Counter(name for _, name in pairs).items() if count > 1]
+    if len(shared) > 1:
+        log.warning(
+            "%s: its folders (%s) are taken as the classes, though they hold the same subfolders "
+            "(%s); if they are the training and test sets, give them as `train` and `test`",
+            path,
+            a_few(sorted({top for top, _ in pairs})),
+            a_few(sorted(shared)),
+        )
 
 
 def _unwrapped(tree: Tree) -> Tree:

@@ -27,7 +27,10 @@ def read_set(path: Path, kind: str | None, layout: Layout) -> Raw:
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
     if (kind := kind or format_of(path)) is None:
-        cause = f"the name does not tell its format; set `format` to one of {', '.join(FORMATS)}"
+        cause = (
+            f"the name does not tell its format; set `format` to one of {', '.join(FORMATS)}. "
+            "Unpack a tar archive first; save a .npy array, with its labels, as .npz"
+        )
         raise InputError(f"{path}: {cause}")
     try:
         raw: Raw = import_module(f"{__package__}.{FORMATS[kind][0]}").read(path, layout)
