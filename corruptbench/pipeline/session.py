@@ -46,7 +46,7 @@ def open_stages(request: Request, config: Config | None = None) -> Iterator[Stag
 
 
 def results_of(stages: Stages, request: Request) -> Results:
-    return collect(stages.plan, stages.cache, request.arguments, stages.failure)
+    return collect(stages, request.arguments)
 
 
 def download(request: Request, local_copy: Path | None, accept_terms: bool) -> list[Path]:

@@ -32,6 +32,7 @@ class Stages:
     failures: dict[Entry, str] = field(default_factory=dict)  # never cached
     seconds: dict[str, float] = field(default_factory=dict)
     _unstored: dict[Entry, Any] = field(default_factory=dict)
+    _outputs: dict[Entry, Any] = field(default_factory=dict)
 
     def corrupt(self) -> None:
         plan, images = self.plan, self.plan.data.test.images
@@ -83,6 +84,12 @@ class Stages:
         frame = Frame(data.train.classes, data.train.shape, data.scale)
         return work.Kit(plan.model_key(column), column.method, frame, parts)
 
+    def output(self, entry: Entry, kind: Any) -> Any | None:
+        """A stored output of inference. It is read once, since a warm run does little else."""
+        if self._outputs.get(entry) is None:
+            self._outputs[entry] = self.cache.read(entry, kind)
+        return self._outputs[entry]
+
     def failure(self, column: Column, row: Row) -> str | None:
         """Why the cell could not be computed in this run."""
         entries = list(self.plan.parts(column).values())
@@ -115,7 +122,7 @@ class Stages:
         }
         if pictures := self.plan.pictures(column):
             wanted[pictures] = work.Pictures
-        return {entry for entry, kind in wanted.items() if self.cache.read(entry, kind) is None}
+        return {entry for entry, kind in wanted.items() if self.output(entry, kind) is None}
 
     def _inference_tasks(self, column: Column, missing: set[Entry]) -> Iterator[Task]:
         plan, test = self.plan, self.plan.data.test
