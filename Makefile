@@ -30,6 +30,7 @@ bench: $(VENV)/.installed-dev
 	$(BIN)/python -m benchmarks.inference
 	$(BIN)/python -m benchmarks.training
 	$(BIN)/python -m benchmarks.gp_scaling
+	$(BIN)/python -m benchmarks.large_images
 
 # Runs each config whose data can be had, then the index, then names the rest.
 define build
