@@ -25,5 +25,6 @@ methods:
   GMM unrefined: {<<: *gmm, refinement: none}
   GMM K=29: {<<: *gmm, components: 29}
   SVM: {kind: svm}
-  SVM γ/2: {kind: svm, penalty: 10, gamma: 0.00414}  # half the cross-validated γ
+  SVM γ/2: &wide {kind: svm, penalty: 10, gamma: 0.00414}  # half the cross-validated γ
+  PCA-SVM γ/2: {<<: *wide, kind: pca-svm, dimensions: 30}
 illustration: {corruptions: [T=0.4]}

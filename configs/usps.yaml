@@ -29,7 +29,11 @@ published:
         The paper gives no kernel width, and under noise the width decides. Cross-validation on
         clean images picks ours; half its γ is nearly as good on clean digits and beats the paper's
         figure at every T (usps-ablation).
-    T=0.4: {SVM: *kernel-width}
+    T=0.4:
+      SVM: *kernel-width
+      PCA-SVM: >-
+        The unstated kernel width again. With half our γ, this column is within 3 points of the
+        paper's at every T (usps-ablation).
     T=0.5:
       SVM: *kernel-width
       GMM: >-
