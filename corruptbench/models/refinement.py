@@ -11,6 +11,7 @@ from corruptbench.models.distances import normalise_rows
 from corruptbench.models.mixture import Mixture, statistics_of
 
 _BLOCK = 128
+_GRADIENT_BITS = 14
 
 
 class Problem(NamedTuple):
@@ -95,7 +96,7 @@ def refine(
 
     def loss(moves: Array) -> tuple[float, Array]:
         value, gradient = target(problem, means_at(moves))
-        return -value, -(gradient * widths).ravel()
+        return _rounded(-value, -(gradient * widths).ravel())
 
     result = minimize(
         loss,
@@ -106,3 +107,12 @@ def refine(
         options={"maxiter": steps},
     )
     return means_at(result.x)
+
+
+def _rounded(value: float, gradient: Array) -> tuple[float, Array]:
+    """Without the last digits, in which processors differ.
+
+    Conjugate gradient on sharp kernels is chaotic: in 100 steps those digits grow into other means.
+    """
+    unit = np.ldexp(1.0, np.frexp(np.abs(gradient).max())[1] - _GRADIENT_BITS)
+    return float(np.float32(value)), np.rint(gradient / unit) * unit

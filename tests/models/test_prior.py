@@ -117,6 +117,13 @@ def test_refinement_goes_on_where_the_objective_has_rounded_to_zero():
     assert after > before + 10
 
 
+def test_rounding_errors_do_not_grow_during_refinement():
+    problem = kernel_problem(0, size=150)
+    noise = 1e-14 * np.random.default_rng(1).normal(size=problem.points.shape)
+    elsewhere = problem._replace(points=problem.points + noise)
+    assert_allclose(refine(elsewhere, 200), refine(problem, 200), rtol=1e-9, atol=1e-9)
+
+
 def test_the_global_weights_are_equal_for_classes_and_eigenspaces():
     rng = np.random.default_rng(0)
     labels, groups = np.array([0] * 9 + [1] * 3 + [0] * 4), np.repeat([0, 1], [12, 4])
