@@ -14,6 +14,9 @@ from benchmarks.plain_loop import PlainLoop
 from corruptbench.images import Array, flatten
 from corruptbench.models.variational import inference
 
+FEW_PIXELS = 1 << 18  # whole batches, for every method
+LEAST_SECONDS = 20
+
 
 def matrix_product_rate() -> float:
     """Single-precision operations a second."""
@@ -84,13 +87,20 @@ def against_pca_svm(case: Case) -> list[list[str]]:
 
 
 def scaling(model: Any, images: Array) -> dict[str, str]:
-    few, many = images[:512], np.tile(images[:512], (10, 1, 1))
+    few = images[: FEW_PIXELS // images[0].size]
+    many = np.tile(few, (10, 1, 1))
+
+    def timed(threads: int, *sets: Array) -> float:
+        with threadpool_limits(threads):
+            return seconds(lambda: [model.predict(each) for each in sets], rounds=1)
+
+    # Equal work, taken in turns, so that a slow spell of the machine falls on all three alike.
+    rounds: list[list[float]] = []
+    while len(rounds) < 3 or np.sum(rounds) < LEAST_SECONDS:
+        rounds.append([timed(1, *[few] * 10) / 10, timed(1, many), timed(2, many)])
+    one, tenfold, two = np.min(rounds, axis=0)
     with threadpool_limits(1):
-        one = seconds(lambda: model.predict(few))
-        tenfold = seconds(lambda: model.predict(many), rounds=1 if one > 0.5 else 5)
         memory = working_memory(model, many) / working_memory(model, few)
-    with threadpool_limits(2):
-        two = seconds(lambda: model.predict(many), rounds=1 if one > 0.5 else 5)
     return {
         "ms an image, one thread": f"{1000 * tenfold / len(many):.3f}",
         "two threads, times faster than one": f"{tenfold / two:.2f}",
