@@ -3,6 +3,8 @@
 Commands import what they need when they run, so that `--help` loads no numerical library.
 """
 
+import atexit
+import gc
 import logging
 import sys
 from typing import Any
@@ -54,6 +56,9 @@ def main() -> None:
     log = logging.getLogger("corruptbench")
     log.handlers, log.propagate = [_Messages()], False
     log.setLevel(logging.INFO)
+    # Otherwise a seventh of a warm run goes on searching the imported libraries for cycles.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
 
 
 _STAGES = (download, corrupt, train_prior, infer, report)
