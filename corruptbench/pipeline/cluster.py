@@ -1,9 +1,11 @@
 """Workers on a Dask cluster. All they need travels with the tasks, so they need no shared disk."""
 
 import logging
+import threading
 import uuid
 from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
+from contextlib import suppress
 from typing import Any
 
 import dask
@@ -14,6 +16,7 @@ from corruptbench.fingerprint import installation
 from corruptbench.pipeline.tasks import Failure, Task, perform
 
 _PATIENCE_SECONDS = 8
+_WATCH_SECONDS = 2
 _TASKS_AHEAD_PER_THREAD = 2
 
 log = logging.getLogger(__name__)
@@ -31,6 +34,8 @@ class ClusterExecutor:
                 f"--scheduler: no Dask scheduler answers at {address} ({error}); "
                 "start one with `dask scheduler`"
             ) from None
+        self._closed = threading.Event()
+        threading.Thread(target=self._watch_workers, daemon=True).start()
 
     def run(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, Any]]:
         running: dict[Any, Task] = {}
@@ -46,14 +51,24 @@ class ClusterExecutor:
             yield self._finished(running)
 
     def close(self) -> None:
+        self._closed.set()
         self._client.close()
+
+    def _watch_workers(self) -> None:
+        """Dask waits in silence when it has no worker, at the start or once the last has died."""
+        had_workers = True
+        with suppress(Exception):  # a lost scheduler is reported by the run itself
+            while not self._closed.wait(_WATCH_SECONDS):
+                has_workers = bool(self._client.nthreads())
+                if had_workers and not has_workers:
+                    advice = f"start one with `dask worker {self._address}`"
+                    log.warning("waiting for a worker; %s", advice)
+                had_workers = has_workers
 
     def _submit(self, function: Any, *arguments: Any) -> Any:
         return self._client.submit(function, *arguments, key=f"corruptbench-{uuid.uuid4().hex}")
 
     def _finished(self, running: dict[Any, Task]) -> tuple[Task, Any]:
-        if not self._client.nthreads():
-            log.warning("waiting for a worker; start one with `dask worker %s`", self._address)
         try:
             future = distributed.wait(list(running), return_when="FIRST_COMPLETED").done.pop()
         except CancelledError:

@@ -18,8 +18,9 @@ class Slow(NearestCentroid):
 """
 
 
+@pytest.mark.parametrize("survivors", [1, 0])
 def test_a_cluster_that_loses_a_worker_gives_the_local_table(
-    cli, config, home, tmp_path, entries, predictions, start, wait_until, monkeypatch
+    survivors, cli, config, home, tmp_path, entries, predictions, start, wait_until, monkeypatch
 ):
     (tmp_path / "slow.py").write_text(SLOW)
     config.write_text(config.read_text() + "  Slow: slow:Slow\n")
@@ -31,19 +32,21 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_table(
     start("dask", "scheduler", *loopback, "--port", 0, "--scheduler-file", file, **remote)
     wait_until(lambda: file.exists() and file.read_text().endswith("}"))
     address = json.loads(file.read_text())["address"]
-    workers = [
-        start("dask", "worker", address, *loopback, "--nthreads", 1, "--no-nanny", **remote)
-        for _ in range(2)
-    ]
+    worker = ("dask", "worker", address, *loopback, "--nthreads", 1, "--no-nanny")
+    workers = [start(*worker, **remote) for _ in range(survivors + 1)]
     with distributed.Client(address) as client:
-        client.wait_for_workers(2, timeout=120)
+        client.wait_for_workers(len(workers), timeout=120)
 
-    run = start("corruptbench", "run", config, "--scheduler", address, "--out", "remote", "--quiet")
+    log, options = tmp_path / "run.log", ("--scheduler", address, "--out", "remote", "--quiet")
+    with log.open("w") as output:
+        run = start("corruptbench", "run", config, *options, stdout=output)
     wait_until(lambda: entries("predictions") or run.poll() is not None)
     workers[0].kill()
     assert len(entries("predictions")) < 4 * 3 * 2
-    output = run.communicate(timeout=300)[0]
-    assert run.returncode == 0, output
+    if not survivors:
+        wait_until(lambda: "waiting for a worker" in log.read_text())
+        start(*worker, **remote)
+    assert run.wait(timeout=300) == 0, log.read_text()
 
     monkeypatch.setenv("CORRUPTBENCH_HOME", str(home / "local"))
     cli("run", config, "--out", "local")
