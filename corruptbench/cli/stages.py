@@ -23,7 +23,7 @@ def download(request: Request, local_copy: Path | None, accept_terms: bool) -> N
     from corruptbench.pipeline import session
 
     paths = session.download(request, local_copy, accept_terms)
-    click.echo("\n".join(map(str, paths)) or "nothing to download")
+    click.echo("\n".join(map(str, paths)) or "nothing to download: this data set is local")
 
 
 @click.command()

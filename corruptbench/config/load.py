@@ -79,6 +79,8 @@ def _build(path: Path, tree: dict[str, Any]) -> Config:
             columns.append(build_column(label, spec))
     with under("published"):
         published = Published(**validate(Published, top.published or {}))
+    if published.accuracy and not published.not_comparable:
+        published = replace(published, not_comparable=dataset.departure())
     with under("illustration"):
         illustration = Illustration(**validate(Illustration, top.illustration or {}))
     claims: dict[str, list[Comparison]] = {claim: [] for claim in top.claims}

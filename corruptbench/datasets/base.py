@@ -41,6 +41,10 @@ class Source:
         """Read the data, given a verified copy of each of `remote_files`, by name."""
         raise NotImplementedError
 
+    def departure(self) -> str | None:
+        """How these settings leave the protocol of the set's published figures, if they do."""
+        return None
+
 
 def image_set(
     pixels: Array, labels: Array, classes: Array, scale: PixelScale, groups: Array | None = None

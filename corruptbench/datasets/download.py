@@ -72,8 +72,9 @@ class Downloader:
                 failures.append(f"  {source}: {error}\n")
         raise InputError(
             f"could not get {file.name} of the {file.dataset} data set:\n{''.join(failures)}"
-            f"Supply a copy with `corruptbench download {file.dataset} --from FOLDER`, or set "
-            f"CORRUPTBENCH_MIRROR to a folder or URL that holds {file.dataset}/{file.name}."
+            f"Supply {file.name}, still packed, with `corruptbench download {file.dataset} --from "
+            f"FOLDER`, or set CORRUPTBENCH_MIRROR to a folder or URL that holds "
+            f"{file.dataset}/{file.name}."
         )
 
     def _sources(self, file: RemoteFile) -> list[Path | str]:

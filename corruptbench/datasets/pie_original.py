@@ -73,6 +73,12 @@ class PIEOriginal(Source):
         checksums = {"faces, as cropped": sha256(pixels.data).hexdigest()}
         return Dataset(everything.take(trains), everything.take(~trains), FILE_SCALE, checksums)
 
+    def departure(self) -> str | None:
+        if self == PIEOriginal(self.manifest):
+            return None
+        counts = f"{self.subjects} subjects, {self.poses} poses and {self.flashes} flashes"
+        return f"{counts} are not the paper's subset."
+
     def _listed(self) -> list[_Face]:
         if not self.manifest.is_file():
             raise InputError(
@@ -125,8 +131,6 @@ class PIEOriginal(Source):
                 f"{self.manifest}: it needs two subjects, one of the training flashes "
                 f"{TRAINING_FLASHES} and one other flash"
             )
-        if counts != (PIEOriginal.subjects, PIEOriginal.poses, PIEOriginal.flashes):
-            log.warning("%s is not the paper's subset, so Table 2 does not apply", self.manifest)
 
 
 def _flash(table: Table, line: Line, column: int) -> int:

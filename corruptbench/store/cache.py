@@ -57,7 +57,7 @@ class Cache:
         except FileNotFoundError:
             return None
         except hdf5.DamagedFile as error:
-            log.warning("the cache entry %s is damaged and will be computed again: %s", path, error)
+            log.warning("the cache entry %s is damaged and counts as missing: %s", path, error)
             path.unlink(missing_ok=True)
             return None
 

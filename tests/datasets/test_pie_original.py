@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from corruptbench.config.load import load_config
 from corruptbench.datasets.alignment import aligned
 from corruptbench.datasets.pie_original import PIEOriginal
 from corruptbench.errors import InputError
@@ -74,6 +75,11 @@ def test_shrinking_does_not_alias():
     stripes = np.tile([0.0, 255.0], (400, 200))
     crop = aligned(stripes, np.array([200, 100]), np.array([200, 192]))
     assert np.abs(crop - 127.5).max() < 1
+
+
+def test_only_the_papers_subset_gets_real_verdicts():
+    assert load_config("pie-original").published.not_comparable is None
+    assert "2 poses" in load_config("pie-original", ["dataset.poses=2"]).published.not_comparable
 
 
 def test_another_subset_must_be_stated(cropped):
