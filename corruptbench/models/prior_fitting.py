@@ -1,5 +1,7 @@
 """Learning the prior (Yuan & Neubauer, section 3.2): eigenspaces, local densities, refinement."""
 
+from bisect import bisect_left
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +9,7 @@ import numpy as np
 from corruptbench.images import Array, ImageSet
 from corruptbench.models.folds import stratified_folds
 from corruptbench.models.kernel_density import fit_kernel_densities
+from corruptbench.models.l1 import l1_distances
 from corruptbench.models.mixture import Mixture, choose_components, fit_mixture
 from corruptbench.models.ppca import Eigenspace, fit_ppca
 from corruptbench.models.prior import LocalPrior, Prior, with_equal_classes
@@ -39,8 +42,7 @@ def fit_prior(train: ImageSet, recipe: Recipe, rng: np.random.Generator) -> Prio
     ]
     steps, curve = recipe.steps, np.empty((0, 2))
     if steps is None:
-        curve = _held_out_accuracy(groups, sizes, recipe, rng)
-        steps = int(curve[curve[:, 1].argmax(), 0])  # the fewest, if tied
+        steps, curve = _choose_steps(groups, sizes, recipe, rng)
     refined = [
         LocalPrior(space, p.mixture._replace(means=refine(p, steps)), p.component_labels)
         for space, p in zip(spaces, problems, strict=True)
@@ -85,10 +87,10 @@ def _problem(
     )
 
 
-def _held_out_accuracy(
+def _choose_steps(
     groups: list[ImageSet], sizes: list[dict[int, int]], recipe: Recipe, rng: np.random.Generator
-) -> Array:
-    """Rows of a number of steps, and the share of held-out images labelled right after them.
+) -> tuple[int, Array]:
+    """The best number of steps, and rows of each number tried and its held-out accuracy.
 
     Eq. 6 keeps rising for as long as the training images can be pulled apart, so it says nothing
     of when to stop. The folds are dealt out to the groups in turn.
@@ -97,7 +99,7 @@ def _held_out_accuracy(
     if recipe.kernels:
         affordable = _MOST_KERNEL_PAIR_STEPS / max(map(len, groups)) ** 2
         choices = tuple(steps for steps in _KERNEL_STEPS if steps <= affordable)
-    correct, seen = np.zeros(len(choices)), 0
+    correct, seen = np.zeros((len(choices), 2)), 0
     for turn in range(max(_FOLDS, len(groups))):
         index = turn % len(groups)
         folds = stratified_folds(groups[index].labels, _FOLDS)
@@ -106,21 +108,37 @@ def _held_out_accuracy(
             known, unknown = groups[index].take(~held_out), groups[index].take(held_out)
             space = fit_ppca(known.flat, recipe.dimensions)
             problem = _problem(known, space, sizes[index], recipe, rng)
-            points = space.project(unknown.flat)
-            correct += _correct_by_step(problem, choices, points, unknown.labels)
+            path = _means_after(problem, choices)
+            correct += [_count_correct(problem, means, space, unknown) for means in path]
             seen += len(unknown)
-    return np.column_stack([choices, correct / max(seen, 1)])
+    by_density, by_nearest_mean = correct.T / max(seen, 1)
+    # Means can be pushed apart until they depict no image. The density labels clean images as
+    # well as ever, but inference, which compares pixels with the means, fails. Leave-one-out is
+    # exempt, as it moves each kernel off its own image by design.
+    unrefined = by_nearest_mean[0]
+    standard_error = np.sqrt(unrefined * (1 - unrefined) / max(seen, 1))
+    allowed = (by_nearest_mean >= unrefined - 2 * standard_error) | recipe.leave_one_out
+    best = (by_density * allowed).argmax()  # the fewest, if tied
+    return choices[best], np.column_stack([choices, by_density])
 
 
-def _correct_by_step(
-    problem: Problem, choices: tuple[int, ...], points: Array, labels: Array
-) -> Array:
-    counts = []
+def _means_after(problem: Problem, choices: tuple[int, ...]) -> list[Array]:
+    """The means after each number of steps, from one refinement. The first number is 0."""
+    path, step = [problem.mixture.means] * len(choices), count(1)
 
-    def score(means: Array) -> None:
-        best = problem.mixture._replace(means=means).log_joint(points).argmax(axis=1)
-        counts.append((problem.component_labels[best] == labels).sum())
+    def keep(means: Array) -> None:
+        reached = bisect_left(choices, next(step))
+        path[reached:] = [means] * len(path[reached:])  # the optimiser may stop early
 
-    score(problem.mixture.means)
-    refine(problem, max(choices), score)
-    return np.take(counts, choices, mode="clip")
+    refine(problem, max(choices), keep)
+    return path
+
+
+def _count_correct(
+    problem: Problem, means: Array, space: Eigenspace, unknown: ImageSet
+) -> list[int]:
+    """How many images the most probable component labels right, and the nearest mean by L1."""
+    log_joint = problem.mixture._replace(means=means).log_joint(space.project(unknown.flat))
+    distances = l1_distances(unknown.flat, space.reconstruct(means).astype(unknown.flat.dtype))
+    answers = (log_joint.argmax(axis=1), distances.argmin(axis=1))
+    return [(problem.component_labels[best] == unknown.labels).sum() for best in answers]

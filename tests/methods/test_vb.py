@@ -56,6 +56,16 @@ def test_few_images_a_class_choose_kernels_and_each_group_gets_an_eigenspace():
     assert [len(local.labels) for local in model.parts_["prior"].spaces] == [40, 40, 40]
 
 
+@pytest.mark.parametrize(("density", "count"), [("kernel", 400), ("mixture", 800)])
+def test_the_chosen_refinement_does_not_ruin_inference(density, count, monkeypatch):
+    monkeypatch.setattr("corruptbench.models.prior_fitting._KERNEL_STEPS", (0, 20, 320))
+    refined, unrefined = (
+        VBClassifier(density=density, refinement=refinement).fit(TRAIN[:count], LABELS[:count])
+        for refinement in ("stated", "none")
+    )
+    assert refined.score(DAMAGED, TRUTH) > unrefined.score(DAMAGED, TRUTH) - 0.02
+
+
 def test_many_images_a_class_choose_a_mixture():
     chosen = LABELS < 2
     prior = VBClassifier().fit(TRAIN[chosen], LABELS[chosen]).parts_["prior"]
