@@ -15,7 +15,7 @@ from corruptbench.errors import InputError
 _METHODS = (
     ("Nearest", "nearest-neighbour", "the closest training image", 100_000, 512 * 512),
     ("SVM", "svm", "a Gaussian-kernel SVM, with no model of damage", 10_000, 64 * 64),
-    ("GMM", "gmm", "a mixture model of clean images", 100_000, 128 * 128),
+    ("GMM", "gmm", "a mixture model of clean images", 100_000, 64 * 64),
     ("VB", "vb", "the same mixture, and it infers which pixels to trust", 100_000, 64 * 64),
     ("Robust", "robust", "infers the kind of damage as well", 20_000, 64 * 64),
 )

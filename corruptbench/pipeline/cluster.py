@@ -15,7 +15,7 @@ from corruptbench.errors import InputError
 from corruptbench.fingerprint import installation
 from corruptbench.pipeline.tasks import Failure, Task, perform
 
-_PATIENCE_SECONDS = 8
+_PATIENCE_SECONDS = 6
 _WATCH_SECONDS = 2
 _TASKS_AHEAD_PER_THREAD = 2
 
