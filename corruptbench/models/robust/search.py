@@ -55,7 +55,7 @@ def best_exemplars(
     """Each image's best `count` of about `budget` exemplars, of its label if one is given."""
     spans = np.tile([0, len(library.cell_labels)], (len(cubics), 1))
     if labels is not None:
-        spans = np.searchsorted(library.cell_labels, np.c_[labels, labels + 1])
+        spans = np.searchsorted(library.cell_labels, np.column_stack([labels, labels + 1]))
     cells = spans[:, :1] + np.argsort(-_cell_scores(cubics, library.cell_means, spans))
     room = max(budget + np.diff(library.cell_starts).max(), count)
     rows = np.empty((len(cubics), room), np.intp)
