@@ -1,6 +1,5 @@
 """The docs agree with the product and with the committed results."""
 
-import csv
 import re
 import subprocess
 import sys
@@ -9,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from corruptbench.config.sources import bundled_configs
+from corruptbench.report.check import read_expected
 
 CHECKOUT = Path(__file__).parents[1]
 PAGES = [
@@ -23,16 +23,9 @@ QUOTED = [
 ]
 
 
-def accuracies(path):
-    with path.open(encoding="utf-8") as stream:
-        return {
-            (c["corruption"], c["method"]): float(c["accuracy"]) for c in csv.DictReader(stream)
-        }
-
-
 @pytest.mark.parametrize(("name", "table"), QUOTED)
 def test_a_quoted_table_is_the_committed_one(name, table):
-    measured = accuracies(CHECKOUT / "results" / name / "cells.csv")
+    measured = read_expected(CHECKOUT / "results" / name / "cells.csv")
     header, _, *body = (
         [f.strip(" *") for f in line.split("|")[1:-1]] for line in table.splitlines()
     )
@@ -44,8 +37,10 @@ def test_a_quoted_table_is_the_committed_one(name, table):
 
 @pytest.mark.parametrize("name", sorted(bundled_configs().keys() - {"demo", "pie-original"}))
 def test_the_committed_results_are_the_expected_ones(name):
-    expected = accuracies(bundled_configs()[name].with_suffix(".expected.csv"))
-    assert accuracies(CHECKOUT / "results" / name / "cells.csv") == pytest.approx(expected, abs=0.5)
+    expected = read_expected(bundled_configs()[name].with_suffix(".expected.csv"))
+    measured = read_expected(CHECKOUT / "results" / name / "cells.csv")
+    assert expected, "the expected figures are missing"
+    assert measured == pytest.approx(expected, abs=0.5)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(CHECKOUT)))

@@ -24,7 +24,8 @@ def report(request: Request) -> None:
 
 
 def _tabulate(request: Request, compute: bool) -> None:
-    from corruptbench.pipeline.session import open_stages, results_of
+    from corruptbench.pipeline.collect import collect
+    from corruptbench.pipeline.session import open_stages
     from corruptbench.report.cells import count_verdicts, measure
     from corruptbench.report.tables import table_text
     from corruptbench.report.write import write_report
@@ -32,7 +33,7 @@ def _tabulate(request: Request, compute: bool) -> None:
     with open_stages(request) as stages:
         if compute:
             stages.infer()
-    results = results_of(stages, request)
+    results = collect(stages, request.arguments)
     cells = measure(results)
     click.echo(table_text(results, cells))
     if folder := request.folder(results.config.name):
@@ -55,7 +56,8 @@ def _tabulate(request: Request, compute: bool) -> None:
 def check(request: Request, against: Path | None, update: bool, strict: bool) -> None:
     """Hold the cells against the expected and published figures."""
     from corruptbench.atomic import write_whole
-    from corruptbench.pipeline.session import config_for, open_stages, results_of
+    from corruptbench.pipeline.collect import collect
+    from corruptbench.pipeline.session import config_for, open_stages
     from corruptbench.report.cells import count_verdicts, measure
     from corruptbench.report.check import read_expected, regressions
     from corruptbench.report.tables import cells_csv, table_text
@@ -69,7 +71,7 @@ def check(request: Request, against: Path | None, update: bool, strict: bool) ->
         sys.exit(1)
     with open_stages(request, config) as stages:
         stages.infer()
-    results = results_of(stages, request)
+    results = collect(stages, request.arguments)
     cells = measure(results)
     if update and not results.failures:
         write_whole(path, cells_csv(cells).encode())

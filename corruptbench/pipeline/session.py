@@ -13,13 +13,11 @@ from corruptbench.datasets import DATASETS
 from corruptbench.datasets.base import Dataset
 from corruptbench.datasets.download import Downloader
 from corruptbench.errors import InputError
-from corruptbench.pipeline.collect import collect
 from corruptbench.pipeline.local import LocalExecutor, usable_cores
 from corruptbench.pipeline.plan import Plan
 from corruptbench.pipeline.request import Request
 from corruptbench.pipeline.stages import Stages
 from corruptbench.pipeline.tasks import Executor
-from corruptbench.report.results import Results
 from corruptbench.settings import load_kind
 from corruptbench.store.cache import Cache
 
@@ -43,10 +41,6 @@ def open_stages(request: Request, config: Config | None = None) -> Iterator[Stag
         )
         stages.seconds["load"] = time.perf_counter() - start
         yield stages
-
-
-def results_of(stages: Stages, request: Request) -> Results:
-    return collect(stages, request.arguments)
 
 
 def download(request: Request, local_copy: Path | None, accept_terms: bool) -> list[Path]:
