@@ -12,8 +12,8 @@ from scipy.linalg import cho_factor, cho_solve
 from threadpoolctl import threadpool_limits
 
 from corruptbench.images import Array
-from corruptbench.models import gp_classes, gp_empirical
-from corruptbench.models.gp_kernels import correlation
+from corruptbench.methods.gp import class_models, empirical
+from corruptbench.methods.gp.kernels import correlation
 
 SHAPE = (28, 28)
 COUNTS = (1, 2, 4, 8, 100, 1_000, 10_000, 60_000)
@@ -39,9 +39,9 @@ def dense_fit(images: Array) -> Array:
 
 
 def measure(images: Array) -> tuple[float, float, float | None]:
-    summarise = partial(gp_empirical.summarise, images, np.zeros(len(images), dtype=int))
+    summarise = partial(empirical.summarise, images, np.zeros(len(images), dtype=int))
     sample = summarise()
-    fit = partial(gp_classes.fit, sample, SHAPE, "gaussian", partial(gp_classes.white, sample))
+    fit = partial(class_models.fit, sample, SHAPE, "gaussian", partial(class_models.white, sample))
     dense = seconds(partial(dense_fit, images), 2) if len(images) <= MOST_DENSE else None
     return seconds(summarise, 3), seconds(fit, 5), dense
 

@@ -8,16 +8,17 @@ from itertools import product
 import numpy as np
 
 from corruptbench import GPClassifier
-from corruptbench.datasets.download import Downloader
 from corruptbench.datasets.mnist import MNIST
-from corruptbench.images import Array, ImageSet
-from corruptbench.methods.naive_bayes import NaiveBayes
-from corruptbench.models.distances import squared_distances
-from corruptbench.models.gp_empirical import summarise
+from corruptbench.downloads import Downloader
+from corruptbench.images import Array
+from corruptbench.methods.baselines.naive_bayes import NaiveBayes
+from corruptbench.methods.gp.empirical import summarise
+from corruptbench.methods.maths.distances import squared_distances
+from corruptbench.methods.training_set import TrainingSet
 from corruptbench.store.cache import Cache
 
 
-def without_kernel(train: ImageSet, test: ImageSet) -> Array:
+def without_kernel(train: TrainingSet, test: TrainingSet) -> Array:
     """Bayes' rule on N(class mean, v·I), with one variance v a class: no Gaussian process."""
     counts, means, scatters = summarise(train.flat, train.labels)
     size = means.shape[1]

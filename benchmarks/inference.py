@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.measuring import Case, load_case, seconds, show
 from benchmarks.plain_loop import PlainLoop
 from corruptbench.images import Array, flatten
-from corruptbench.models.variational import inference
+from corruptbench.methods.variational import inference
 
 FEW_PIXELS = 1 << 18  # whole batches, for every method
 LEAST_SECONDS = 20

@@ -9,8 +9,8 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from corruptbench.images import Array
-from corruptbench.models.prior import LocalPrior, Prior
-from corruptbench.models.variational.inference import Schedule
+from corruptbench.methods.variational.inference import Schedule
+from corruptbench.methods.variational.prior import LocalPrior, Prior
 
 A = B = 1e-5
 

@@ -9,9 +9,9 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.measuring import load_case, seconds, show
 from corruptbench.images import Array, flatten
-from corruptbench.models.kernel_pca import KernelEigenspace, pre_images
-from corruptbench.models.mixture import FOLDS, fit_mixture
-from corruptbench.models.refinement import Problem, log_objective
+from corruptbench.methods.baselines.kernel_pca import KernelEigenspace, pre_images
+from corruptbench.methods.variational.mixture import FOLDS, fit_mixture
+from corruptbench.methods.variational.refinement import Problem, log_objective
 
 SIZES = (10, 30, 60)
 

@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from corruptbench.methods.gp import GPClassifier
-    from corruptbench.methods.gp_regressor import ReplicatedGPRegressor
-    from corruptbench.methods.robust import RobustClassifier
-    from corruptbench.methods.vb import VBClassifier
+    from corruptbench.methods.gp.classifier import GPClassifier
+    from corruptbench.methods.gp.regressor import ReplicatedGPRegressor
+    from corruptbench.methods.robust.classifier import RobustClassifier
+    from corruptbench.methods.variational.classifier import VBClassifier
     from corruptbench.store.model_file import load, save
 
 __all__ = [
@@ -21,10 +21,10 @@ __all__ = [
 
 # Imported on first use, so that the command line starts without scikit-learn.
 _HOMES = {
-    "GPClassifier": "methods.gp",
-    "ReplicatedGPRegressor": "methods.gp_regressor",
-    "RobustClassifier": "methods.robust",
-    "VBClassifier": "methods.vb",
+    "GPClassifier": "methods.gp.classifier",
+    "ReplicatedGPRegressor": "methods.gp.regressor",
+    "RobustClassifier": "methods.robust.classifier",
+    "VBClassifier": "methods.variational.classifier",
     "load": "store.model_file",
     "save": "store.model_file",
 }

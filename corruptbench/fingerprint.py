@@ -23,8 +23,8 @@ def key_of(*inputs: Any) -> str:
 def stream(*inputs: Any) -> np.random.Generator:
     """A generator that depends on `inputs` alone.
 
-    A dataclass counts with its name and the fields that differ from their defaults, so neither
-    an edit to its code nor a new setting changes what is drawn.
+    A dataclass counts with its `stream_name` and the settings that differ from their defaults, so
+    neither a rename, an edit to its code nor a new setting changes what is drawn.
     """
     return np.random.default_rng(int(_digest(inputs, _without_defaults), 16))
 
@@ -103,4 +103,4 @@ def _without_defaults(value: Any) -> Any:
         for field in dataclasses.fields(value)
         if field.metadata.get("seeds", True) and getattr(value, field.name) != field.default
     }
-    return [type(value).__name__, changed]
+    return [value.stream_name, changed]

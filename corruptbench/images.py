@@ -1,7 +1,9 @@
-"""The labelled image set that flows through every stage, and the one pixel scale it uses."""
+"""The lazy image sequence that flows through every stage, and the one pixel scale it uses."""
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple, Self, TypeAlias
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Protocol, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +11,9 @@ from numpy.typing import NDArray
 Array: TypeAlias = NDArray[Any]
 
 BLACK, WHITE = -1.0, 1.0
+
+_MOST_CHUNK_IMAGES, _MOST_CHUNK_VALUES = 512, 1 << 23
+_LUMA = np.array([0.299, 0.587, 0.114], dtype=np.float32)  # ITU-R BT.601, as Pillow has it
 
 
 class PixelScale(NamedTuple):
@@ -63,5 +68,116 @@ class ImageSet:
         return [self.take(self.groups == group) for group in range(self.groups.max() + 1)]
 
 
+class Domain(NamedTuple):
+    """What a model knows of its data without seeing an image."""
+
+    classes: Array
+    shape: tuple[int, int]
+    scale: PixelScale
+    channels: int = 1
+
+
+class Pixels(Protocol):
+    """(n, height, width, channels) values on their source's own scale, read when asked for."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    def take(self, rows: Array) -> "Pixels":
+        """Some of the images. It opens no file, and pickles to no more than those images."""
+
+    def read(self) -> Array: ...
+
+    def digest(self) -> str:
+        """A SHA-256 that changes whenever `read` would, computed in bounded memory."""
+
+
+@dataclass(frozen=True, eq=False)
+class InMemory:
+    values: Array
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.values.shape
+
+    def take(self, rows: Array) -> "InMemory":
+        return InMemory(self.values[rows])
+
+    def read(self) -> Array:
+        return self.values
+
+    def digest(self) -> str:
+        return digest_of_values(self)
+
+
+@dataclass(frozen=True, eq=False)
+class Images:
+    """Labelled images, grey or RGB. Only `read` takes memory, so `take` what is needed first."""
+
+    pixels: Pixels
+    scale: PixelScale
+    labels: Array  # (n,) indices into `classes`
+    classes: Array  # the labels as the user spells them
+    groups: Array  # (n,) indices from 0, such as a face's pose; all 0 where there are none
+    ids: Array  # (n,) strings: a picture's path within its folder, or else its number
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        _, height, width, channels = self.pixels.shape
+        return height, width, channels
+
+    @property
+    def domain(self) -> Domain:
+        return Domain(self.classes, self.shape[:2], self.scale, self.shape[2])
+
+    def take(self, rows: Array | slice) -> "Images":
+        rows = np.arange(len(self))[rows]
+        labels, groups, ids = self.labels[rows], self.groups[rows], self.ids[rows]
+        return Images(self.pixels.take(rows), self.scale, labels, self.classes, groups, ids)
+
+    def loaded(self) -> "Images":
+        """The same images, for a process that cannot reach their files."""
+        return replace(self, pixels=InMemory(self.pixels.read()))
+
+    def read(self) -> Array:
+        """(n, height, width, channels) float32, black at -1 and white at 1."""
+        images = np.empty(self.pixels.shape, dtype=np.float32)
+        for rows in chunks(self.pixels.shape):
+            images[rows[0] : rows[-1] + 1] = self._on_common_scale(self.pixels.take(rows).read())
+        return images
+
+    def _on_common_scale(self, values: Array) -> Array:
+        if values.dtype == np.uint8:
+            return self._on_common_scale(np.arange(256))[values]
+        # Rounded once, from doubles, so that the same pixels on another scale give the same bits.
+        scaled = self.scale.normalise(values.astype(np.float64)).astype(np.float32)
+        return np.clip(scaled, BLACK, WHITE, out=scaled)
+
+
+def chunks(shape: tuple[int, ...]) -> Iterator[Array]:
+    """The row numbers of a set of this shape, as many at a time as fit in a few megabytes."""
+    size = _MOST_CHUNK_IMAGES
+    while size > 1 and size * np.prod(shape[1:]) > _MOST_CHUNK_VALUES:
+        size //= 2
+    return (np.arange(start, min(start + size, shape[0])) for start in range(0, shape[0], size))
+
+
+def digest_of_values(pixels: Pixels) -> str:
+    digest = hashlib.sha256(repr(tuple(pixels.shape)).encode())
+    for rows in chunks(pixels.shape):
+        values = np.ascontiguousarray(pixels.take(rows).read())
+        digest.update(values.dtype.str.encode())
+        digest.update(values.data)
+    return digest.hexdigest()
+
+
+def grey(images: Array) -> Array:
+    """(..., channels) to (...)."""
+    return images[..., 0] if images.shape[-1] == 1 else images @ _LUMA
+
+
 def flatten(images: Array) -> Array:
-    return images.reshape(len(images), images.shape[1] * images.shape[2])
+    return images.reshape(len(images), int(np.prod(images.shape[1:])))

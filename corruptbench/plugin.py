@@ -27,6 +27,8 @@ class Plugin:
     files: dict[str, bytes] = field(metadata={"seeds": False}, repr=False)
     installed_code: str = field(metadata={"seeds": False}, repr=False)
 
+    stream_name = "Plugin"
+
     @classmethod
     def find(
         cls, target: str, settings: dict[str, Any], folder: Path, depends: Sequence[str]

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from corruptbench.columns.plugin import PluginClassifier
 from corruptbench.config.document import Text, typed, untyped
 from corruptbench.config.schema import Column, Row
 from corruptbench.corruptions import CORRUPTIONS
@@ -13,7 +14,6 @@ from corruptbench.corruptions.plugin import PluginCorruption
 from corruptbench.datasets import DATASETS
 from corruptbench.datasets.base import Source
 from corruptbench.methods import METHODS
-from corruptbench.methods.plugin import PluginClassifier
 from corruptbench.plugin import Plugin
 from corruptbench.settings import SettingError, load_kind, validate
 

@@ -12,10 +12,10 @@ from corruptbench.config.document import text, untyped
 from corruptbench.config.kinds import build_dataset, under
 from corruptbench.config.sources import apply_override
 from corruptbench.datasets.files import Files
-from corruptbench.datasets.formats.base import HoldsBothSplits
-from corruptbench.datasets.formats.reading import format_of
-from corruptbench.datasets.names import entries
 from corruptbench.errors import InputError
+from corruptbench.formats.base import HoldsBothSplits
+from corruptbench.formats.names import entries
+from corruptbench.formats.reading import format_of
 
 _LARGEST_KEPT = 64 * 64
 _SHRUNK_TO = 40 * 40

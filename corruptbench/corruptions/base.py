@@ -1,10 +1,11 @@
 """What a corruption is, the one that does nothing, and the one that chains others."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from corruptbench.downloads import Fetch, RemoteFile
 from corruptbench.images import BLACK, WHITE, Array
 
 
@@ -18,6 +19,22 @@ class Corruption:
 
     Damage that has no place, such as blur, gives a mask that is true everywhere.
     """
+
+    stream_name: ClassVar[str]  # seeds the draws, so it never changes once released
+    family: ClassVar[str | None] = None  # such as noise or blur
+
+    @property
+    def by_image(self) -> bool:
+        """Whether each image is seeded from its position, so that any chunk can be drawn alone."""
+        return False
+
+    @property
+    def remote_files(self) -> tuple[RemoteFile, ...]:
+        return ()
+
+    def prepare(self, fetch: Fetch) -> "Corruption":
+        """A copy that carries its `remote_files`, ready to travel to a worker."""
+        return self
 
     @property
     def random(self) -> bool:
@@ -50,6 +67,8 @@ def _in_range(images: Array) -> Array:
 class Clean(Corruption):
     """No damage."""
 
+    stream_name = "Clean"
+
     @property
     def random(self) -> bool:
         return False
@@ -63,6 +82,8 @@ class Compose(Corruption):
     """Several corruptions, one after the other. The mask is the union of theirs."""
 
     steps: tuple[Any, ...] = ()
+
+    stream_name = "Compose"
 
     @property
     def random(self) -> bool:

@@ -20,6 +20,8 @@ class Blur(Corruption):
 
     sigma: Annotated[float, Ge(0), Le(1000)] = 1.0
 
+    stream_name = "Blur"
+
     @property
     def random(self) -> bool:
         return False
@@ -34,6 +36,8 @@ class Brightness(Corruption):
 
     offset: Annotated[float, Ge(0), Le(2)] = 0.5
 
+    stream_name = "Brightness"
+
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
         signs = rng.choice(np.array([-1, 1], np.float32), (len(images), 1, 1))
         return everywhere(images + self.offset * signs)
@@ -44,6 +48,8 @@ class Contrast(Corruption):
     """Each pixel moves `loss` of the way to its image's mean."""
 
     loss: Fraction = 0.5
+
+    stream_name = "Contrast"
 
     @property
     def random(self) -> bool:
@@ -58,6 +64,8 @@ class Shift(Corruption):
     """Each image moves `pixels` in one of eight directions. Its edge fills the gap."""
 
     pixels: Annotated[int, Ge(0), Le(1000)] = 1
+
+    stream_name = "Shift"
 
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
         count, height, width = images.shape

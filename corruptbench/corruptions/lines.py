@@ -21,6 +21,8 @@ class Stripes(Corruption):
     cover: Fraction = 0.25
     period: Annotated[float, Ge(2)] = 6.0
 
+    stream_name = "Stripes"
+
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
         count, height, width = images.shape
         half_turns, phase = rng.random((2, count, 1, 1), dtype=np.float32)
@@ -37,6 +39,8 @@ class DeadRows(Corruption):
 
     rate: Fraction = 0.25
 
+    stream_name = "DeadRows"
+
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
         draw = rng.random((*images.shape[:2], 1), dtype=np.float32)
         values = np.where(draw < self.rate / 2, np.float32(BLACK), np.float32(WHITE))
@@ -48,6 +52,8 @@ class Scribbles(Corruption):
     """`strokes` random curves, each black or white, a sixteenth of the shorter side thick."""
 
     strokes: Natural = 3
+
+    stream_name = "Scribbles"
 
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
         pen = max(round(min(images.shape[1:]) / _PIXELS_PER_PEN_WIDTH), 1)

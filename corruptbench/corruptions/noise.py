@@ -15,6 +15,8 @@ class Impulse(Corruption):
 
     rate: Fraction = 0.3
 
+    stream_name = "Impulse"
+
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
         draw = rng.random(images.shape, dtype=np.float32)
         values = np.where(draw < self.rate / 2, np.float32(BLACK), np.float32(WHITE))
@@ -27,6 +29,8 @@ class RandomImpulse(Corruption):
 
     rate: Fraction = 0.3
 
+    stream_name = "RandomImpulse"
+
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
         struck = rng.random(images.shape, dtype=np.float32) < self.rate
         greys = BLACK + (WHITE - BLACK) * rng.random(images.shape, dtype=np.float32)
@@ -38,6 +42,8 @@ class Gaussian(Corruption):
     """Normal noise of deviation `sigma` on every pixel, where black is -1 and white is 1."""
 
     sigma: NonNegative = 0.5
+
+    stream_name = "Gaussian"
 
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
         return everywhere(images + self.sigma * rng.standard_normal(images.shape, dtype=np.float32))

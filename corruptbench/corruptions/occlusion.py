@@ -20,6 +20,8 @@ class Block(Corruption):
 
     cover: Fraction = 0.25
 
+    stream_name = "Block"
+
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
         count, height, _ = images.shape
         thickness = int(self.cover * height + 0.5)
@@ -36,6 +38,8 @@ class Mesh(Corruption):
     """Every `spacing`-th row and column, the same in all images, in one random grey."""
 
     spacing: Annotated[int, Ge(2)] = 8
+
+    stream_name = "Mesh"
 
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
         count, height, width = images.shape

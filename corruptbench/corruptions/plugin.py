@@ -15,6 +15,8 @@ _FAR_OUTSIDE = 30  # further than added noise reaches, but short of a white of 2
 class PluginCorruption(Corruption):
     plugin: Plugin
 
+    stream_name = "PluginCorruption"
+
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
         with self.plugin.imported() as kind:
             result = kind(**self.plugin.settings)(images.copy(), rng)

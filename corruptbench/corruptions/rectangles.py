@@ -16,6 +16,8 @@ class Blocks(Corruption):
     cover: Fraction = 0.25
     count: Count = 3
 
+    stream_name = "Blocks"
+
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
         size = _size(images, self.cover / self.count)
         hidden = np.zeros(images.shape, dtype=bool)
@@ -31,6 +33,8 @@ class Patch(Corruption):
     """One rectangle, `cover` of the area, cut from a random place in another image of the set."""
 
     cover: Fraction = 0.25
+
+    stream_name = "Patch"
 
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
         count, height, width = images.shape

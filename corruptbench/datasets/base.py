@@ -8,9 +8,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from corruptbench.datasets.download import RemoteFile
-from corruptbench.datasets.scales import Intake
+from corruptbench.downloads import RemoteFile
 from corruptbench.fingerprint import key_of
+from corruptbench.formats.scales import Intake
 from corruptbench.images import Array, ImageSet, PixelScale
 
 

@@ -11,14 +11,14 @@ import numpy as np
 from annotated_types import Gt, Lt
 
 from corruptbench.datasets.base import Dataset, Source
-from corruptbench.datasets.formats import FORMATS
-from corruptbench.datasets.formats.base import Layout, Raw
-from corruptbench.datasets.formats.reading import read_set
-from corruptbench.datasets.image_file import FILE_SCALE
-from corruptbench.datasets.names import a_few, natural
-from corruptbench.datasets.scales import Intake, scales_differ
 from corruptbench.datasets.splitting import held_out
 from corruptbench.errors import InputError, unknown
+from corruptbench.formats import FORMATS
+from corruptbench.formats.base import Layout, Raw
+from corruptbench.formats.image_file import FILE_SCALE
+from corruptbench.formats.names import a_few, natural
+from corruptbench.formats.reading import read_set
+from corruptbench.formats.scales import Intake, scales_differ
 from corruptbench.images import BLACK, WHITE, Array, ImageSet, PixelScale
 from corruptbench.settings import Count, Natural, SettingError
 

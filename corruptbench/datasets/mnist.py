@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from corruptbench.datasets.base import Dataset, Source, checksums_of, image_set
-from corruptbench.datasets.download import RemoteFile
-from corruptbench.datasets.formats.idx import read_idx
+from corruptbench.downloads import RemoteFile
+from corruptbench.formats.idx import read_idx
 from corruptbench.images import PixelScale
 
 _SITES = (

@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image
 
 from corruptbench.datasets.base import Dataset, Source, checksums_of, image_set
-from corruptbench.datasets.download import RemoteFile
+from corruptbench.downloads import RemoteFile
 from corruptbench.images import Array, PixelScale
 from corruptbench.settings import Count
 

@@ -13,12 +13,12 @@ import numpy as np
 
 from corruptbench.datasets.alignment import SHAPE, aligned
 from corruptbench.datasets.base import Dataset, Source, image_set
-from corruptbench.datasets.formats.table import Line, Table, open_table
-from corruptbench.datasets.image_file import FILE_SCALE, read_grey
-from corruptbench.datasets.limits import check_count
-from corruptbench.datasets.names import a_few, natural
 from corruptbench.datasets.pie import TRAINING_FLASHES
 from corruptbench.errors import InputError
+from corruptbench.formats.image_file import FILE_SCALE, read_grey
+from corruptbench.formats.limits import check_count
+from corruptbench.formats.names import a_few, natural
+from corruptbench.formats.table import Line, Table, open_table
 from corruptbench.images import Array
 from corruptbench.settings import Count
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from corruptbench.datasets.base import Dataset, Source, checksums_of, image_set
-from corruptbench.datasets.download import RemoteFile
+from corruptbench.downloads import RemoteFile
 from corruptbench.images import PixelScale
 
 _SITE = "https://hastie.su.domains/ElemStatLearn/datasets/"

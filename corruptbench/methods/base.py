@@ -13,9 +13,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from corruptbench.errors import InputError
-from corruptbench.images import Array, ImageSet, PixelScale
-from corruptbench.methods.parts import Part, fit_part
+from corruptbench.images import Array, Domain, PixelScale
+from corruptbench.methods.part import Part, fit_part
 from corruptbench.methods.threads import for_each
+from corruptbench.methods.training_set import TrainingSet
 from corruptbench.settings import Count, Natural, settings_of, validate
 
 _BATCH_LIMITS = 32, 512  # images
@@ -25,6 +26,7 @@ class Inference(NamedTuple):
     probabilities: Array  # (n, classes)
     restored: Array | None = None  # (n, height, width), on the scale of the images given
     corruption: Array | None = None  # (n, height, width), higher = more likely damaged
+    converged: Array | None = None  # (n,) for a method that iterates on each image
 
 
 class Repair(NamedTuple):
@@ -32,14 +34,6 @@ class Repair(NamedTuple):
 
     images: Array
     corruption: Array
-
-
-class Frame(NamedTuple):
-    """What a fitted model knows of its training data besides its parts."""
-
-    classes: Array
-    shape: tuple[int, int]
-    scale: PixelScale
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -51,6 +45,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
 
     needs_groups: ClassVar[bool] = False  # is told each test image's group
     restores: ClassVar[bool] = False
+    gives_probabilities: ClassVar[bool] = True  # false if `_infer` answers with `certain`
     takes_images: ClassVar[bool] = True  # read when a subclass is used as a plug-in
     takes_nan: ClassVar[bool] = False  # classifies images with missing pixels
     # Larger batches leave the processor's cache; in smaller ones, threads queue for the GIL.
@@ -92,15 +87,15 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         shape = self._training_shape(given_shape, pixels.shape[1])
         scale = PixelScale.of(pixels)
         images = scale.normalise(pixels).reshape(-1, *shape)
-        train = ImageSet(images, labels, classes, np.unique(members, return_inverse=True)[1])
+        train = TrainingSet(images, labels, classes, np.unique(members, return_inverse=True)[1])
         seed = self._seed()
         parts = {name: fit_part(train, part, seed) for name, part in self.parts().items()}
-        return self.assemble(Frame(classes, shape, scale), parts)
+        return self.assemble(Domain(classes, shape, scale), parts)
 
-    def assemble(self, frame: Frame, parts: dict[str, Any]) -> Self:
+    def assemble(self, domain: Domain, parts: dict[str, Any]) -> Self:
         """Become a fitted model from parts that were learned elsewhere."""
-        self.classes_, self.image_shape_, self.scale_ = frame
-        self.n_features_in_ = frame.shape[0] * frame.shape[1]
+        self.classes_, self.image_shape_, self.scale_ = domain.classes, domain.shape, domain.scale
+        self.n_features_in_ = domain.shape[0] * domain.shape[1]
         self.parts_ = parts
         self._prepare()
         return self

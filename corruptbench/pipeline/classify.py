@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from corruptbench.atomic import write_whole
-from corruptbench.datasets.image_file import Grey, as_png, read_grey, resized
 from corruptbench.errors import InputError
+from corruptbench.formats.image_file import Grey, as_png, read_grey, resized
 from corruptbench.images import BLACK, WHITE
 from corruptbench.pipeline.inputs import Input, gather
 from corruptbench.report.escape import for_csv
@@ -58,7 +58,7 @@ def _answers(saved: Saved, batch: Sequence[Input]) -> list[Answer]:
     pixels = np.array([grey.pixels.ravel() for grey in readable.values()], dtype=np.float32)
     images = model.scale_.normalise(intake.from_file(pixels.reshape(-1, *model.image_shape_)))
     images = np.clip(images, BLACK, WHITE)
-    probabilities, repairs, _ = model.infer(images, restore=model.restores)
+    probabilities, repairs, *_ = model.infer(images, restore=model.restores)
     for index, (row, grey) in enumerate(readable.items()):
         path, target = batch[row]
         best, damaged = probabilities[index].argmax(), ""

@@ -3,10 +3,10 @@
 import shlex
 from typing import Any
 
+from corruptbench.columns.predictions import Predictions, join
 from corruptbench.config.schema import Column, Row
 from corruptbench.corruptions.base import Damaged
 from corruptbench.errors import InputError
-from corruptbench.methods.predictions import Predictions, join
 from corruptbench.pipeline.stages import Stages
 from corruptbench.pipeline.work import Pictures
 from corruptbench.report.results import Results

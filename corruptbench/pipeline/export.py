@@ -11,8 +11,8 @@ import numpy as np
 from corruptbench.atomic import replacing, write_whole
 from corruptbench.corruptions.base import Damaged
 from corruptbench.datasets.base import Dataset
-from corruptbench.datasets.image_file import FILE_SCALE, as_png
-from corruptbench.datasets.scales import Intake
+from corruptbench.formats.image_file import FILE_SCALE, as_png
+from corruptbench.formats.scales import Intake
 from corruptbench.pipeline.stages import Stages
 from corruptbench.report.escape import for_csv, for_file_name
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from corruptbench.datasets.names import files_under, is_image_name, report_left_out
 from corruptbench.errors import InputError
+from corruptbench.formats.names import files_under, is_image_name, report_left_out
 
 
 class Input(NamedTuple):

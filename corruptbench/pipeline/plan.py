@@ -10,7 +10,7 @@ from corruptbench.datasets.base import Dataset
 from corruptbench.fingerprint import code_of, key_of
 from corruptbench.images import Array
 from corruptbench.methods.base import ImageClassifier
-from corruptbench.methods.parts import Part
+from corruptbench.methods.part import Part
 from corruptbench.pipeline import work
 from corruptbench.store.cache import Entry
 

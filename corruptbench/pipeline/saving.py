@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from corruptbench.datasets.scales import Intake
+from corruptbench.columns.plugin import PluginClassifier
 from corruptbench.errors import InputError
-from corruptbench.methods.plugin import PluginClassifier
+from corruptbench.formats.scales import Intake
 from corruptbench.pipeline.request import Request
 from corruptbench.pipeline.session import config_for, open_stages
 from corruptbench.store.model_file import Saved, write_model

@@ -11,7 +11,7 @@ from corruptbench.config.schema import Config
 from corruptbench.config.sources import bundled_configs
 from corruptbench.datasets import DATASETS
 from corruptbench.datasets.base import Dataset
-from corruptbench.datasets.download import Downloader
+from corruptbench.downloads import Downloader
 from corruptbench.errors import InputError
 from corruptbench.pipeline.local import LocalExecutor, usable_cores
 from corruptbench.pipeline.plan import Plan

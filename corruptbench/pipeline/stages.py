@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
+from corruptbench.columns.predictions import Chunk, Predictions
 from corruptbench.config.schema import Column, Row
 from corruptbench.corruptions.base import Damaged
 from corruptbench.errors import InputError
-from corruptbench.methods.base import Frame
-from corruptbench.methods.parts import result_type
-from corruptbench.methods.predictions import Chunk, Predictions
+from corruptbench.images import Domain
+from corruptbench.methods.part import result_type
 from corruptbench.pipeline import work
 from corruptbench.pipeline.plan import Plan
 from corruptbench.pipeline.tasks import Executor, Failure, Task
@@ -81,8 +81,8 @@ class Stages:
         }
         if any(part is None for part in parts.values()):
             return None
-        frame = Frame(data.train.classes, data.train.shape, data.scale)
-        return work.Kit(plan.model_key(column), column.method, frame, parts)
+        domain = Domain(data.train.classes, data.train.shape, data.scale)
+        return work.Kit(plan.model_key(column), column.method, domain, parts)
 
     def output(self, entry: Entry, kind: Any) -> Any | None:
         """A stored output of inference. It is read once, since a warm run does little else."""

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from corruptbench.columns.predictions import Chunk, Predictions, predict_chunk
 from corruptbench.corruptions.base import Corruption, Damaged
 from corruptbench.fingerprint import stream
-from corruptbench.images import Array, ImageSet
-from corruptbench.methods.base import Frame, ImageClassifier
-from corruptbench.methods.parts import Part, fit_part
-from corruptbench.methods.predictions import Chunk, Predictions, predict_chunk
+from corruptbench.images import Array, Domain
+from corruptbench.methods.base import ImageClassifier
+from corruptbench.methods.part import Part, fit_part
+from corruptbench.methods.training_set import TrainingSet
 
 
 @dataclass(frozen=True)
@@ -21,18 +22,18 @@ class Kit:
 
     key: str
     method: Any = field(compare=False)
-    frame: Frame = field(compare=False)
+    domain: Domain = field(compare=False)
     parts: dict[str, Any] = field(compare=False)
 
     def assemble(self) -> Any:
-        return copy.copy(self.method).assemble(self.frame, self.parts)
+        return copy.copy(self.method).assemble(self.domain, self.parts)
 
 
 @lru_cache(maxsize=1)
 def _assembled(kit: Kit) -> Any:
     model = kit.assemble()
     if isinstance(model, ImageClassifier):  # loads compiled loops, which the timings leave out
-        model.infer(np.zeros((1, *kit.frame.shape), np.float32), None, model.restores)
+        model.infer(np.zeros((1, *kit.domain.shape), np.float32), None, model.restores)
     return model
 
 
@@ -49,7 +50,7 @@ def damage(images: Array, corruption: Corruption, seed: int, repeat: int) -> Dam
     return corruption(images, stream(seed, "test", corruption, repeat))
 
 
-def train(clean: ImageSet, part: Part, augment: tuple[Corruption, ...], seed: int) -> Any:
+def train(clean: TrainingSet, part: Part, augment: tuple[Corruption, ...], seed: int) -> Any:
     """Fit a part on the clean images, and one damaged copy of them for each of `augment`."""
     _assembled.cache_clear()
     copies = [
@@ -58,7 +59,7 @@ def train(clean: ImageSet, part: Part, augment: tuple[Corruption, ...], seed: in
     ]
     if copies:
         labels, groups = (np.tile(a, len(copies) + 1) for a in (clean.labels, clean.groups))
-        clean = ImageSet(np.concatenate([clean.images, *copies]), labels, clean.classes, groups)
+        clean = TrainingSet(np.concatenate([clean.images, *copies]), labels, clean.classes, groups)
     return fit_part(clean, part, seed)
 
 

@@ -7,9 +7,9 @@ from itertools import combinations
 
 import numpy as np
 
+from corruptbench.columns.predictions import Predictions, join
 from corruptbench.config.schema import Column, Published, Row
 from corruptbench.images import BLACK, WHITE, Array
-from corruptbench.methods.predictions import Predictions, join
 from corruptbench.report import statistics
 from corruptbench.report.results import Results
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from corruptbench.columns.predictions import Predictions
 from corruptbench.config.schema import Config, Row
 from corruptbench.corruptions.base import Damaged
 from corruptbench.datasets.base import Dataset
 from corruptbench.images import Array
-from corruptbench.methods.predictions import Predictions
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from corruptbench.columns.plugin import PluginClassifier
 from corruptbench.config.schema import Config, Row
-from corruptbench.methods.plugin import PluginClassifier
 from corruptbench.report.cells import Cells, is_declared_gap
 from corruptbench.report.results import Results
 

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from corruptbench.datasets.scales import Intake
 from corruptbench.errors import InputError
-from corruptbench.images import PixelScale
+from corruptbench.formats.scales import Intake
+from corruptbench.images import Domain, PixelScale
 from corruptbench.methods import METHODS
-from corruptbench.methods.base import Frame, ImageClassifier
-from corruptbench.methods.parts import result_type
+from corruptbench.methods.base import ImageClassifier
+from corruptbench.methods.part import result_type
 from corruptbench.settings import SettingError, load_kind, settings_of, validate
 from corruptbench.store import hdf5
 
@@ -89,7 +89,7 @@ def read_model(path: Path) -> Saved:
             parts = {n: hdf5.get(file[n], result_type(part)) for n, part in model.parts().items()}
             height, width = header["shape"]
             classes = np.array(header["labels"], dtype=header["label_type"])
-            model.assemble(Frame(classes, (height, width), PixelScale(*header["scale"])), parts)
+            model.assemble(Domain(classes, (height, width), PixelScale(*header["scale"])), parts)
             if header["feature_names"] is not None:
                 model.feature_names_in_ = np.array(header["feature_names"], dtype=object)
             return Saved(model, Intake(PixelScale(*header["file_scale"]), header["resize"]))

@@ -20,10 +20,10 @@ from PIL import Image
 from scipy.io import savemat
 from sklearn.datasets import dump_svmlight_file
 
-from corruptbench.datasets import limits
 from corruptbench.datasets.files import Files
 from corruptbench.datasets.splitting import held_out
 from corruptbench.errors import InputError
+from corruptbench.formats import limits
 
 SHAPE = (6, 4)  # not square, so that a transposed image cannot pass
 PIXELS = np.random.default_rng(0).integers(0, 256, (12, *SHAPE), dtype=np.uint8)

@@ -4,10 +4,10 @@ import struct
 import numpy as np
 import pytest
 
-from corruptbench.datasets.download import gzip_digest
-from corruptbench.datasets.formats.idx import read_idx
 from corruptbench.datasets.mnist import MNIST
+from corruptbench.downloads import gzip_digest
 from corruptbench.errors import InputError
+from corruptbench.formats.idx import read_idx
 
 
 def header(code, *shape):

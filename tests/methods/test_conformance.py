@@ -5,9 +5,9 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.datasets import load_digits
 
+from corruptbench.images import Domain
 from corruptbench.methods import METHODS
-from corruptbench.methods.base import Frame
-from corruptbench.methods.parts import result_type
+from corruptbench.methods.part import result_type
 from corruptbench.settings import load_kind
 from corruptbench.store.cache import Cache, Entry
 
@@ -29,7 +29,7 @@ def test_it_learns_and_its_parts_survive_the_cache(kind, home):
     for name, part in model.parts().items():
         Cache(home).write(Entry("parts", name), model.parts_[name], "")
         parts[name] = Cache(home).read(Entry("parts", name), result_type(part))
-    again = method().assemble(Frame(model.classes_, (8, 8), model.scale_), parts)
+    again = method().assemble(Domain(model.classes_, (8, 8), model.scale_), parts)
     assert_allclose(again.predict_proba(IMAGES[160:460]), probabilities, atol=1e-4)
 
 

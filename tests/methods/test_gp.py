@@ -8,8 +8,8 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from corruptbench import GPClassifier, ReplicatedGPRegressor
 from corruptbench.errors import InputError
-from corruptbench.methods.base import Frame
-from corruptbench.methods.parts import result_type
+from corruptbench.images import Domain
+from corruptbench.methods.part import result_type
 from corruptbench.store import hdf5
 
 VARIATIONS = ["white", "stationary", "pooled", "class"]
@@ -151,7 +151,7 @@ def test_posteriors_survive_hdf5(variation, tmp_path):
     hdf5.write(tmp_path / "gp.h5", {}, fitted.parts_)
     with hdf5.reading(tmp_path / "gp.h5") as (_, file):
         parts = {"gp": hdf5.get(file["gp"], result_type(fitted.parts()["gp"]))}
-    frame = Frame(fitted.classes_, fitted.image_shape_, fitted.scale_)
+    frame = Domain(fitted.classes_, fitted.image_shape_, fitted.scale_)
     loaded = GPClassifier(variation=variation).assemble(frame, parts)
     assert_allclose(loaded.predict_proba(IMAGES[100:200]), fitted.predict_proba(IMAGES[100:200]))
 

@@ -13,7 +13,7 @@ from benchmarks.plain_loop import PlainLoop
 from corruptbench import VBClassifier
 from corruptbench.corruptions.noise import Impulse
 from corruptbench.datasets.usps import USPS
-from corruptbench.models.variational.inference import Schedule
+from corruptbench.methods.variational.inference import Schedule
 
 DIGITS = load_digits()
 TRAIN, LABELS, CLEAN, TRUTH = (
@@ -58,7 +58,9 @@ def test_few_images_a_class_choose_kernels_and_each_group_gets_an_eigenspace():
 
 @pytest.mark.parametrize(("density", "count"), [("kernel", 400), ("mixture", 800)])
 def test_the_chosen_refinement_does_not_ruin_inference(density, count, monkeypatch):
-    monkeypatch.setattr("corruptbench.models.prior_fitting._KERNEL_STEPS", (0, 20, 320))
+    monkeypatch.setattr(
+        "corruptbench.methods.variational.prior_fitting._KERNEL_STEPS", (0, 20, 320)
+    )
     refined, unrefined = (
         VBClassifier(density=density, refinement=refinement).fit(TRAIN[:count], LABELS[:count])
         for refinement in ("stated", "none")

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from corruptbench.methods.predictions import Predictions
+from corruptbench.columns.predictions import Predictions
 from corruptbench.store.cache import Cache, Entry
 
 CONFIG = """\

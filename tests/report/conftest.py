@@ -4,10 +4,10 @@ import zlib
 import numpy as np
 import pytest
 
+from corruptbench.columns.predictions import Predictions, area_under_roc
 from corruptbench.config.load import load_config
 from corruptbench.datasets.base import Dataset
 from corruptbench.images import ImageSet, PixelScale
-from corruptbench.methods.predictions import Predictions, area_under_roc
 from corruptbench.report.cells import measure
 from corruptbench.report.results import Results
 from corruptbench.report.write import write_report

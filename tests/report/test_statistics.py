@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
-from corruptbench.methods.predictions import area_under_roc
+from corruptbench.columns.predictions import area_under_roc
 from corruptbench.report import statistics
 
 seeds = st.integers(0, 2**32 - 1)

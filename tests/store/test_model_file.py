@@ -12,8 +12,8 @@ from sklearn.exceptions import NotFittedError
 from sklearn.svm import SVC
 
 import corruptbench
-from corruptbench.datasets.scales import Intake
 from corruptbench.errors import InputError
+from corruptbench.formats.scales import Intake
 from corruptbench.images import PixelScale
 from corruptbench.methods import METHODS
 from corruptbench.settings import load_kind

@@ -1,0 +1,90 @@
+"""The one protocol: a column may be fitted, is opened once in a worker, and answers chunks."""
+
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from corruptbench.downloads import Fetch, RemoteFile
+from corruptbench.images import Array, Domain
+from corruptbench.methods.part import Part
+
+
+class Chunk(NamedTuple):
+    """Some images of one row."""
+
+    # (n, height, width, channels) float32, black at -1 and white at 1. One channel, whatever
+    # the data set has, for a column that does not take colour.
+    images: Array
+    groups: Array
+    positions: Array  # (n,) in the test set
+
+
+class Answer(NamedTuple):
+    labels: Array  # (n,) indices into the classes
+    # (n,) the probability left for the other classes, which still ranks images where the
+    # label's own rounds to 1. None from a column that gives labels only.
+    doubt: Array | None = None
+    restored: Array | None = None  # shaped as the chunk's images
+    corruption: Array | None = None  # (n, height, width), higher = more likely damaged
+    converged: Array | None = None  # (n,) from a method that iterates on each image
+
+    @classmethod
+    def of(cls, probabilities: Array) -> "Answer":
+        if not np.isfinite(probabilities).all():
+            raise FloatingPointError("the method gave probabilities that are not finite")
+        labels = probabilities.argmax(axis=1)
+        others = np.arange(probabilities.shape[1]) != labels[:, None]
+        return cls(labels, (probabilities * others).sum(axis=1))
+
+
+class Model:
+    """An opened column. A worker keeps it for as long as it is given that column's chunks."""
+
+    def answer(self, chunk: Chunk) -> Answer:
+        raise NotImplementedError
+
+    def class_pictures(self, rng: np.random.Generator) -> dict[str, Array]:
+        """Pictures of what was learned, by title, each (rows, classes, height, width)."""
+        return {}
+
+
+class ColumnKind:
+    """A subclass is a frozen dataclass of settings. The fields that compare make its cache key."""
+
+    remote_files: ClassVar[tuple[RemoteFile, ...]] = ()
+
+    @property
+    def takes_colour(self) -> bool:
+        return True
+
+    @property
+    def takes_nan(self) -> bool:
+        return False
+
+    @property
+    def needs_groups(self) -> bool:
+        """Whether it is told each test image's group, which the table then says."""
+        return False
+
+    @property
+    def draws_classes(self) -> bool:
+        return False
+
+    def anticipates(self) -> frozenset[str]:
+        """The kinds of corruption that training imitates. Their rows are marked as told."""
+        return frozenset()
+
+    def prepare(self, domain: Domain, fetch: Fetch) -> "ColumnKind":
+        """A copy that carries its files, ready to travel. Refuses what plainly cannot work."""
+        return self
+
+    def for_row(self, label: str, positions: Array) -> "ColumnKind":
+        """The column as it answers one row. Only imported predictions differ from row to row."""
+        return self
+
+    def parts(self) -> dict[str, Part]:
+        """What to learn from the training images: nothing, for a frozen network."""
+        return {}
+
+    def open(self, domain: Domain, parts: dict[str, Any]) -> Model:
+        raise NotImplementedError

@@ -1,0 +1,82 @@
+"""A CSV with a `label` column, and either a `path` column or one column for each pixel."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from corruptbench.errors import InputError
+from corruptbench.formats.arrays import Arrays, flat_shape, from_arrays
+from corruptbench.formats.base import Layout, Raw, spelled, spelled_groups
+from corruptbench.formats.limits import check_count, check_set
+from corruptbench.formats.names import report_left_out
+from corruptbench.formats.pictures import Listed, from_pictures
+from corruptbench.formats.table import Table, open_table
+from corruptbench.images import Array
+
+_LABELS = ("label", "labels", "class", "target")
+_PATHS = ("path", "file", "filename", "file_name", "filepath", "file_path", "image")
+
+
+def read(path: Path, layout: Layout) -> Raw:
+    label_names = (layout.labels_key,) if layout.labels_key else _LABELS
+    with open_table(path, label_names) as table:
+        check_count(path, table.most_lines)
+        label = table.require(*label_names)
+        group = table.require(layout.groups_key) if layout.groups_key else table.find("group")
+        file = table.require(layout.images_key) if layout.images_key else table.find(*_PATHS)
+        if file is None:
+            return _pixels(table, label, group, layout)
+        listed = [
+            Listed(
+                table.file(line, file),
+                table.text(line, label),
+                None if group is None else table.text(line, group),
+                line.place,
+            )
+            for line in table.lines
+        ]
+    return from_pictures(path, listed, layout)
+
+
+def _pixels(table: Table, label: int, group: int | None, layout: Layout) -> Raw:
+    path, columns = table.path, _pixel_columns(table, (label, group))
+    if len(columns) < 2:
+        cause = "it needs a `path` column (`images_key` names another), or a column for each pixel"
+        raise InputError(f"{path}: {cause}")
+    check_set(path, table.most_lines, flat_shape(path, len(columns), layout))
+    pixels = np.empty((table.most_lines, len(columns)))
+    labels, groups, places = [], [], []
+    for row, line in enumerate(table.lines):
+        pixels[row] = table.numbers(line, columns)
+        labels.append(table.text(line, label))
+        groups += [] if group is None else [table.text(line, group)]
+        places.append(line.place)
+    pixels = pixels[: len(labels)]
+    if len(labels) > 2 and labels.count(labels[-1]) == 1 and _ends_with_totals(pixels):
+        raise InputError(f"{places[-1]}: the row {labels[-1]!r} sums the others; delete it")
+    raw = from_arrays(path, Arrays(pixels, spelled(labels, path, "label")), layout)
+    return replace(raw, groups=spelled_groups(groups or None, path, len(labels)), places=places)
+
+
+def _ends_with_totals(pixels: Array) -> bool:
+    """Such a row would pass for an image, and its values would set the scale."""
+    return bool(np.allclose(pixels[-1], np.nansum(pixels[:-1], axis=0), rtol=1e-3, atol=1e-6))
+
+
+def _pixel_columns(table: Table, taken: tuple[int | None, ...]) -> list[int]:
+    """Where most names differ by numbers alone (`pixel7`, `3x4`), those; or else all with names."""
+    names = {i: name for i, name in enumerate(table.names) if name and i not in taken}
+    for name, count in Counter(names.values()).most_common(1):
+        if count > 1:
+            raise InputError(f"{table.path}: two columns are named {name!r}")
+    patterns = {column: re.sub(r"\d+", "0", name) for column, name in names.items()}
+    for usual, count in Counter(patterns.values()).most_common(1):
+        if count > max(1, len(names) / 2):
+            others = [repr(names.pop(column)) for column in patterns if patterns[column] != usual]
+            report_left_out(table.path, "as columns that are not pixels", others)
+            if usual.count("0") == 1:  # sorting as text puts pixel10 before pixel2
+                return sorted(names, key=lambda column: int(re.sub(r"\D", "", names[column])))
+    return list(names)

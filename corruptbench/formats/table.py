@@ -1,0 +1,124 @@
+"""CSV files as people and spreadsheets save them. The header is found by a column's name."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from corruptbench.errors import InputError
+from corruptbench.formats.limits import MOST_IMAGES
+from corruptbench.formats.names import a_few
+from corruptbench.formats.text import lines_of
+from corruptbench.images import Array
+
+_DELIMITERS = ",;\t|"
+_MOST_LINES_ABOVE_HEADER = 50
+_MISSING = ("", "na", "n/a", "#n/a", "null")
+
+
+class Line(NamedTuple):
+    place: str
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    names: list[str]  # in lower case, with `_` for spaces and hyphens
+    lines: Iterator[Line]  # those below the header that hold anything; read as they are asked for
+    most_lines: int
+    decimal_comma: bool
+
+    def find(self, *choices: str) -> int | None:
+        for name in map(_plain, choices):
+            if self.names.count(name) > 1:
+                raise InputError(f"{self.path}: two columns are named {name!r}")
+            if name in self.names:
+                return self.names.index(name)
+        return None
+
+    def require(self, *choices: str) -> int:
+        if (column := self.find(*choices)) is None:
+            found = a_few(map(repr, self.names))
+            raise InputError(f"{self.path}: no column is named {choices[0]!r}; it has {found}")
+        return column
+
+    def text(self, line: Line, column: int) -> str:
+        if not (text := line.cells[column].strip()):
+            raise InputError(f"{line.place}: the {self.names[column]} is empty")
+        return text
+
+    def file(self, line: Line, column: int) -> Path:
+        """A path, relative to the table. Windows' backslashes count as slashes."""
+        return self.path.parent / self.text(line, column).replace("\\", "/")
+
+    def numbers(self, line: Line, columns: Sequence[int]) -> Array:
+        """NaN stands for an empty cell."""
+        try:
+            return np.array([line.cells[column] for column in columns], dtype=float)
+        except ValueError:
+            return np.array([self._number(line, column) for column in columns])
+
+    def _number(self, line: Line, column: int) -> float:
+        text = line.cells[column].strip().replace("−", "-")
+        try:
+            text = text.replace(",", ".") if self.decimal_comma else text
+            return np.nan if text.lower() in _MISSING else float(text)
+        except ValueError:
+            raise InputError(
+                f"{line.place}: {line.cells[column]!r:.40} in the column {self.names[column]!r} "
+                "is not a number such as 12 or 0.5"
+            ) from None
+
+
+@contextmanager
+def open_table(path: Path, known_names: Sequence[str]) -> Iterator[Table]:
+    """The header is the first line with several columns, one of them among `known_names`."""
+    with closing(lines_of(path)) as lines:
+        filled = (line for line in lines if line.strip(f' "\n{_DELIMITERS}'))
+        most_lines = sum(1 for _ in islice(filled, MOST_IMAGES + 2)) - 1
+    with closing(lines_of(path)) as lines:
+        above, header, delimiter = _find_header(path, lines, known_names)
+        rows = _rows(path, chain([header], lines), delimiter, above)
+        names = [_plain(name) for name in next(rows).cells]
+        yield Table(path, names, _body(rows, names), most_lines, delimiter != ",")
+
+
+def _find_header(path: Path, lines: Iterator[str], names: Sequence[str]) -> tuple[int, str, str]:
+    wanted = set(map(_plain, names))
+    for above, line in enumerate(islice(lines, _MOST_LINES_ABOVE_HEADER)):
+        for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
+            cells = [_plain(cell) for cell in line.split(delimiter)]
+            if sum(map(bool, cells)) > 1 and not wanted.isdisjoint(cells):
+                return above, line, delimiter
+    raise InputError(f"{path}: found no header line with a column named {names[0]!r}")
+
+
+def _rows(path: Path, lines: Iterator[str], delimiter: str, above: int) -> Iterator[Line]:
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    try:
+        for cells in reader:
+            if any(map(str.strip, cells)):
+                yield Line(f"{path}:{above + reader.line_num}", cells)
+    except csv.Error as error:
+        raise InputError(f"{path}:{above + reader.line_num}: not valid CSV ({error})") from None
+
+
+def _body(rows: Iterator[Line], names: list[str]) -> Iterator[Line]:
+    needed = max(column for column, name in enumerate(names) if name) + 1
+    for place, cells in rows:
+        if all(_plain(cell) == name for cell, name in zip(cells, names[:needed], strict=False)):
+            continue  # the header again, where two files were joined
+        if len(cells) < needed or any(map(str.strip, cells[len(names) :])):
+            raise InputError(f"{place}: {len(cells)} cells, but the header has {needed}")
+        yield Line(place, cells)
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\s-]+", "_", name.strip().strip('"#\ufeff').strip().lower())

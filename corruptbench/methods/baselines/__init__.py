@@ -1,0 +1,1 @@
+"""The rivals: the papers' baselines, and other classical methods."""

@@ -1,0 +1,74 @@
+"""The textbook answer to impulse noise: a median filter, then a classifier."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy.ndimage import median_filter
+
+from corruptbench.images import Array, flatten
+from corruptbench.methods.base import ImageClassifier, Inference, certain
+from corruptbench.methods.baselines.support_vectors import SupportVectors
+from corruptbench.methods.baselines.svm_part import SVMPart
+from corruptbench.methods.maths.folds import stratified_folds
+from corruptbench.methods.part import Part
+from corruptbench.methods.training_set import TrainingSet
+from corruptbench.settings import Count, Positive
+
+_MOST_TRIAL_IMAGES = 3000
+_TRIAL_FOLDS = 3
+
+
+def filtered(images: Array, radius: int) -> Array:
+    """The median of the square of side 2 · radius + 1 round each pixel, mirrored at the edges."""
+    sides = [min(2 * radius + 1, 2 * length - 1) for length in images.shape[1:]]
+    return median_filter(images, (1, *sides), mode="reflect")
+
+
+class FilterMachine(NamedTuple):
+    machine: SupportVectors
+    trained_on_filtered: bool
+
+
+@dataclass(frozen=True)
+class MedianSVMPart:
+    svm: SVMPart
+    radius: int
+
+    stream_name = "MedianSVMPart"
+
+    def fit(self, train: TrainingSet, rng: np.random.Generator) -> FilterMachine:
+        smooth = replace(train, images=filtered(train.images, self.radius))
+        use_filtered = self._filtered_trains_better(train, smooth, rng)
+        return FilterMachine(self.svm.fit(smooth if use_filtered else train, rng), use_filtered)
+
+    def _filtered_trains_better(
+        self, train: TrainingSet, smooth: TrainingSet, rng: np.random.Generator
+    ) -> bool:
+        """Try both on a held-out third, filtered as test images will be. Filtered wins a tie."""
+        rows = rng.permutation(len(train))[:_MOST_TRIAL_IMAGES]
+        folds = stratified_folds(train.labels[rows], _TRIAL_FOLDS)
+        if not folds or np.ptp(train.labels[rows]) == 0:
+            return True
+        known, unknown = rows[~folds[0]], smooth.take(rows[folds[0]])
+        with_filter, without = (
+            (self.svm.fit(version.take(known), rng).predict(unknown.flat) == unknown.labels).sum()
+            for version in (smooth, train)
+        )
+        return bool(with_filter >= without)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class MedianThenSVM(ImageClassifier):
+    """A median filter (`radius` 1 is 3×3), then a Gaussian-kernel SVM."""
+
+    radius: Count = 1
+    penalty: Positive | Literal["auto"] = "auto"
+    gamma: Positive | Literal["auto"] = "auto"
+
+    def parts(self) -> dict[str, Part]:
+        return {"median-svm": MedianSVMPart(SVMPart(self.penalty, self.gamma), self.radius)}
+
+    def _infer(self, images: Array, groups: Array | None, restore: bool) -> Inference:
+        machine = self.parts_["median-svm"].machine
+        return certain(machine.predict(flatten(filtered(images, self.radius))), len(self.classes_))

@@ -1,0 +1,58 @@
+"""The SVM baselines of Yuan & Neubauer's Table 1: alone, and after a reconstruction."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from corruptbench.images import Array, flatten
+from corruptbench.methods.base import ImageClassifier, Inference, certain
+from corruptbench.methods.baselines.kernel_pca import pre_images
+from corruptbench.methods.baselines.reconstruction import KernelPCAPart, PCAPart
+from corruptbench.methods.baselines.svm_part import SVMPart
+from corruptbench.methods.part import Part
+from corruptbench.settings import Count, Positive
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class SVM(ImageClassifier):
+    """A Gaussian-kernel SVM; C (`penalty`) and γ by cross-validation unless given."""
+
+    penalty: Positive | Literal["auto"] = "auto"
+    gamma: Positive | Literal["auto"] = "auto"
+
+    def parts(self) -> dict[str, Part]:
+        return {"svm": SVMPart(self.penalty, self.gamma)}
+
+    def _reconstruct(self, images: Array) -> Array:
+        return flatten(images)
+
+    def _infer(self, images: Array, groups: Array | None, restore: bool) -> Inference:
+        return certain(self.parts_["svm"].predict(self._reconstruct(images)), len(self.classes_))
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class PCAThenSVM(SVM):
+    """The same SVM, on the image's projection onto the leading principal components."""
+
+    dimensions: Count | Literal["auto"] = "auto"
+
+    def parts(self) -> dict[str, Part]:
+        return {**super().parts(), "pca": PCAPart(self.dimensions)}
+
+    def _reconstruct(self, images: Array) -> Array:
+        space = self.parts_["pca"]
+        return space.reconstruct(space.project(flatten(images)))
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class KernelPCAThenSVM(SVM):
+    """The same SVM, on the pre-image of the image's kernel-PCA projection."""
+
+    dimensions: Count | Literal["auto"] = "auto"
+    kpca_gamma: Positive | Literal["auto"] = "auto"
+
+    def parts(self) -> dict[str, Part]:
+        kpca = KernelPCAPart(self.dimensions, self.kpca_gamma, per_group=False)
+        return {**super().parts(), "kpca": kpca}
+
+    def _reconstruct(self, images: Array) -> Array:
+        return pre_images(self.parts_["kpca"].spaces[0], flatten(images))

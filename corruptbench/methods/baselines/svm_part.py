@@ -1,0 +1,23 @@
+"""The SVM that the SVM columns share."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from corruptbench.methods.baselines.support_vectors import SupportVectors, choose_settings, fit_svm
+from corruptbench.methods.training_set import TrainingSet
+
+
+@dataclass(frozen=True)
+class SVMPart:
+    penalty: float | Literal["auto"]
+    gamma: float | Literal["auto"]
+
+    stream_name = "SVMPart"
+
+    def fit(self, train: TrainingSet, rng: np.random.Generator) -> SupportVectors:
+        penalty = None if self.penalty == "auto" else self.penalty
+        gamma = None if self.gamma == "auto" else self.gamma
+        penalty, gamma = choose_settings(train.flat, train.labels, penalty, gamma, rng)
+        return fit_svm(train.flat, train.labels, penalty, gamma)

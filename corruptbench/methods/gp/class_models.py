@@ -1,0 +1,122 @@
+"""One Gaussian process a class: an image is Y = f + g + ε (Islam, 2019).
+
+f ~ GP(black, K) is the class's own picture, g ~ GP(0, W) is how one image departs from it, and ε
+is white noise. V = W + σ²I. The classes share the kernel's length scale, and so its eigenbasis.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from corruptbench.images import BLACK, Array
+from corruptbench.methods.gp import posterior
+from corruptbench.methods.gp.covariance import Covariance, diagonal
+from corruptbench.methods.gp.empirical import VARIANCE_FLOOR, Sample
+from corruptbench.methods.gp.kernels import GridBasis, Kernel, grid_basis
+
+_AMPLITUDES = posterior.Range(1e-6, 1.0, 1e3)
+_LARGEST_VARIANCE = 1e3
+_SHORTEST_LENGTH = 0.2  # pixels; neighbours are then all but independent
+
+
+class ClassPosterior(NamedTuple):
+    images: int
+    amplitude: float  # K's diagonal
+    mean: Array  # (height, width), of f
+    covariance: Covariance  # of f, in the coordinates of the basis
+    variation: Covariance  # V, likewise
+
+
+class Posteriors(NamedTuple):
+    length_scale: float  # in pixels
+    basis: GridBasis
+    classes: list[ClassPosterior]
+
+
+class _Choice(NamedTuple):
+    evidence: float  # without the terms that no hyper-parameter moves
+    amplitude: float
+    variation: Covariance
+
+
+Chooser: TypeAlias = Callable[[GridBasis], list[_Choice]]
+
+
+def fit(sample: Sample, shape: tuple[int, int], kernel: Kernel, choose: Chooser) -> Posteriors:
+    """Maximise the evidence, summed over the classes, and condition each class on its images."""
+
+    def evidence(length: float) -> float:
+        return sum(choice.evidence for choice in choose(grid_basis(kernel, shape, length)))
+
+    length = posterior.best_length(evidence, _SHORTEST_LENGTH, max(shape))
+    basis = grid_basis(kernel, shape, length)
+    classes = []
+    for (count, mean), (_, amplitude, noise) in zip(
+        _seen(sample, basis), choose(basis), strict=True
+    ):
+        found = posterior.posterior(amplitude * basis.eigenvalues, noise, mean, count)
+        picture = BLACK + basis.pixels(found.mean).reshape(shape)
+        classes.append(ClassPosterior(count, amplitude, picture, found.covariance, noise))
+    return Posteriors(length, basis, classes)
+
+
+def white(sample: Sample, basis: GridBasis) -> list[_Choice]:
+    """W = w·I, as the poster states. Only the sum w + σ² can be told from data."""
+    size = len(basis.eigenvalues)
+    scatters = [np.full(size, total / size) for total in sample.scatters]
+    return _diagonal_choices(sample, basis, scatters, posterior.Range(0, 0, 0))
+
+
+def stationary(sample: Sample, roots: list[Array], basis: GridBasis) -> list[_Choice]:
+    """W is the kernel again, with an amplitude of its own. `roots` are roots of each class's Z."""
+    scatters = [(basis.coordinates(root) ** 2).sum(axis=0) for root in roots]
+    smooth = posterior.Range(VARIANCE_FLOOR, sample.variance, _LARGEST_VARIANCE)
+    return _diagonal_choices(sample, basis, scatters, smooth)
+
+
+def given(sample: Sample, variations: list[Covariance], basis: GridBasis) -> list[_Choice]:
+    """V is known, one for all classes or one each: white plus low rank, over the pixels."""
+    rotated = [Covariance(v.diagonal, basis.coordinates(v.factor)) for v in variations]
+    choices = []
+    for label, (count, mean) in enumerate(_seen(sample, basis)):
+        noise = rotated[label % len(rotated)]
+        evidence = partial(_given_evidence, basis.eigenvalues, noise, mean, count)
+        height, (amplitude,) = posterior.maximise(evidence, _AMPLITUDES)
+        choices.append(_Choice(height, float(amplitude), noise))
+    return choices
+
+
+def _given_evidence(
+    eigenvalues: Array, noise: Covariance, mean: Array, count: int, amplitude: float
+) -> float:
+    return posterior.mean_evidence(amplitude * eigenvalues, noise, mean, count)
+
+
+def _diagonal_choices(
+    sample: Sample, basis: GridBasis, scatters: list[Array], smooth: posterior.Range
+) -> list[_Choice]:
+    choices = []
+    for (count, mean), scatter in zip(_seen(sample, basis), scatters, strict=True):
+        # A class of one image, or of copies, would otherwise be certain that it never varies.
+        floor = max(sample.variance / count**2, VARIANCE_FLOOR)
+        rough = posterior.Range(floor, sample.variance, _LARGEST_VARIANCE)
+        evidence = partial(_diagonal_evidence, basis.eigenvalues, mean, scatter, count)
+        height, (amplitude, w, noise) = posterior.maximise(evidence, _AMPLITUDES, smooth, rough)
+        choices.append(_Choice(height, float(amplitude), diagonal(w * basis.eigenvalues + noise)))
+    return choices
+
+
+def _diagonal_evidence(
+    eigenvalues: Array, mean: Array, scatter: Array, count: int, *hyper: float
+) -> float:
+    amplitude, smooth, rough = hyper
+    noise = smooth * eigenvalues + rough
+    of_mean = posterior.mean_evidence(amplitude * eigenvalues, diagonal(noise), mean, count)
+    return of_mean + posterior.scatter_evidence(noise, scatter, count)
+
+
+def _seen(sample: Sample, basis: GridBasis) -> list[tuple[int, Array]]:
+    """Each class's count, and its mean as a departure from the prior's, in the basis."""
+    return list(zip(sample.counts.tolist(), basis.coordinates(sample.means - BLACK), strict=True))

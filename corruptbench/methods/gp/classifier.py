@@ -1,0 +1,63 @@
+"""Islam's Gaussian-process Bayes classifier, and the richer covariances that it proposes."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+from annotated_types import Ge, Le
+
+from corruptbench.images import Array, flatten
+from corruptbench.methods.base import ImageClassifier, Inference
+from corruptbench.methods.gp import predictive
+from corruptbench.methods.gp.kernels import Kernel
+from corruptbench.methods.gp.parts import GPPart, Variation
+from corruptbench.methods.maths.distances import normalise_rows
+from corruptbench.methods.part import Part
+
+_DRAWS_SHOWN = 3
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class GPClassifier(ImageClassifier):
+    """A Gaussian process for each class, and Bayes' rule on its predictive density.
+
+    It takes images, (n, height, width), and curves on a regular grid, (n, length). At prediction,
+    NaN pixels are integrated out exactly.
+
+    kernel: how the class's mean is correlated over the pixels.
+    variation: the covariance of an image about that mean: `white` (the poster's model),
+        `stationary` (the kernel again), or empirical, `pooled` or for each `class`.
+    shrinkage: how far an empirical covariance moves towards white; `auto` cross-validates.
+    """
+
+    kernel: Kernel = "gaussian"
+    variation: Variation = "class"
+    shrinkage: Annotated[float, Ge(1e-6), Le(1)] | Literal["auto"] = "auto"
+
+    takes_nan: ClassVar[bool] = True
+
+    def parts(self) -> dict[str, Part]:
+        return {"gp": GPPart(self.kernel, self.variation, self.shrinkage)}
+
+    def _prepare(self) -> None:
+        self._posteriors = self.parts_["gp"].posteriors
+        self._predictives = predictive.predictives(self._posteriors)
+
+    def _infer(self, images: Array, groups: Array | None, restore: bool) -> Inference:
+        _, basis, classes = self._posteriors
+        densities = predictive.log_densities(basis, self._predictives, flatten(images))
+        log_counts = np.log([known.images for known in classes])
+        return Inference(normalise_rows(densities + log_counts)[0])
+
+    def class_pictures(self, rng: np.random.Generator) -> dict[str, Array]:
+        _, basis, classes = self._posteriors
+        draws = [predictive.draw(basis, known, _DRAWS_SHOWN, rng) for known in classes]
+        return {
+            "Posterior means": np.array([[known.mean for known in classes]]),
+            "Draws from the predictive": np.stack(draws, axis=1),
+        }
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags

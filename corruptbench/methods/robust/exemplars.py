@@ -1,0 +1,98 @@
+"""The prior: training images and warps of them, filed in cells of similar ones for search."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from corruptbench.images import Array, flatten
+from corruptbench.methods.maths.distances import squared_distances
+from corruptbench.methods.robust.channel import LEVELS, to_levels
+from corruptbench.methods.robust.plane import from_bytes, is_picture, random_warps, to_bytes, warp
+
+MAX_WARPS = 16  # of each image
+MAX_BYTES = 150_000_000  # of all exemplars; large training sets get fewer warps
+CELL_SIZE = 48
+PROBES = 500  # training images that are matched against the others
+LAW_NEIGHBOURS = 3
+
+
+class Exemplars(NamedTuple):
+    """Warps are kept as their six numbers. Exemplars are in order of cell, and cells of class."""
+
+    images: Array  # (training images, height, width) bytes
+    sources: Array  # (exemplars,) rows of `images`
+    warps: Array  # (exemplars, 2, 3)
+    cell_starts: Array  # (cells + 1,)
+    cell_labels: Array  # (cells,)
+    law: Array  # (x, m): P(a clean pixel's level x | its level m in a near exemplar)
+
+
+def fit_exemplars(
+    images: Array, labels: Array, warped: bool, rng: np.random.Generator
+) -> Exemplars:
+    images = to_bytes(images)
+    count = len(images)
+    copies = np.clip(MAX_BYTES // images.size, 1, 1 + MAX_WARPS)
+    sources = np.tile(np.arange(count), copies if warped and is_picture(images.shape) else 1)
+    warps = random_warps(len(sources), rng)
+    warps[:count] = 0
+    pixels = flatten(warp(images, sources, warps))
+
+    probes = rng.permutation(count)[:PROBES]
+    nearest = _nearest_others(pixels, sources, probes)
+    if len(sources) > count:
+        unwarped = _nearest_others(pixels[:count], sources[:count], probes)
+        wrong = [labels[sources[found[:, 0]]] != labels[probes] for found in (nearest, unwarped)]
+        if clearly_worse(*wrong):  # as on aligned faces, where geometry is identity
+            sources, warps, nearest = sources[:count], warps[:count], unwarped
+
+    sample = from_bytes(pixels[probes])
+    axes = np.linalg.svd(sample - sample.mean(axis=0), full_matrices=False)[2][:32].T
+    cells, cell_labels = [], []
+    for label in np.unique(labels):
+        members = np.flatnonzero(labels[sources] == label)
+        for cell in clusters(pixels[members] @ axes, len(members) // CELL_SIZE, rng):
+            cells.append(members[cell])
+            cell_labels.append(label)
+    order = np.concatenate(cells)
+    starts = np.cumsum([0, *map(len, cells)])
+    law = _pixel_law(sample, from_bytes(pixels[nearest]))
+    return Exemplars(images, sources[order], warps[order], starts, np.array(cell_labels), law)
+
+
+def clearly_worse(wrong: Array, rival_wrong: Array) -> bool:
+    """McNemar's test on two lists of errors, one-sided at two deviations."""
+    lost, won = (wrong & ~rival_wrong).sum(), (rival_wrong & ~wrong).sum()
+    return bool(lost - won > 2 * np.sqrt(lost + won))
+
+
+def clusters(points: Array, count: int, rng: np.random.Generator) -> list[Array]:
+    """The members of at most `count` clusters, and at least one, after a few k-means steps."""
+    centres = points[rng.permutation(len(points))[: max(count, 1)]]
+    for _ in range(6):
+        nearest = squared_distances(points, centres).argmin(axis=1)
+        order = np.argsort(nearest, kind="stable")
+        members = np.split(order, np.flatnonzero(np.diff(nearest[order])) + 1)
+        centres = np.stack([points[cluster].mean(axis=0) for cluster in members])
+    return members
+
+
+def _nearest_others(pixels: Array, sources: Array, probes: Array) -> Array:
+    """For each probe, the nearest exemplars that were not made from it, nearest first."""
+    points = from_bytes(pixels[probes])
+    distances = np.empty((len(probes), len(pixels)), np.float32)
+    for start in range(0, len(pixels), 4096):
+        rows = slice(start, start + 4096)
+        distances[:, rows] = squared_distances(points, from_bytes(pixels[rows]))
+        distances[:, rows][probes[:, None] == sources[rows]] = np.inf
+    ranks = np.arange(min(LAW_NEIGHBOURS, len(pixels) - 1))
+    return np.stack([np.argpartition(row, ranks)[ranks] for row in distances])
+
+
+def _pixel_law(images: Array, neighbours: Array) -> Array:
+    pairs = to_levels(images)[:, None] * LEVELS + to_levels(neighbours)
+    counts = np.bincount(pairs.ravel(), minlength=LEVELS**2).reshape(LEVELS, LEVELS)
+    # Smoothing along m only keeps the spikes of x, such as a pure black background.
+    counts = gaussian_filter1d(counts.astype(np.float32), 1, axis=1) + 0.1
+    return counts / counts.sum(axis=0)

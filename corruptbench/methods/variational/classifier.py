@@ -1,0 +1,60 @@
+"""Yuan & Neubauer's variational Bayes classifier."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from corruptbench.images import BLACK, WHITE, Array, flatten
+from corruptbench.methods.base import Inference, RestoringClassifier
+from corruptbench.methods.variational.gmm import GMMClassifier
+from corruptbench.methods.variational.inference import Components, Schedule, infer, safe_precision
+from corruptbench.settings import Count, Fraction, Natural, Positive
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class VBClassifier(GMMClassifier, RestoringClassifier):
+    """Variational Bayes: the mixture prior, and an inferred precision for each pixel.
+
+    Trains on clean images and classifies damaged ones (Yuan & Neubauer, CVPR 2007).
+
+    Parameters
+    ----------
+    dimensions : the size M of each eigenspace; "auto" is an eighth of the pixels, from 16 to 150.
+    density : each class is a "mixture" fitted by EM, or has a "kernel" on each image;
+        "auto" takes kernels where classes have few images.
+    components : a mixture's size K; "auto" chooses it for each class by ten-fold cross-validation.
+    kernel_width : "per-class" (and group), or "shared" by the classes of a group.
+    refinement : discriminative training of the means: "none", as "stated" in the paper,
+        or "leave-one-out" (kernels only).
+    refinement_steps : of conjugate gradient; "auto" chooses them on held-out training images.
+    alpha : the weight α of log P(X) in the refinement's objective.
+    first_precision : the first ⟨θ⟩: "broad", "shortlist", "nearest", or a number (for pixels
+        scaled to [-1, 1]).
+    shortlist : how many components κ enter the inference; None for all.
+    pruning : the probability mass kept after each iteration; None keeps every component.
+    determinant : whether a component's score includes its determinant; the paper's does not.
+    iterations : the most variational steps; 0 gives the class of the nearest mean by L1.
+    image_shape : (height, width) of flat images.
+    random_state : seeds EM and the cross-validation.
+    """
+
+    first_precision: Positive | Literal["broad", "shortlist", "nearest"] = "broad"
+    shortlist: Count | None = 50
+    pruning: Fraction | None = 0.95
+    determinant: bool = False
+    iterations: Natural = 10
+
+    def _prepare(self) -> None:
+        prior = self.parts_["prior"]
+        self._components = Components.of(prior, safe_precision(prior))
+
+    def _infer(self, images: Array, groups: Array | None, restore: bool) -> Inference:
+        schedule = Schedule(*(getattr(self, name) for name in Schedule._fields))
+        # The broad start trusts every pixel to within the training range, so none may lie beyond.
+        pixels = np.clip(flatten(images), BLACK, WHITE)
+        found = infer(self._components, pixels, len(self.classes_), schedule, restore)
+        if not restore:
+            return Inference(found.probabilities)
+        restored = np.clip(found.restored, BLACK, WHITE).reshape(images.shape)
+        return Inference(found.probabilities, restored, np.sqrt(found.noise).reshape(images.shape))

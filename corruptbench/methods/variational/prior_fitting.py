@@ -1,0 +1,145 @@
+"""Learning the prior (Yuan & Neubauer, section 3.2): eigenspaces, local densities, refinement."""
+
+from bisect import bisect_left
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from corruptbench.images import Array
+from corruptbench.methods.maths.folds import stratified_folds
+from corruptbench.methods.maths.l1 import l1_distances
+from corruptbench.methods.maths.ppca import Eigenspace, fit_ppca
+from corruptbench.methods.training_set import TrainingSet
+from corruptbench.methods.variational.kernel_density import fit_kernel_densities
+from corruptbench.methods.variational.mixture import Mixture, choose_components, fit_mixture
+from corruptbench.methods.variational.prior import LocalPrior, Prior, with_equal_classes
+from corruptbench.methods.variational.refinement import Problem, refine
+
+_MIXTURE_STEPS = (0, 1, 2, 3, 5, 10, 20, 40)
+# Kernels start with every training image already right, and gain only slowly, by their margins.
+_KERNEL_STEPS = (0, 10, 20, 40, 80, 160, 320, 640)
+_MOST_KERNEL_PAIR_STEPS = 300_000_000  # a step costs images², so large groups try fewer
+_FOLDS = 8
+_ENOUGH_HELD_OUT = 1500
+
+
+class Recipe(NamedTuple):
+    dimensions: int
+    kernels: bool  # a kernel on each image, rather than a mixture by EM
+    shared_width: bool
+    components: int | None  # None: by cross-validation
+    leave_one_out: bool
+    alpha: float
+    steps: int | None  # None: by held-out accuracy
+
+
+def fit_prior(train: TrainingSet, recipe: Recipe, rng: np.random.Generator) -> Prior:
+    groups = train.by_group()
+    spaces = [fit_ppca(group.flat, recipe.dimensions) for group in groups]
+    sizes = [_mixture_sizes(g, space, recipe, rng) for g, space in zip(groups, spaces, strict=True)]
+    problems = [
+        _problem(*arguments, recipe, rng) for arguments in zip(groups, spaces, sizes, strict=True)
+    ]
+    steps, curve = recipe.steps, np.empty((0, 2))
+    if steps is None:
+        steps, curve = _choose_steps(groups, sizes, recipe, rng)
+    refined = [
+        LocalPrior(space, p.mixture._replace(means=refine(p, steps)), p.component_labels)
+        for space, p in zip(spaces, problems, strict=True)
+    ]
+    return Prior(with_equal_classes(refined), steps, curve)
+
+
+def _mixture_sizes(
+    group: TrainingSet, space: Eigenspace, recipe: Recipe, rng: np.random.Generator
+) -> dict[int, int]:
+    if recipe.kernels:
+        return {}
+    points = space.project(group.flat)
+    return {
+        label: recipe.components or choose_components(points[group.labels == label], rng)
+        for label in np.unique(group.labels)
+    }
+
+
+def _problem(
+    group: TrainingSet,
+    space: Eigenspace,
+    sizes: dict[int, int],
+    recipe: Recipe,
+    rng: np.random.Generator,
+) -> Problem:
+    """Fit each class's density in the eigenspace, and pose their joint refinement."""
+    present, counts = np.unique(group.labels, return_counts=True)
+    points = space.project(group.flat)
+    classes = [points[group.labels == label] for label in present]
+    if recipe.kernels:
+        densities = fit_kernel_densities(classes, recipe.shared_width)
+    else:
+        densities = [fit_mixture(c, sizes[k], rng) for c, k in zip(classes, present, strict=True)]
+    return Problem(
+        Mixture._make(map(np.concatenate, zip(*densities, strict=True))),
+        np.repeat(present, [len(density.means) for density in densities]),
+        np.concatenate(classes),
+        np.repeat(present, counts),
+        recipe.alpha,
+        recipe.leave_one_out,
+    )
+
+
+def _choose_steps(
+    groups: list[TrainingSet], sizes: list[dict[int, int]], recipe: Recipe, rng: np.random.Generator
+) -> tuple[int, Array]:
+    """The best number of steps, and rows of each number tried and its held-out accuracy.
+
+    Eq. 6 keeps rising for as long as the training images can be pulled apart, so it says nothing
+    of when to stop. The folds are dealt out to the groups in turn.
+    """
+    choices: tuple[int, ...] = _MIXTURE_STEPS
+    if recipe.kernels:
+        affordable = _MOST_KERNEL_PAIR_STEPS / max(map(len, groups)) ** 2
+        choices = tuple(steps for steps in _KERNEL_STEPS if steps <= affordable)
+    correct, seen = np.zeros((len(choices), 2)), 0
+    for turn in range(max(_FOLDS, len(groups))):
+        index = turn % len(groups)
+        folds = stratified_folds(groups[index].labels, _FOLDS)
+        if folds and seen < _ENOUGH_HELD_OUT:
+            held_out = folds[turn % len(folds)]
+            known, unknown = groups[index].take(~held_out), groups[index].take(held_out)
+            space = fit_ppca(known.flat, recipe.dimensions)
+            problem = _problem(known, space, sizes[index], recipe, rng)
+            path = _means_after(problem, choices)
+            correct += [_count_correct(problem, means, space, unknown) for means in path]
+            seen += len(unknown)
+    by_density, by_nearest_mean = correct.T / max(seen, 1)
+    # Means can be pushed apart until they depict no image. The density labels clean images as
+    # well as ever, but inference, which compares pixels with the means, fails. Leave-one-out is
+    # exempt, as it moves each kernel off its own image by design.
+    unrefined = by_nearest_mean[0]
+    standard_error = np.sqrt(unrefined * (1 - unrefined) / max(seen, 1))
+    allowed = (by_nearest_mean >= unrefined - 2 * standard_error) | recipe.leave_one_out
+    best = (by_density * allowed).argmax()  # the fewest, if tied
+    return choices[best], np.column_stack([choices, by_density])
+
+
+def _means_after(problem: Problem, choices: tuple[int, ...]) -> list[Array]:
+    """The means after each number of steps, from one refinement. The first number is 0."""
+    path, step = [problem.mixture.means] * len(choices), count(1)
+
+    def keep(means: Array) -> None:
+        reached = bisect_left(choices, next(step))
+        path[reached:] = [means] * len(path[reached:])  # the optimiser may stop early
+
+    refine(problem, max(choices), keep)
+    return path
+
+
+def _count_correct(
+    problem: Problem, means: Array, space: Eigenspace, unknown: TrainingSet
+) -> list[int]:
+    """How many images the most probable component labels right, and the nearest mean by L1."""
+    log_joint = problem.mixture._replace(means=means).log_joint(space.project(unknown.flat))
+    distances = l1_distances(unknown.flat, space.reconstruct(means).astype(unknown.flat.dtype))
+    answers = (log_joint.argmax(axis=1), distances.argmin(axis=1))
+    return [(problem.component_labels[best] == unknown.labels).sum() for best in answers]

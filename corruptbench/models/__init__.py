@@ -1,1 +1,0 @@
-"""Pure mathematics: arrays in, named tuples out. No files, no config."""
