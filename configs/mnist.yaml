@@ -27,8 +27,10 @@ published:
     clean: {NaiveBayes: 53, GP-Gaussian: 87, GP-Laplace: 87}
   gaps:
     clean:
-      GP-Gaussian: >-
-        With W = w·I, as stated, the kernel only smooths class means that 6,000 images already
-        fix: over 99.9% of labels are the same with no kernel at all. GP-pooled, whose W is
-        empirical, reaches the poster's figure.
-      GP-Laplace: The same cause as for GP-Gaussian.
+      GP-Gaussian:
+        below: 6
+        cause: >-
+          With W = w·I, as stated, the kernel only smooths class means that 6,000 images already
+          fix: over 99.9% of labels are the same with no kernel at all. GP-pooled, whose W is
+          empirical, reaches the poster's figure.
+      GP-Laplace: {below: 6, cause: The same cause as for GP-Gaussian.}

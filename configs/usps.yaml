@@ -25,17 +25,23 @@ published:
     T=0.5: {GMM: 45.2, SVM: 41.0, PCA-SVM: 60.8, KPCA-SVM: 60.1, VB: 70.0}
   gaps:
     T=0.3:
-      SVM: &kernel-width >-
-        The paper gives no kernel width, and under noise the width decides. Cross-validation on
-        clean images picks ours; half its γ is nearly as good on clean digits and beats the paper's
-        figure at every T (usps-ablation).
+      SVM: &kernel-width
+        below: 6
+        cause: >-
+          The paper gives no kernel width, and under noise the width decides. Cross-validation on
+          clean images picks ours; half its γ is nearly as good on clean digits and beats the paper's
+          figure at every T (usps-ablation).
     T=0.4:
       SVM: *kernel-width
-      PCA-SVM: >-
-        The unstated kernel width again. With half our γ, this column is within 3 points of the
-        paper's at every T (usps-ablation).
+      PCA-SVM:
+        above: 5
+        cause: >-
+          The unstated kernel width again. With half our γ, this column is within 3 points of the
+          paper's at every T (usps-ablation).
     T=0.5:
       SVM: *kernel-width
-      GMM: >-
-        The paper does not say how far it refines the means. Held-out accuracy sets our steps, and
-        with none this cell is within a point of the paper's (usps-ablation).
+      GMM:
+        above: 5
+        cause: >-
+          The paper does not say how far it refines the means. Held-out accuracy sets our steps, and
+          with none this cell is within a point of the paper's (usps-ablation).

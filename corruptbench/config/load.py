@@ -10,7 +10,8 @@ from annotated_types import Le, MinLen
 
 from corruptbench.config.document import place_of, untyped
 from corruptbench.config.kinds import build_column, build_dataset, build_row, under
-from corruptbench.config.schema import Column, Comparison, Config, Illustration, Published, Row
+from corruptbench.config.published import build_published
+from corruptbench.config.schema import Column, Comparison, Config, Illustration, Row
 from corruptbench.config.sources import apply_override, locate, read_tree
 from corruptbench.errors import InputError, unknown
 from corruptbench.settings import Count, Natural, SettingError, validate
@@ -78,9 +79,8 @@ def _build(path: Path, tree: dict[str, Any]) -> Config:
         with under("methods", label):
             columns.append(build_column(label, spec))
     with under("published"):
-        published = Published(**validate(Published, top.published or {}))
-    if published.accuracy and not published.not_comparable:
-        published = replace(published, not_comparable=dataset.departure())
+        labels = [row.label for row in rows], [column.label for column in columns]
+        published = build_published(top.published or {}, *labels, dataset.departure())
     with under("illustration"):
         illustration = Illustration(**validate(Illustration, top.illustration or {}))
     claims: dict[str, list[Comparison]] = {claim: [] for claim in top.claims}
@@ -119,16 +119,6 @@ def _check_references(config: Config) -> None:
             if label not in valid[what]:
                 raise SettingError((*path, label), unknown(what, label, valid[what]))
 
-    published = config.published
-    for key, table in (("accuracy", published.accuracy), ("gaps", published.gaps)):
-        require("row", table, "published", key)
-        for row, cells in table.items():
-            require("column", cells, "published", key, row)
-    for row, gaps in published.gaps.items():
-        for column, reason in gaps.items():
-            if column not in published.accuracy.get(row, {}) or not reason.strip():
-                cause = "a gap needs a published figure and a reason"
-                raise SettingError(("published", "gaps", row, column), cause)
     for claim, comparisons in config.claims.items():
         if not comparisons:
             raise SettingError(("claims", claim), "needs at least one comparison")

@@ -1,16 +1,13 @@
 """The validated config."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from annotated_types import Ge, Le
-
+from corruptbench.config.published import Published
 from corruptbench.corruptions.base import Corruption
 from corruptbench.datasets.base import Source
-from corruptbench.settings import Count, NonNegative
-
-Percent = Annotated[float, Ge(0), Le(100)]
+from corruptbench.settings import Count
 
 
 @dataclass(frozen=True)
@@ -30,15 +27,6 @@ class Column:
     def is_told(self, row: Row) -> bool:
         """Whether training saw damage: any at all if augmented, or else this row's kind."""
         return bool(self.augment) or not self.method.anticipates().isdisjoint(row.kinds)
-
-
-@dataclass(frozen=True)
-class Published:
-    source: str = "the published table"
-    accuracy: dict[str, dict[str, Percent]] = field(default_factory=dict)
-    tolerance: NonNegative = 3.0
-    gaps: dict[str, dict[str, str]] = field(default_factory=dict)  # known misses, with reasons
-    not_comparable: str | None = None  # how the data or protocol differs
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,8 @@ from itertools import combinations
 import numpy as np
 
 from corruptbench.columns.predictions import Predictions, join
-from corruptbench.config.schema import Column, Published, Row
+from corruptbench.config.published import Published
+from corruptbench.config.schema import Column, Row
 from corruptbench.images import BLACK, WHITE, Array
 from corruptbench.report import statistics
 from corruptbench.report.results import Results

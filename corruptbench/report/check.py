@@ -4,7 +4,7 @@ import csv
 import math
 from pathlib import Path
 
-from corruptbench.config.schema import Published
+from corruptbench.config.published import Published
 from corruptbench.errors import InputError
 from corruptbench.report.cells import BELOW, Cells, is_declared_gap
 from corruptbench.report.escape import from_csv

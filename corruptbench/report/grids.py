@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from corruptbench.config.schema import Config, Published
+from corruptbench.config.published import Published
+from corruptbench.config.schema import Config
 from corruptbench.report.cells import FAILED, Cell, Cells, is_declared_gap
 from corruptbench.report.summary import TOLD_MARK, mean_corruption_errors
 

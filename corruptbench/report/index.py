@@ -9,7 +9,7 @@ from urllib.parse import quote
 import click
 
 from corruptbench.atomic import write_whole
-from corruptbench.config.schema import Published
+from corruptbench.config.published import Published
 from corruptbench.errors import InputError
 from corruptbench.report.cells import Cell, Cells, count_verdicts
 from corruptbench.report.escape import for_markdown, from_csv

@@ -75,7 +75,7 @@ def notes(results: Results, cells: Cells) -> list[str]:
     gaps: dict[str, list[str]] = {}
     for (row, column), cell in cells.items():
         if is_declared_gap(cell, published):
-            gaps.setdefault(published.gaps[row][column], []).append(f"{column} on {row}")
+            gaps.setdefault(published.gaps[row][column].cause, []).append(f"{column} on {row}")
     lines += [f"Known gap, {', '.join(names)}: {reason}" for reason, names in gaps.items()]
     for text, holds, evidence in judge_claims(config, cells):
         lines.append(f"Claim “{text}” {'holds' if holds else 'does not hold'}: {evidence}.")

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 from sklearn.metrics import confusion_matrix
 
-from corruptbench.config.schema import Published
+from corruptbench.config.published import Published
 from corruptbench.report.cells import count_verdicts, measure, verdict
 from corruptbench.report.mistakes import confusion, worst_mistakes
 from corruptbench.report.summary import judge_claims, mean_corruption_errors, notes
