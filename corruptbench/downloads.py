@@ -23,6 +23,12 @@ from corruptbench.errors import InputError
 log = logging.getLogger(__name__)
 
 
+def file_digest(path: Path) -> str:
+    """The SHA-256 of the file's own bytes."""
+    with path.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
+
+
 def gzip_digest(path: Path) -> str:
     """The SHA-256 of the decompressed content: the same data circulates in many gzip streams."""
     with gzip.open(path) as content:

@@ -1,12 +1,11 @@
-"""A user's class, named `module:Class`, with the files that a worker needs in order to run it."""
+"""A user's class or function, named `module:name`, with the files that a worker needs to run it."""
 
+import hashlib
 import importlib.util
 import inspect
 import sys
-import tempfile
-import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import contextmanager, nullcontext, redirect_stdout, suppress
 from dataclasses import dataclass, field
 from importlib.metadata import packages_distributions, version
 from pathlib import Path
@@ -14,18 +13,20 @@ from typing import Any, Self
 
 from corruptbench.errors import unknown
 from corruptbench.fingerprint import imported_names
+from corruptbench.private_copy import IMPORT_LOCK, PrivateCopy
 from corruptbench.settings import SettingError
 
-_IMPORTING = threading.RLock()  # sys.path is global, and a Dask worker may have several threads
+_COPIES: dict[str, PrivateCopy] = {}  # by digest, until the process ends
 
 
 @dataclass(frozen=True)
 class Plugin:
     target: str
     settings: dict[str, Any]
-    # The code enters cache keys, but not random streams.
-    files: dict[str, bytes] = field(metadata={"seeds": False}, repr=False)
-    installed_code: str = field(metadata={"seeds": False}, repr=False)
+    # The code enters cache keys by its digest, and random streams not at all.
+    digest: str = field(metadata={"seeds": False}, repr=False)
+    files: dict[str, bytes] = field(metadata={"seeds": False}, repr=False, compare=False)
+    attributes: dict[str, Any] = field(metadata={"seeds": False}, repr=False, compare=False)
 
     stream_name = "Plugin"
 
@@ -43,53 +44,61 @@ class Plugin:
             raise SettingError(
                 ("kind",), f"{module} is not installed, and no {folder / module}.py exists"
             )
-        with redirect_stdout(sys.stderr):  # importing runs the module, and stdout is for results
-            plugin = cls(target, settings, files, "" if is_local else _installed_code(module))
-            plugin._check()
-        return plugin
+        # The driver's copy goes at once, so that not even a kill leaves it behind.
+        copy = PrivateCopy(files)
+        try:
+            with copy.entered(), redirect_stdout(sys.stderr):  # stdout is for results
+                attributes = _inspect(module, name, settings)
+                installed = "" if is_local else _installed_code(module)
+        finally:
+            copy.remove()
+        return cls(target, settings, _digest(files, installed), files, attributes)
+
+    def attribute(self, name: str, default: Any = None) -> Any:
+        """A class attribute, without an import. A method is True; a broken plug-in has none."""
+        return self.attributes.get(name, default)
 
     @contextmanager
     def imported(self) -> Iterator[Any]:
-        """The class, imported from a private copy of `files`."""
+        """The target, the same object each time. Call, pickle and unpickle it inside the block."""
         module, _, name = self.target.partition(":")
-        with self._on_path():
+        with self._copy().entered() if self.files else nullcontext():
             yield getattr(importlib.import_module(module), name)
 
-    @contextmanager
-    def _on_path(self) -> Iterator[None]:
-        with _IMPORTING, tempfile.TemporaryDirectory(prefix="corruptbench-") as folder:
-            for relative, content in self.files.items():
-                copy = Path(folder, relative)
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                copy.write_bytes(content)
-            own = {Path(relative).parts[0].removesuffix(".py") for relative in self.files}
-            before = set(sys.modules)
-            sys.path.insert(0, folder)
-            try:
-                yield
-            finally:
-                sys.path.remove(folder)
-                for loaded in set(sys.modules) - before:
-                    if loaded.partition(".")[0] in own:
-                        del sys.modules[loaded]
+    def _copy(self) -> PrivateCopy:
+        with IMPORT_LOCK:
+            if self.digest not in _COPIES:
+                _COPIES[self.digest] = PrivateCopy(self.files)
+            return _COPIES[self.digest]
 
-    def _check(self) -> None:
-        module_name, _, name = self.target.partition(":")
-        with self._on_path():
-            try:
-                module = importlib.import_module(module_name)
-            except (Exception, SystemExit):
-                return  # the plug-in's own fault: it fails its cells, and the other cells go on
-            if not hasattr(module, name):
-                classes = [key for key, value in vars(module).items() if inspect.isclass(value)]
-                raise SettingError(("kind",), unknown("class", name, classes))
-            if not callable(getattr(module, name)):
-                raise SettingError(("kind",), f"{self.target} is not a class")
-            parameters = inspect.signature(getattr(module, name)).parameters
-        if all(parameter.kind != parameter.VAR_KEYWORD for parameter in parameters.values()):
-            for key in self.settings:
-                if key not in parameters:
-                    raise SettingError((key,), unknown("key", key, parameters))
+
+def _inspect(module_name: str, name: str, settings: dict[str, Any]) -> dict[str, Any]:
+    """Check that the target exists and takes these settings, and give its plain attributes."""
+    try:
+        module = importlib.import_module(module_name)
+    except (Exception, SystemExit):
+        return {}  # the plug-in's own fault: it fails its cells, and the other cells go on
+    if not hasattr(module, name):
+        found = [key for key, value in vars(module).items() if callable(value)]
+        raise SettingError(("kind",), unknown("class", name, found))
+    target = getattr(module, name)
+    if not callable(target):
+        raise SettingError(("kind",), f"{module_name}:{name} is not a class or a function")
+    parameters = inspect.signature(target).parameters
+    if all(parameter.kind != parameter.VAR_KEYWORD for parameter in parameters.values()):
+        for key in settings:
+            if key not in parameters:
+                raise SettingError((key,), unknown("key", key, parameters))
+    return {
+        key: True if callable(value) else value
+        for key, value in inspect.getmembers_static(target)
+        if not key.startswith("_") and (callable(value) or type(value) in (bool, int, float, str))
+    }
+
+
+def _digest(files: dict[str, bytes], installed: str) -> str:
+    digests = {name: hashlib.sha256(files[name]).hexdigest() for name in sorted(files)}
+    return hashlib.sha256(repr((digests, installed)).encode()).hexdigest()
 
 
 def _gather(folder: Path, module: str, depends: Sequence[str]) -> dict[str, bytes]:

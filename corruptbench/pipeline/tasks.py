@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Protocol
 from threadpoolctl import threadpool_limits
 
 from corruptbench.errors import InputError
+from corruptbench.private_copy import FOLDER_PREFIX
 
 _PACKAGE = Path(__file__).parents[1]
 
@@ -51,7 +52,7 @@ def perform(function: Callable[..., Any], shared: Any, arguments: tuple[Any, ...
 def _where(error: BaseException) -> str:
     """The innermost line of the user's own code; failing that, of ours."""
     frames = traceback.extract_tb(error.__traceback__)
-    theirs = [f for f in frames if "corruptbench-" in Path(f.filename).parent.name]
+    theirs = [f for f in frames if FOLDER_PREFIX in f.filename]
     ours = [f for f in frames if Path(f.filename).is_relative_to(_PACKAGE)]
     frame = (theirs or ours or frames)[-1]
     return f" ({Path(frame.filename).name}:{frame.lineno})"

@@ -10,7 +10,7 @@ from typing import Any
 
 from corruptbench.config.kinds import NOT_IN_CONFIGS
 from corruptbench.corruptions import CORRUPTIONS
-from corruptbench.fingerprint import installation, key_of, library_versions
+from corruptbench.fingerprint import installation, library_versions
 from corruptbench.plugin import Plugin
 from corruptbench.report.results import Results
 from corruptbench.settings import settings_of
@@ -68,7 +68,7 @@ def provenance(results: Results, stage_seconds: Mapping[str, float]) -> dict[str
 
 def _plain(value: Any) -> Any:
     if isinstance(plugin := getattr(value, "plugin", None), Plugin):
-        code = key_of(plugin.files, plugin.installed_code)[:12]
+        code = plugin.digest[:12]
         return {"kind": plugin.target, **_plain(plugin.settings), "code": code}
     if dataclasses.is_dataclass(value):
         kind = _CORRUPTION_KINDS.get(type(value).__name__)

@@ -1,0 +1,98 @@
+import os
+import pickle
+import random
+import subprocess
+import sys
+import threading
+import types
+from pathlib import Path
+
+import pytest
+
+from corruptbench.fingerprint import key_of
+from corruptbench.plugin import Plugin
+
+
+@pytest.fixture
+def find(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def find(source, target="mine:Mine", **others):
+        folder = tmp_path / "project"
+        folder.mkdir(exist_ok=True)
+        for name, text in {"mine.py": source, **others}.items():
+            (folder / name).write_text(text)
+        return Plugin.find(target, {}, folder, [n for n in others if not n.endswith(".py")])
+
+    return find
+
+
+def test_two_plug_ins_of_one_name_each_keep_their_class(find):
+    plugins = [find(f"class Mine:\n    number = {number}\n") for number in range(2)]
+    opened = []
+    for plugin in plugins:
+        with plugin.imported() as kind:
+            opened.append(kind())
+    for number, plugin in enumerate(pickle.loads(pickle.dumps(plugins))):
+        with plugin.imported() as kind, plugin.imported() as again:
+            assert kind is again is type(opened[number]) and kind.number == number
+            assert type(pickle.loads(pickle.dumps(opened[number]))) is kind
+    assert "mine" not in sys.modules and key_of(plugins[0]) != key_of(plugins[1])
+
+
+def test_another_thread_may_enter_between_calls(find):
+    plugin, kinds = find("class Mine: pass"), []
+
+    def enter():
+        with plugin.imported() as kind:
+            kinds.append(kind)
+
+    enter()
+    thread = threading.Thread(target=enter, daemon=True)
+    thread.start()
+    thread.join(20)
+    assert kinds[0] is kinds[1]
+
+
+def test_the_callers_namesake_is_put_back_and_a_library_never_displaced(find, monkeypatch):
+    theirs = types.ModuleType("mine")
+    theirs.__file__ = "/elsewhere/mine.py"
+    monkeypatch.setitem(sys.modules, "mine", theirs)
+    plugin = find("import random\nclass Mine:\n    uses = random", **{"random.py": "1 / 0"})
+    with plugin.imported() as kind:
+        assert kind.uses is random
+    assert sys.modules["mine"] is theirs
+
+
+@pytest.mark.parametrize("path", ["Path('w.txt')", "Path(__file__).with_name('w.txt')"])
+@pytest.mark.parametrize("start", [".", "project"])
+def test_a_function_finds_its_data_from_any_folder(find, path, start):
+    source = f"from pathlib import Path\ndef build():\n    return {path}.read_text()  # {start}\n"
+    plugin = find(source, "mine:build", **{"w.txt": "weights"})
+    Path("w.txt").write_text("another file of that name")
+    os.chdir(start)
+    before = Path.cwd()
+    with plugin.imported() as build:
+        assert build() == "weights"
+        assert (Path.cwd() == before) == (start == "project")
+    assert Path.cwd() == before
+
+
+def test_attributes_are_read_without_an_import_even_when_broken(find):
+    plugin = find("class Base:\n    takes_colour = True\nclass Mine(Base):\n    def fit(s): ...")
+    assert plugin.attribute("takes_colour") is plugin.attribute("fit") is True
+    assert plugin.attribute("restore") is None
+    for broken in ("class Mine(:", "raise SystemExit", "import not_installed_at_all"):
+        assert find(broken).attribute("takes_colour", False) is False
+
+
+def test_the_folder_lasts_as_long_as_the_process(find, tmp_path):
+    plugin = find("class Mine:\n    file = __file__")
+    script = (
+        "import os, pickle, sys\n"
+        "with pickle.load(sys.stdin.buffer).imported() as kind: pass\n"
+        "assert os.path.exists(kind.file)\nprint(kind.file)"
+    )
+    output = subprocess.check_output([sys.executable, "-c", script], input=pickle.dumps(plugin))
+    assert not Path(output.decode().strip()).parent.exists()
+    assert not Path(plugin.attribute("file")).parent.exists()
