@@ -25,18 +25,21 @@ def report(request: Request) -> None:
 
 def _tabulate(request: Request, compute: bool) -> None:
     from corruptbench.pipeline.collect import collect
-    from corruptbench.pipeline.session import open_stages
+    from corruptbench.pipeline.session import config_for, open_stages
     from corruptbench.report.cells import count_verdicts, measure
     from corruptbench.report.tables import table_text
-    from corruptbench.report.write import write_report
+    from corruptbench.report.write import require_report_folder, write_report
 
-    with open_stages(request) as stages:
+    config = config_for(request)
+    if folder := request.folder(config.name):
+        require_report_folder(folder)
+    with open_stages(request, config) as stages:
         if compute:
             stages.infer()
     results = collect(stages, request.arguments)
     cells = measure(results)
     click.echo(table_text(results, cells))
-    if folder := request.folder(results.config.name):
+    if folder:
         write_report(folder, results, cells, stages.seconds)
         if not request.quiet:
             click.echo(f"wrote {folder}", err=True)
@@ -60,13 +63,16 @@ def check(request: Request, against: Path | None, update: bool, strict: bool) ->
     from corruptbench.pipeline.session import config_for, open_stages
     from corruptbench.report.cells import count_verdicts, measure
     from corruptbench.report.check import read_expected, regressions
+    from corruptbench.report.folder import require_writable
     from corruptbench.report.tables import cells_csv, table_text
 
     if update and not (request.is_whole or against):
         raise click.UsageError("--update on a filtered or changed table needs --against FILE")
     config = config_for(request)
     path = against or config.expected_path
-    if not update and read_expected(path) is None:
+    if update:
+        require_writable(path.parent, path.name)
+    elif read_expected(path) is None:
         click.echo(f"FAIL {path} is missing; run this again with --update to write it")
         sys.exit(1)
     with open_stages(request, config) as stages:

@@ -4,15 +4,21 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from corruptbench.atomic import write_whole
 from corruptbench.report.cells import Cells
 from corruptbench.report.figures import draw_figures
 from corruptbench.report.figures.canvas import is_ours
+from corruptbench.report.folder import require_writable, write_together
 from corruptbench.report.latex import table_latex
 from corruptbench.report.page import report_page
 from corruptbench.report.provenance import provenance
 from corruptbench.report.results import Results
 from corruptbench.report.tables import cells_csv, table_csv, table_markdown
+
+_TEXTS = ("cells.csv", "table.csv", "table.md", "table.tex", "report.html", "provenance.json")
+
+
+def require_report_folder(folder: Path) -> None:
+    require_writable(folder, *_TEXTS, "figures/severity.png")
 
 
 def write_report(
@@ -31,8 +37,7 @@ def write_report(
     }
     files = {folder / name: text.encode() for name, text in texts.items()}
     files |= {folder / "figures" / drawing.name: drawing.png for drawing in drawings}
-    for path, content in files.items():
-        write_whole(path, content)
+    write_together(files)
     for path in (folder / "figures").glob("*.png"):
         if path not in files and is_ours(path):
             path.unlink(missing_ok=True)
