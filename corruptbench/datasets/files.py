@@ -3,7 +3,7 @@
 import hashlib
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -17,6 +17,7 @@ from corruptbench.formats import FORMATS
 from corruptbench.formats.base import Layout, Raw
 from corruptbench.formats.image_file import FILE_SCALE
 from corruptbench.formats.names import a_few, natural
+from corruptbench.formats.preprocessing import Preprocessing
 from corruptbench.formats.reading import read_set
 from corruptbench.formats.scales import Intake, scales_differ
 from corruptbench.images import BLACK, WHITE, Array, ImageSet, PixelScale
@@ -42,6 +43,7 @@ class Files(Source):
     images_key: str | None = None
     labels_key: str | None = None
     groups_key: str | None = None
+    zero_based: bool | None = None
 
     def __post_init__(self) -> None:
         given = {name for name in ("path", "train", "test") if getattr(self, name)}
@@ -75,21 +77,27 @@ class Files(Source):
         """The training and test images, on the files' own scale."""
         if self.train and self.test:
             train, test = self._read(self.train, "train"), self._read(self.test, "test")
-            _refuse_missing_pixels(train, np.ones(len(train.labels), dtype=bool))
         else:
             assert self.path is not None
             whole = self._read(self.path, None)
             is_test = held_out(whole.labels, whole.groups, self.test_share, self.seed)
             if not is_test.any():
                 raise InputError(f"{self.path}: no class has two images, so none can be a test")
-            _refuse_missing_pixels(whole, ~is_test)
             train, test = whole.take(~is_test), whole.take(is_test)
+        train, test = (replace(raw, pixels=raw.pixels.read()[..., 0]) for raw in (train, test))
+        _refuse_missing_pixels(train, np.ones(len(train), dtype=bool))
         _check_pair(train, test)
         return train, test
 
     def _read(self, path: Path, split: str | None) -> Raw:
-        settings = {f.name: getattr(self, f.name) for f in fields(Layout) if f.name != "split"}
-        return read_set(path, self.format, Layout(split=split, **settings))
+        names = ("shape", "order", "images_key", "labels_key", "groups_key", "zero_based")
+        layout = Layout(
+            split=split,
+            partner=self.test if split == "train" else self.train,
+            preprocessing=Preprocessing(resize=self.resize),
+            **{name: getattr(self, name) for name in names},
+        )
+        return read_set(path, self.format, layout)
 
     def _scale(self, train: Raw, test: Raw) -> PixelScale:
         own = PixelScale(float(train.pixels.min()), float(train.pixels.max()))

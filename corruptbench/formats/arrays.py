@@ -8,18 +8,23 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from corruptbench.errors import InputError
-from corruptbench.formats.base import HoldsBothSplits, Layout, Raw, spelled, spelled_groups
-from corruptbench.formats.image_file import is_colour, resized
-from corruptbench.formats.limits import check_count, check_set
+from corruptbench.formats.base import (
+    HoldsBothSplits,
+    Layout,
+    Raw,
+    numbered,
+    spelled,
+    spelled_groups,
+)
+from corruptbench.formats.limits import check_count
 from corruptbench.formats.names import a_few
-from corruptbench.images import Array
+from corruptbench.images import Array, InMemory
 
 _USUAL_KEYS = {
     "images": ("images", "fea", "x", "data"),
     "labels": ("labels", "label", "gnd", "y", "target"),
     "groups": ("groups", "group"),
 }
-_LUMA = (0.299, 0.587, 0.114)  # ITU-R 601, as for image files
 
 
 class Arrays(NamedTuple):
@@ -65,21 +70,16 @@ def from_arrays(path: Path, arrays: Arrays, layout: Layout) -> Raw:
     for what, count in (("labels", len(labels)), ("groups", len(groups))):
         if count != len(pixels):
             raise InputError(f"{path}: {count:,} {what}, but images of the shape {pixels.shape}")
-    was_colour = False
-    if pixels.ndim == 4:
-        pixels, was_colour = _grey(path, pixels)
     by_columns = layout.order == "columns"
     if pixels.ndim == 2:
         height, width = flat_shape(path, pixels.shape[1], layout)
         pixels = pixels.reshape(-1, *((width, height) if by_columns else (height, width)))
+    pixels = _channels_last(path, pixels) if pixels.ndim == 4 else pixels[..., None]
     pixels = pixels.swapaxes(1, 2) if by_columns else pixels
     size = pixels.shape[1], pixels.shape[2]
     if layout.shape not in (None, size):
         raise InputError(f"{path}: the images are {size}, not `shape`; `resize` changes their size")
-    check_set(path, len(pixels), layout.resize or size)
-    if layout.resize not in (None, size):
-        pixels = np.stack([resized(image, layout.resize) for image in pixels])
-    return Raw(path, pixels, labels, groups, frozenset([size]), was_colour=was_colour)
+    return Raw(path, InMemory(pixels), labels, groups, numbered(len(labels)))
 
 
 def flat_shape(path: Path, pixels: int, layout: Layout) -> tuple[int, int]:
@@ -91,15 +91,12 @@ def flat_shape(path: Path, pixels: int, layout: Layout) -> tuple[int, int]:
     return height, width
 
 
-def _grey(path: Path, pixels: Array) -> tuple[Array, bool]:
+def _channels_last(path: Path, pixels: Array) -> Array:
     if pixels.shape[3] not in (1, 3) and pixels.shape[1] in (1, 3):
         pixels = np.moveaxis(pixels, 1, 3)
     if pixels.shape[3] not in (1, 3):
         raise InputError(f"{path}: images of the shape {pixels.shape} need 1 or 3 channels")
-    if pixels.shape[3] == 1 or not is_colour(pixels):
-        return pixels[..., 0], False
-    red, green, blue = (pixels[..., i] * np.float32(weight) for i, weight in enumerate(_LUMA))
-    return red + green + blue, True
+    return pixels
 
 
 def _texts(path: Path, values: Array, what: str) -> list[str]:

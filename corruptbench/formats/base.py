@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -10,7 +10,8 @@ import numpy as np
 
 from corruptbench.errors import InputError
 from corruptbench.formats.limits import MOST_LABEL_CHARACTERS
-from corruptbench.images import Array
+from corruptbench.formats.preprocessing import Preprocessing, Size
+from corruptbench.images import Array, Pixels
 
 
 @dataclass(frozen=True)
@@ -20,36 +21,49 @@ class Layout:
     split: str | None = None  # "train" or "test", for a file that holds both
     shape: tuple[int, int] | None = None
     order: Literal["rows", "columns"] | None = None
-    resize: tuple[int, int] | None = None
     images_key: str | None = None
     labels_key: str | None = None
     groups_key: str | None = None
+    zero_based: bool | None = None  # of LIBSVM's indices
+    partner: Path | None = None  # the other set's file, where the two must be read alike
+    preprocessing: Preprocessing = field(default_factory=Preprocessing)
 
 
 @dataclass(frozen=True, eq=False)
 class Raw:
-    """Labelled grey images on the file's own scale."""
+    """Labelled images on the file's own scale. `read_set` preprocesses what a reader returns."""
 
     path: Path
-    pixels: Array  # (n, height, width)
+    pixels: Pixels  # (n, height, width, 1 or 3)
     labels: Array  # (n,) strings
     groups: Array  # (n,) strings; all empty where there are none
-    sizes: frozenset[tuple[int, int]]  # those found before resizing
+    ids: Array  # (n,) strings: a picture's path within its folder, or else its number from 0
     places: Sequence[str] | None = None  # each image's file or line
-    was_colour: bool = False
+    sizes: frozenset[Size] = frozenset()  # before preprocessing; of image files, a sample's
+    was_colour: bool = False  # and was turned grey
     from_image_files: bool = False
 
-    def place(self, row: int) -> str:
-        return self.places[row] if self.places else f"{self.path}, image {row + 1}"
+    def __len__(self) -> int:
+        return len(self.labels)
 
-    def take(self, chosen: Array) -> "Raw":
+    def place(self, row: int) -> str:
+        return self.places[row] if self.places else f"{self.path}, image {int(self.ids[row]) + 1}"
+
+    def take(self, rows: Array | slice) -> "Raw":
+        rows = np.arange(len(self))[rows]
         return replace(
             self,
-            pixels=self.pixels[chosen],
-            labels=self.labels[chosen],
-            groups=self.groups[chosen],
-            places=[self.place(row) for row in np.flatnonzero(chosen).tolist()],
+            pixels=self.pixels.take(rows),
+            labels=self.labels[rows],
+            groups=self.groups[rows],
+            ids=self.ids[rows],
+            places=[self.places[row] for row in rows.tolist()] if self.places else None,
         )
+
+
+def numbered(count: int) -> Array:
+    """The ids of images that have no names."""
+    return np.arange(count).astype(f"U{len(str(count))}")
 
 
 def spelled(names: Iterable[str], path: Path, what: str) -> Array:

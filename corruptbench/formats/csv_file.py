@@ -10,7 +10,7 @@ import numpy as np
 from corruptbench.errors import InputError
 from corruptbench.formats.arrays import Arrays, flat_shape, from_arrays
 from corruptbench.formats.base import Layout, Raw, spelled, spelled_groups
-from corruptbench.formats.limits import check_count, check_set
+from corruptbench.formats.limits import check_array, check_count, check_set
 from corruptbench.formats.names import report_left_out
 from corruptbench.formats.pictures import Listed, from_pictures
 from corruptbench.formats.table import Table, open_table
@@ -47,6 +47,7 @@ def _pixels(table: Table, label: int, group: int | None, layout: Layout) -> Raw:
         cause = "it needs a `path` column (`images_key` names another), or a column for each pixel"
         raise InputError(f"{path}: {cause}")
     check_set(path, table.most_lines, flat_shape(path, len(columns), layout))
+    check_array(path, (table.most_lines, len(columns)))
     pixels = np.empty((table.most_lines, len(columns)))
     labels, groups, places = [], [], []
     for row, line in enumerate(table.lines):

@@ -8,8 +8,8 @@ from typing import TypeAlias
 
 from corruptbench.errors import InputError
 from corruptbench.formats.base import HoldsBothSplits, Layout, Raw
-from corruptbench.formats.image_file import ImagePath
 from corruptbench.formats.limits import check_count
+from corruptbench.formats.locations import ImagePath, ZipMember
 from corruptbench.formats.names import (
     a_few,
     entries,
@@ -47,11 +47,11 @@ def read(path: Path, layout: Layout) -> Raw:
 
 def _members(path: Path, archive: zipfile.ZipFile) -> Tree:
     check_count(path, len(archive.filelist))
-    root, tree = zipfile.Path(archive), {}
+    tree: Tree = {}
     for member in archive.infolist():
         steps = tuple(step for step in _name(member).split("/") if step not in ("", "."))
         if not member.is_dir() and not any(map(is_clutter, steps)):
-            tree[steps] = root / member.filename
+            tree[steps] = ZipMember(path, member.filename)
     return dict(sorted(tree.items(), key=lambda item: list(map(natural, item[0]))))
 
 
@@ -89,7 +89,9 @@ def _listed(path: Path, tree: Tree, split: str | None) -> list[Listed]:
     report_left_out(path, "as not named like images", others)
     report_left_out(path, "as images in no class's folder", loose)
     _report_repeated_subfolders(path, tree)
-    return [Listed(file, steps[0]) for steps, file in tree.items() if len(steps) > 1]
+    return [
+        Listed(file, steps[0], id="/".join(steps)) for steps, file in tree.items() if len(steps) > 1
+    ]
 
 
 def _without_reports(tree: Tree) -> Tree:

@@ -7,17 +7,17 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from corruptbench.errors import InputError
 from corruptbench.formats.limits import MOST_PIXELS_IN_A_FILE, check_image_file
+from corruptbench.formats.locations import ImagePath, opened
+from corruptbench.formats.preprocessing import is_colour
 from corruptbench.images import Array, PixelScale
 
-ImagePath: TypeAlias = Path | zipfile.Path
 FILE_SCALE = PixelScale(0.0, 255.0)
 
 _DECODERS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
@@ -68,9 +68,12 @@ def _on_unit_scale(path: ImagePath, pixels: Array) -> Array:
     return pixels
 
 
-def is_colour(channels_last: Array) -> bool:
-    red, green, blue = np.moveaxis(channels_last, -1, 0)[:3]
-    return not all(np.array_equal(red, other, equal_nan=True) for other in (green, blue))
+def read_picture(path: ImagePath, colour: bool) -> Grey:
+    if not colour:
+        grey = read_grey(path)
+        return grey._replace(pixels=grey.pixels[..., None])
+    with _opened(path) as image:
+        return Grey(np.asarray(ImageOps.exif_transpose(image).convert("RGB")))
 
 
 def resized(pixels: Array, shape: tuple[int, int] | None) -> Array:
@@ -91,12 +94,10 @@ def as_png(pixels: Array, deep: bool = False) -> bytes:
 
 @contextmanager
 def _opened(path: ImagePath) -> Iterator[Image.Image]:
-    if not path.is_file():
-        raise InputError(f"{path}: {'not a file' if path.exists() else 'no such file'}")
     try:
         with (
             warnings.catch_warnings(action="ignore"),  # of odd tags, and of sizes checked below
-            path.open("rb") as stream,
+            opened(path) as stream,
             Image.open(stream, formats=_DECODERS) as image,
         ):
             check_image_file(path, image.height, image.width)

@@ -1,8 +1,10 @@
-"""From a list of image files to labelled images."""
+"""From a list of image files to labelled images, which are decoded only when they are read."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,8 +12,13 @@ import numpy as np
 
 from corruptbench.errors import InputError
 from corruptbench.formats.base import Layout, Raw, spelled, spelled_groups
-from corruptbench.formats.image_file import ImagePath, read_grey, resized, size_of
+from corruptbench.formats.image_file import read_picture, size_of
 from corruptbench.formats.limits import check_set
+from corruptbench.formats.locations import ImagePath, opened
+from corruptbench.formats.preprocessing import Preprocessing, Size
+from corruptbench.images import Array
+
+_SAMPLED_HEADERS = 100
 
 
 class Listed(NamedTuple):
@@ -19,6 +26,44 @@ class Listed(NamedTuple):
     label: str
     group: str | None = None
     line: str | None = None  # of the manifest
+    id: str | None = None  # by default, the file's path from the listing's folder
+
+
+@dataclass(frozen=True, eq=False)
+class ImageFiles:
+    """Pixels on `FILE_SCALE`. Files differ in size, so each is preprocessed as it is decoded."""
+
+    listed: Sequence[Listed]
+    steps: Preprocessing
+    size: Size
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return len(self.listed), *self.size, self.steps.channels
+
+    def take(self, rows: Array) -> "ImageFiles":
+        return replace(self, listed=[self.listed[row] for row in rows.tolist()])
+
+    def read(self) -> Array:
+        images = np.empty(self.shape, dtype=np.uint8)
+        for row, item in enumerate(self.listed):
+            with _on_line(item):
+                image = self._decoded(item.file)
+            images = images.astype(np.promote_types(images.dtype, image.dtype), copy=False)
+            images[row] = image
+        return images
+
+    def digest(self) -> str:
+        digest = hashlib.sha256(repr(self.steps).encode())
+        for item in self.listed:
+            with _on_line(item), opened(item.file) as stream:
+                digest.update(hashlib.file_digest(stream, "sha256").digest())
+        return digest.hexdigest()
+
+    def _decoded(self, file: ImagePath) -> Array:
+        pixels = read_picture(file, self.steps.colour).pixels
+        _check_size(file, pixels.shape[:2], self.steps, self.size)
+        return self.steps.resize_and_crop(pixels)
 
 
 def from_pictures(path: Path, listed: Sequence[Listed], layout: Layout) -> Raw:
@@ -28,35 +73,49 @@ def from_pictures(path: Path, listed: Sequence[Listed], layout: Layout) -> Raw:
         if getattr(layout, name) is not None:
             cause = f"`{name}` is for arrays; image files have their own, which `resize` changes"
             raise InputError(f"{path}: {cause}")
-    shape = layout.resize or _commonest_size(listed)
-    check_set(path, len(listed), shape)
-    pixels = np.empty((len(listed), *shape), dtype=np.float32)
-    sizes, was_colour = set(), False
-    for row, item in enumerate(listed):
+    steps, sizes = layout.preprocessing, _sampled_sizes(listed)
+    finals = Counter(steps.size_after(size, item.file) for item, size in sizes.items())
+    final = finals.most_common(1)[0][0]
+    check_set(path, len(listed), final)
+    for item, size in sizes.items():
         with _on_line(item):
-            grey = read_grey(item.file)
-            if layout.resize is None and grey.pixels.shape != shape:
-                raise InputError(
-                    "{} is {}×{}, but most of the images are {}×{}; to give them one size, set "
-                    "`resize: [HEIGHT, WIDTH]`".format(item.file, *grey.pixels.shape, *shape)
-                )
-        pixels[row] = resized(grey.pixels, shape)
-        sizes.add(grey.pixels.shape)
-        was_colour |= grey.was_colour
+            _check_size(item.file, size, steps, final)
     labels = spelled((item.label for item in listed), path, "label")
-    groups = spelled_groups(
-        [item.group for item in listed if item.group] or None, path, len(labels)
+    groups = [item.group for item in listed if item.group] or None
+    return Raw(
+        path,
+        ImageFiles(listed, steps, final),
+        labels,
+        spelled_groups(groups, path, len(labels)),
+        ids=np.array([item.id or _id(path, item.file) for item in listed]),
+        places=[item.line or str(item.file) for item in listed],
+        sizes=frozenset(sizes.values()),
+        from_image_files=True,
     )
-    places = [item.line or str(item.file) for item in listed]
-    return Raw(path, pixels, labels, groups, frozenset(sizes), places, was_colour, True)
 
 
-def _commonest_size(listed: Sequence[Listed]) -> tuple[int, int]:
-    sizes: Counter[tuple[int, int]] = Counter()
-    for item in listed[:: 1 + len(listed) // 100]:
+def _id(listing: Path, file: ImagePath) -> str:
+    if isinstance(file, Path) and file.is_relative_to(listing.parent):
+        return file.relative_to(listing.parent).as_posix()
+    return str(file)
+
+
+def _sampled_sizes(listed: Sequence[Listed]) -> dict[Listed, Size]:
+    sizes = {}
+    for item in listed[:: 1 + len(listed) // _SAMPLED_HEADERS]:
         with _on_line(item):
-            sizes[size_of(item.file)] += 1
-    return sizes.most_common(1)[0][0]
+            sizes[item] = size_of(item.file)
+    return sizes
+
+
+def _check_size(file: ImagePath, size: Size, steps: Preprocessing, final: Size) -> None:
+    if (own := steps.size_after(size, file)) != final:
+        advice = "`crop` as well" if steps.resize else "`resize: [HEIGHT, WIDTH]`"
+        raise InputError(
+            "{} is {}×{}, but most of the images are {}×{}; to give them one size, set {}".format(
+                file, *own, *final, advice
+            )
+        )
 
 
 @contextmanager

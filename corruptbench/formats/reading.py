@@ -3,14 +3,16 @@
 import re
 import zipfile
 import zlib
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
-
-import numpy as np
 
 from corruptbench.errors import InputError
 from corruptbench.formats import FORMATS
 from corruptbench.formats.base import Layout, Raw
+from corruptbench.formats.limits import check_set
+from corruptbench.formats.preprocessing import Preprocessed, Preprocessing, is_colour
+from corruptbench.images import chunks
 
 # What the formats' libraries raise on a file that is not whole.
 _FAULTS = (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile)
@@ -42,6 +44,18 @@ def read_set(path: Path, kind: str | None, layout: Layout) -> Raw:
         expected = "zip" if kind == "folder" else kind
         cause = f"cut off, damaged or not in the {expected} format ({error})"
         raise InputError(f"{path}: {cause}") from None
-    if len(rows := np.flatnonzero(np.isinf(raw.pixels).any(axis=(1, 2)))):
-        raise InputError(f"{raw.place(rows[0])}: a pixel is infinite")
-    return raw
+    return raw if raw.from_image_files else preprocessed(raw, layout.preprocessing)
+
+
+def preprocessed(raw: Raw, steps: Preprocessing) -> Raw:
+    """Images of one size, as `steps` make them. Nothing is resized until it is read."""
+    pixels, (_, height, width, channels) = raw.pixels, raw.pixels.shape
+    own = height, width
+    size = steps.size_after(own, raw.path)
+    check_set(raw.path, len(raw), size)
+    has_colour = channels > steps.channels and any(
+        is_colour(pixels.take(rows).read()) for rows in chunks(pixels.shape)
+    )
+    if (channels, own, own) != (steps.channels, steps.resized_size(own), size):
+        pixels = Preprocessed(pixels, steps, size, has_colour)
+    return replace(raw, pixels=pixels, sizes=frozenset([own]), was_colour=has_colour)
