@@ -118,6 +118,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
     ) -> Inference:
         """Run `_infer` batch by batch, so that working memory does not grow with the images."""
         result = Inference(np.empty((len(images), len(self.classes_))))
+        converged: dict[int, Array] = {}  # by each batch's first row
         if restore:
             kind = np.result_type(images.dtype, np.float32)
             result = Inference(result[0], *(np.empty(images.shape, kind) for _ in range(2)))
@@ -125,13 +126,16 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         def work(rows: slice) -> None:
             batch = normalise(images[rows])
             found = self._infer(batch, None if groups is None else groups[rows], restore)
+            if found.converged is not None:
+                converged[rows.start] = found.converged
             for whole, part in zip(result, found, strict=True):
                 if whole is not None:
                     whole[rows] = part
 
         size = int(np.clip(self.batch_pixels // self.n_features_in_, *_BATCH_LIMITS))
         for_each(work, [slice(start, start + size) for start in range(0, len(images), size)])
-        return result
+        flags = [converged[start] for start in sorted(converged)]
+        return result._replace(converged=np.concatenate(flags) if flags else None)
 
     def _checked(self, X: ArrayLike) -> Array:
         check_is_fitted(self)

@@ -7,6 +7,7 @@ from sklearn.datasets import load_digits
 
 from corruptbench.images import Domain
 from corruptbench.methods import METHODS
+from corruptbench.methods.base import ImageClassifier, Inference
 from corruptbench.methods.part import result_type
 from corruptbench.settings import load_kind
 from corruptbench.store.cache import Cache, Entry
@@ -41,3 +42,17 @@ def test_duplicates_constant_pixels_and_a_class_of_one_give_finite_results(kind)
     model = load_kind(METHODS, kind)().fit(images, [0] * 6 + [1] * 6 + [2])
     assert np.isfinite(model.predict_proba(np.concatenate([images, 0 * images]))).all()
     assert (model.predict(images[:6]) == 0).all()
+
+
+def test_convergence_is_passed_on_in_the_images_order():
+    class Iterating(ImageClassifier):
+        batch_pixels = 1
+
+        def parts(self):
+            return {}
+
+        def _infer(self, images, groups, restore):
+            return Inference(np.full((len(images), 4), 0.25), converged=images[:, 4, 4] > 8)
+
+    model = Iterating().fit(IMAGES, LABELS)
+    assert (model.infer(IMAGES).converged == (IMAGES[:, 4, 4] > 8)).all()

@@ -39,10 +39,10 @@ def fit_normals(images: Array, labels: Array, smoothing: float) -> PixelNormals:
     return PixelNormals(present, counts, means, variances, float(overall.max()) or 1.0, smoothing)
 
 
-def choose_smoothing(images: Array, labels: Array) -> float:
+def choose_smoothing(images: Array, labels: Array, origins: Array | None) -> float:
     """The smoothing that labels the most held-out images correctly; of equals, the largest."""
     correct, scored = dict.fromkeys(SMOOTHINGS, 0), 0
-    for held_out in stratified_folds(labels, _FOLDS):
+    for held_out in stratified_folds(labels, _FOLDS, origins):
         normals = fit_normals(images[~held_out], labels[~held_out], 0.0)
         for smoothing in SMOOTHINGS:
             best = normals._replace(smoothing=smoothing).log_joint(images[held_out]).argmax(axis=1)

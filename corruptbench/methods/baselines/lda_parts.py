@@ -46,14 +46,13 @@ class FisherfacesPart:
         if self.grid[0] > train.shape[0] or self.grid[1] > train.shape[1]:
             raise InputError(f"images of {train.shape} cannot be cut into {self.grid} regions")
         groups = train.by_group()
-        labels = [group.labels for group in groups]
         tiles = zip(*(cut(group.images, self.grid) for group in groups), strict=True)
-        return Regions([self._fit_region(list(tile), labels, len(train.classes)) for tile in tiles])
+        return Regions([self._fit_region(list(tile), groups) for tile in tiles])
 
-    def _fit_region(self, points: list[Array], labels: list[Array], classes: int) -> Region:
+    def _fit_region(self, points: list[Array], groups: list[TrainingSet]) -> Region:
         """The PCA size by held-out accuracy, then the temperature by held-out likelihood."""
         sizes = _SIZES if self.dimensions == "auto" else (self.dimensions,)
-        distances, truth = _held_out_distances(points, labels, sizes, classes)
+        distances, truth = _held_out_distances(points, groups, sizes)
         best = int((distances.argmin(axis=2) == truth).sum(axis=1).argmax())
 
         def log_likelihood(temperature: float) -> float:
@@ -62,25 +61,26 @@ class FisherfacesPart:
 
         size = sizes[best]
         fitted = [
-            fit_fisherfaces(pixels, known, fit_ppca(pixels, size), size)
-            for pixels, known in zip(points, labels, strict=True)
+            fit_fisherfaces(pixels, group.labels, fit_ppca(pixels, size), size)
+            for pixels, group in zip(points, groups, strict=True)
         ]
         return Region(fitted, size, float(max(_TEMPERATURES, key=log_likelihood)))
 
 
 def _held_out_distances(
-    points: list[Array], labels: list[Array], sizes: tuple[int, ...], classes: int
+    points: list[Array], groups: list[TrainingSet], sizes: tuple[int, ...]
 ) -> tuple[Array, Array]:
     """Held-out images' class distances for each size, (sizes, n, classes), and their labels."""
+    classes = len(groups[0].classes)
     distances, truth = [np.empty((len(sizes), 0, classes))], [np.empty(0, dtype=int)]
-    for pixels, known in zip(points, labels, strict=True):
-        folds = stratified_folds(known, _FOLDS)
+    for pixels, group in zip(points, groups, strict=True):
+        folds = stratified_folds(group.labels, _FOLDS, group.origins)
         for held_out in folds if pixels.size <= _MOST_VALUES_FOR_ALL_FOLDS else folds[:1]:
-            rest = pixels[~held_out], known[~held_out]
+            rest = pixels[~held_out], group.labels[~held_out]
             space = fit_ppca(rest[0], max(sizes))
             models = (fit_fisherfaces(*rest, space, size) for size in sizes)
             distances.append(
                 np.stack([m.class_distances(pixels[held_out], classes) for m in models])
             )
-            truth.append(known[held_out])
+            truth.append(group.labels[held_out])
     return np.concatenate(distances, axis=1), np.concatenate(truth)

@@ -47,8 +47,9 @@ class MedianSVMPart:
     ) -> bool:
         """Try both on a held-out third, filtered as test images will be. Filtered wins a tie."""
         rows = rng.permutation(len(train))[:_MOST_TRIAL_IMAGES]
-        folds = stratified_folds(train.labels[rows], _TRIAL_FOLDS)
-        if not folds or np.ptp(train.labels[rows]) == 0:
+        sample = train.take(rows)
+        folds = stratified_folds(sample.labels, _TRIAL_FOLDS, sample.origins)
+        if not folds or np.ptp(sample.labels) == 0:
             return True
         known, unknown = rows[~folds[0]], smooth.take(rows[folds[0]])
         with_filter, without = (

@@ -26,7 +26,8 @@ class NaiveBayesPart:
 
     def fit(self, train: TrainingSet, rng: np.random.Generator) -> PixelNormals:
         if self.smoothing == "auto":
-            return fit_normals(train.flat, train.labels, choose_smoothing(train.flat, train.labels))
+            smoothing = choose_smoothing(train.flat, train.labels, train.origins)
+            return fit_normals(train.flat, train.labels, smoothing)
         return fit_normals(train.flat, train.labels, self.smoothing)
 
 

@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from corruptbench.images import Array
 from corruptbench.methods.baselines.kernel_pca import KernelEigenspace, fit_kernel_pca, pre_images
+from corruptbench.methods.maths.folds import numbered
 from corruptbench.methods.maths.ppca import Eigenspace, fit_ppca, usual_dimensions
 from corruptbench.methods.training_set import TrainingSet
 
@@ -41,17 +41,19 @@ class KernelPCAPart:
         dimensions = usual_dimensions(self.dimensions, train.flat.shape[1])
         spaces = []
         for group in train.by_group() if self.per_group else [train]:
-            points = group.flat[rng.permutation(len(group))[:_MOST_KERNEL_IMAGES]]
-            gamma = _choose_gamma(points, dimensions) if self.gamma == "auto" else self.gamma
-            spaces.append(fit_kernel_pca(points, dimensions, gamma))
+            sample = group.take(rng.permutation(len(group))[:_MOST_KERNEL_IMAGES])
+            gamma = _choose_gamma(sample, dimensions) if self.gamma == "auto" else self.gamma
+            spaces.append(fit_kernel_pca(sample.flat, dimensions, gamma))
         return KernelEigenspaces(spaces)
 
 
-def _choose_gamma(points: Array, dimensions: int) -> float:
+def _choose_gamma(shuffled: TrainingSet, dimensions: int) -> float:
     """The width that reconstructs held-out clean images with the least squared error."""
-    unit = 1 / max(float(points.var(axis=0).sum()), 1e-12)
-    sample = points[:_MOST_TUNING_IMAGES]
-    held_out, known = np.split(sample, [len(sample) // 5])
+    unit = 1 / max(float(shuffled.flat.var(axis=0).sum()), 1e-12)
+    sample = shuffled.take(slice(_MOST_TUNING_IMAGES))
+    origins = numbered(sample.origins, len(sample))
+    first_fifth = origins < (origins.max() + 1) // 5
+    held_out, known = sample.flat[first_fifth], sample.flat[~first_fifth]
 
     def error(gamma: float) -> float:
         space = fit_kernel_pca(known, dimensions, gamma)

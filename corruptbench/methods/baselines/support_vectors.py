@@ -9,7 +9,7 @@ from sklearn.svm import SVC
 
 from corruptbench.images import Array
 from corruptbench.methods.maths.distances import gaussian_kernel
-from corruptbench.methods.maths.folds import stratified_folds
+from corruptbench.methods.maths.folds import numbered, stratified_folds
 
 _PENALTIES = (1.0, 10.0, 100.0)
 _WIDTH_FACTORS = (0.25, 0.5, 1.0, 2.0, 4.0)
@@ -70,6 +70,7 @@ def choose_settings(
     penalty: float | None,
     gamma: float | None,
     rng: np.random.Generator,
+    origins: Array | None = None,
 ) -> tuple[float, float]:
     """Fill in C and γ by five-fold accuracy. Ties go to the smoothest machine."""
     unit = 1 / max(float(points.var(axis=0).sum()), 1e-12)
@@ -78,8 +79,8 @@ def choose_settings(
     if len(gammas) * len(penalties) == 1:
         return penalties[0], gammas[0]
     sample = rng.permutation(len(points))[:_MOST_PRECOMPUTED_IMAGES]
+    folds = stratified_folds(labels[sample], _FOLDS, numbered(origins, len(points))[sample])
     points, labels = points[sample].astype(np.float32), labels[sample]
-    folds = stratified_folds(labels, _FOLDS)
     correct = dict.fromkeys(product(penalties, gammas), 0)
     for width in gammas:
         kernel = gaussian_kernel(points, points, width)

@@ -19,5 +19,7 @@ class SVMPart:
     def fit(self, train: TrainingSet, rng: np.random.Generator) -> SupportVectors:
         penalty = None if self.penalty == "auto" else self.penalty
         gamma = None if self.gamma == "auto" else self.gamma
-        penalty, gamma = choose_settings(train.flat, train.labels, penalty, gamma, rng)
+        penalty, gamma = choose_settings(
+            train.flat, train.labels, penalty, gamma, rng, train.origins
+        )
         return fit_svm(train.flat, train.labels, penalty, gamma)

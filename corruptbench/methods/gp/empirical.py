@@ -87,10 +87,10 @@ def shrink(spread: Spread, shrinkage: float, variance: float) -> Covariance:
     return Covariance(np.full(spread.axes.shape[1], white), np.sqrt(along)[:, None] * spread.axes)
 
 
-def choose_shrinkage(images: Array, labels: Array, pooled: bool) -> float:
+def choose_shrinkage(images: Array, labels: Array, pooled: bool, origins: Array | None) -> float:
     """The shrinkage that labels the most held-out images correctly; of equals, the middle one."""
     correct, scored = np.zeros(len(SHRINKAGES), dtype=int), 0
-    for held_out in stratified_folds(labels, _FOLDS):
+    for held_out in stratified_folds(labels, _FOLDS, origins):
         known, known_labels = images[~held_out], labels[~held_out]
         sample = summarise(known, known_labels)
         fitted = spreads(known, known_labels, sample, pooled)

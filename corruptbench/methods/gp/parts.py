@@ -49,7 +49,7 @@ class GPPart:
         else:
             pooled = self.variation == "pooled"
             if self.shrinkage == "auto":
-                shrinkage = empirical.choose_shrinkage(images, labels, pooled)
+                shrinkage = empirical.choose_shrinkage(images, labels, pooled, train.origins)
             else:
                 shrinkage = self.shrinkage
             variations = [

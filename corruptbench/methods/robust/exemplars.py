@@ -7,6 +7,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from corruptbench.images import Array, flatten
 from corruptbench.methods.maths.distances import squared_distances
+from corruptbench.methods.maths.folds import numbered
 from corruptbench.methods.robust.channel import LEVELS, to_levels
 from corruptbench.methods.robust.plane import from_bytes, is_picture, random_warps, to_bytes, warp
 
@@ -29,7 +30,11 @@ class Exemplars(NamedTuple):
 
 
 def fit_exemplars(
-    images: Array, labels: Array, warped: bool, rng: np.random.Generator
+    images: Array,
+    labels: Array,
+    warped: bool,
+    rng: np.random.Generator,
+    origins: Array | None = None,
 ) -> Exemplars:
     images = to_bytes(images)
     count = len(images)
@@ -40,9 +45,10 @@ def fit_exemplars(
     pixels = flatten(warp(images, sources, warps))
 
     probes = rng.permutation(count)[:PROBES]
-    nearest = _nearest_others(pixels, sources, probes)
+    origins = numbered(origins, count)
+    nearest = _nearest_others(pixels, origins[sources], probes)
     if len(sources) > count:
-        unwarped = _nearest_others(pixels[:count], sources[:count], probes)
+        unwarped = _nearest_others(pixels[:count], origins, probes)
         wrong = [labels[sources[found[:, 0]]] != labels[probes] for found in (nearest, unwarped)]
         if clearly_worse(*wrong):  # as on aligned faces, where geometry is identity
             sources, warps, nearest = sources[:count], warps[:count], unwarped
@@ -78,14 +84,14 @@ def clusters(points: Array, count: int, rng: np.random.Generator) -> list[Array]
     return members
 
 
-def _nearest_others(pixels: Array, sources: Array, probes: Array) -> Array:
-    """For each probe, the nearest exemplars that were not made from it, nearest first."""
+def _nearest_others(pixels: Array, origins: Array, probes: Array) -> Array:
+    """For each probe, the nearest exemplars of another origin, nearest first."""
     points = from_bytes(pixels[probes])
     distances = np.empty((len(probes), len(pixels)), np.float32)
     for start in range(0, len(pixels), 4096):
         rows = slice(start, start + 4096)
         distances[:, rows] = squared_distances(points, from_bytes(pixels[rows]))
-        distances[:, rows][probes[:, None] == sources[rows]] = np.inf
+        distances[:, rows][origins[probes, None] == origins[rows]] = np.inf
     ranks = np.arange(min(LAW_NEIGHBOURS, len(pixels) - 1))
     return np.stack([np.argpartition(row, ranks)[ranks] for row in distances])
 

@@ -17,7 +17,7 @@ class ExemplarsPart:
     stream_name = "ExemplarsPart"
 
     def fit(self, train: TrainingSet, rng: np.random.Generator) -> Exemplars:
-        return fit_exemplars(train.images, train.labels, self.warps, rng)
+        return fit_exemplars(train.images, train.labels, self.warps, rng, train.origins)
 
 
 @dataclass(frozen=True)

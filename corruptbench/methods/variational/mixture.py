@@ -6,6 +6,7 @@ import numpy as np
 
 from corruptbench.images import Array
 from corruptbench.methods.maths.distances import normalise_rows
+from corruptbench.methods.maths.folds import numbered
 from corruptbench.methods.maths.ppca import SMALLEST_VARIANCE
 
 FOLDS = 10
@@ -68,12 +69,14 @@ def _maximise(sums: Array, floor: float) -> Mixture:
     return Mixture(np.log(counts / counts.sum()), means, np.maximum(variances, floor))
 
 
-def choose_components(points: Array, rng: np.random.Generator) -> int:
+def choose_components(points: Array, rng: np.random.Generator, origins: Array | None = None) -> int:
     """The K with the best held-out log likelihood over ten folds."""
     points = (points - points.mean(axis=0)).astype(np.float32)
-    folds = rng.permutation(len(points)) % FOLDS
+    origins = numbered(origins, len(points))
+    originals = origins.max() + 1
+    folds = rng.permutation(originals)[origins] % FOLDS
     best, best_score, misses, size = 1, -np.inf, 0, 1
-    while size <= len(points) // 2 and misses < _PATIENCE:
+    while size <= originals // 2 and misses < _PATIENCE:
         score = sum(
             fit_mixture(points[folds != fold], size, rng).log_density(points[folds == fold]).sum()
             for fold in np.unique(folds)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corruptbench.images import Array
-from corruptbench.methods.maths.folds import stratified_folds
+from corruptbench.methods.maths.folds import numbered, stratified_folds
 from corruptbench.methods.maths.l1 import l1_distances
 from corruptbench.methods.maths.ppca import Eigenspace, fit_ppca
 from corruptbench.methods.training_set import TrainingSet
@@ -56,10 +56,11 @@ def _mixture_sizes(
 ) -> dict[int, int]:
     if recipe.kernels:
         return {}
-    points = space.project(group.flat)
+    points, origins = space.project(group.flat), numbered(group.origins, len(group))
+    members = {label: group.labels == label for label in np.unique(group.labels)}
     return {
-        label: recipe.components or choose_components(points[group.labels == label], rng)
-        for label in np.unique(group.labels)
+        label: recipe.components or choose_components(points[rows], rng, origins[rows])
+        for label, rows in members.items()
     }
 
 
@@ -74,8 +75,9 @@ def _problem(
     present, counts = np.unique(group.labels, return_counts=True)
     points = space.project(group.flat)
     classes = [points[group.labels == label] for label in present]
+    origins = [numbered(group.origins, len(group))[group.labels == label] for label in present]
     if recipe.kernels:
-        densities = fit_kernel_densities(classes, recipe.shared_width)
+        densities = fit_kernel_densities(classes, recipe.shared_width, origins)
     else:
         densities = [fit_mixture(c, sizes[k], rng) for c, k in zip(classes, present, strict=True)]
     return Problem(
@@ -85,6 +87,7 @@ def _problem(
         np.repeat(present, counts),
         recipe.alpha,
         recipe.leave_one_out,
+        np.concatenate(origins),
     )
 
 
@@ -103,7 +106,7 @@ def _choose_steps(
     correct, seen = np.zeros((len(choices), 2)), 0
     for turn in range(max(_FOLDS, len(groups))):
         index = turn % len(groups)
-        folds = stratified_folds(groups[index].labels, _FOLDS)
+        folds = stratified_folds(groups[index].labels, _FOLDS, groups[index].origins)
         if folds and seen < _ENOUGH_HELD_OUT:
             held_out = folds[turn % len(folds)]
             known, unknown = groups[index].take(~held_out), groups[index].take(held_out)

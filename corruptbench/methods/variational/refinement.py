@@ -8,6 +8,7 @@ from scipy.optimize import minimize
 
 from corruptbench.images import Array
 from corruptbench.methods.maths.distances import normalise_rows
+from corruptbench.methods.maths.folds import numbered
 from corruptbench.methods.variational.mixture import Mixture, statistics_of
 
 _BLOCK = 128
@@ -20,7 +21,8 @@ class Problem(NamedTuple):
     points: Array  # (n, M)
     labels: Array  # (n,)
     alpha: float
-    leave_one_out: bool  # component k is the kernel on point k, and point k does not see it
+    leave_one_out: bool  # component k is the kernel on point k, unseen by points of k's origin
+    origins: Array | None = None  # (n,), where some points are copies of others
 
 
 def objective(problem: Problem, means: Array) -> tuple[float, Array]:
@@ -65,13 +67,15 @@ def log_objective(problem: Problem, means: Array) -> tuple[float, Array]:
 def _blocks(problem: Problem, means: Array) -> Iterator[tuple[Array, Array, Array]]:
     """For a cacheful of points: their statistics, log P(k, x_n), and if k is of x_n's class."""
     parameters = problem.mixture._replace(means=means).natural_parameters().T
+    origins = numbered(problem.origins, len(problem.points))
     for start in range(0, len(problem.points), _BLOCK):
         statistics = statistics_of(problem.points[start : start + _BLOCK])
         log_joint = statistics @ parameters
         own = problem.labels[start : start + _BLOCK, None] == problem.component_labels
         if problem.leave_one_out:
-            has_company = np.flatnonzero(own.sum(axis=1) > 1)
-            log_joint[has_company, start + has_company] = -np.inf
+            itself = origins[start : start + _BLOCK, None] == origins
+            has_company = (own & ~itself).any(axis=1, keepdims=True)
+            log_joint[itself & has_company] = -np.inf
         yield statistics, log_joint, own
 
 

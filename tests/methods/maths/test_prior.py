@@ -65,22 +65,24 @@ def test_duplicates_do_not_collapse_a_component():
 @given(seeds)
 def test_the_kernel_width_maximises_the_leave_one_out_likelihood(seed):
     points = np.random.default_rng(seed).normal(size=(7, 5))
+    origins = np.arange(7) % (7 - seed % 4)
 
     def likelihood(variance):
         table = np.array([multivariate_normal(p, variance).logpdf(points) for p in points])
-        np.fill_diagonal(table, -np.inf)
+        table[origins[:, None] == origins] = -np.inf
         return logsumexp(table, axis=0).sum()
 
-    best = leave_one_out_variance([points])
+    best = leave_one_out_variance([points], [origins])
     assert likelihood(best) > max(likelihood(best * 1.02), likelihood(best / 1.02))
 
 
 def test_kernel_widths_per_class_and_shared():
     rng = np.random.default_rng(0)
     classes = [rng.normal(size=(8, 4)), 5 * rng.normal(size=(8, 4)), np.ones((1, 4))]
-    narrow, wide, single = (d.variances[0] for d in fit_kernel_densities(classes, False))
+    origins = np.split(np.arange(17), [8, 16])
+    narrow, wide, single = (d.variances[0] for d in fit_kernel_densities(classes, False, origins))
     assert narrow < single < wide
-    assert {d.variances[0] for d in fit_kernel_densities(classes, True)} == {single}
+    assert {d.variances[0] for d in fit_kernel_densities(classes, True, origins)} == {single}
 
 
 def kernel_problem(seed, alpha=1.0, leave_one_out=False, size=3):
@@ -137,5 +139,5 @@ def test_the_global_weights_are_equal_for_classes_and_eigenspaces():
 
 
 def test_a_fold_is_the_same_position_in_every_class():
-    folds = stratified_folds(np.array([0, 0, 0, 1, 1, 1, 2]), 8)
+    folds = stratified_folds(np.array([0, 0, 0, 1, 1, 1, 2]), 8, None)
     assert [np.flatnonzero(fold).tolist() for fold in folds] == [[0, 3], [1, 4], [2, 5]]
