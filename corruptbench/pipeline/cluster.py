@@ -1,7 +1,9 @@
 """Workers on a Dask cluster. All they need travels with the tasks, so they need no shared disk."""
 
 import logging
+import multiprocessing
 import threading
+import time
 import uuid
 from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
@@ -23,6 +25,8 @@ log = logging.getLogger(__name__)
 
 
 class ClusterExecutor:
+    shares_disk = False
+
     def __init__(self, address: str) -> None:
         self._address = address
         # Dask would advise scattering each model; `run` says why we do not.
@@ -34,21 +38,25 @@ class ClusterExecutor:
                 f"--scheduler: no Dask scheduler answers at {address} ({error}); "
                 "start one with `dask scheduler`"
             ) from None
+        self._running: dict[Any, tuple[Task, float]] = {}
         self._closed = threading.Event()
         threading.Thread(target=self._watch_workers, daemon=True).start()
 
     def run(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, Any]]:
-        running: dict[Any, Task] = {}
+        running = self._running = {}
         shared, remote = None, None
         for task in tasks:
             if task.shared is not shared:
                 # Submitted, not scattered: the scheduler keeps a copy, so it outlives a worker.
                 shared, remote = task.shared, self._submit(_Sealed(task.shared))
-            running[self._submit(_Call(task), remote)] = task
+            running[self._submit(_Call(task), remote)] = task, time.monotonic()
             while len(running) > _TASKS_AHEAD_PER_THREAD * sum(self._client.nthreads().values()):
-                yield self._finished(running)
+                yield self._finished()
         while running:
-            yield self._finished(running)
+            yield self._finished()
+
+    def running(self) -> list[tuple[Task, float]]:
+        return list(self._running.values())
 
     def close(self) -> None:
         self._closed.set()
@@ -68,19 +76,18 @@ class ClusterExecutor:
     def _submit(self, function: Any, *arguments: Any) -> Any:
         return self._client.submit(function, *arguments, key=f"corruptbench-{uuid.uuid4().hex}")
 
-    def _finished(self, running: dict[Any, Task]) -> tuple[Task, Any]:
+    def _finished(self) -> tuple[Task, Any]:
         try:
-            future = distributed.wait(list(running), return_when="FIRST_COMPLETED").done.pop()
+            future = distributed.wait(list(self._running), return_when="FIRST_COMPLETED").done.pop()
         except CancelledError:
             raise InputError(f"--scheduler: the scheduler at {self._address} went away") from None
+        task, _ = self._running.pop(future)
         try:
-            return running[future], future.result()
+            return task, future.result()
         except distributed.KilledWorker:
-            return running[future], Failure("every Dask worker that tried it died")
+            return task, Failure("every Dask worker that tried it died")
         except Exception as error:
-            return running[future], Failure(f"on the cluster: {type(error).__name__}: {error}")
-        finally:
-            del running[future]
+            return task, Failure(f"on the cluster: {type(error).__name__}: {error}")
 
 
 class _Sealed:
@@ -102,4 +109,6 @@ class _Call:
         # A result is cached under the driver's code and versions, so it must come from the same.
         if installation() != self._installation:
             return Failure(f"the worker has {installation()}, the driver {self._installation}")
+        # Dask's workers are daemonic, which would forbid a plug-in to start processes.
+        multiprocessing.current_process().daemon = False
         return perform(self._function, shared, self._arguments)

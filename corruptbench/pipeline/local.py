@@ -4,18 +4,19 @@ Each has its own pipe and one task at a time, so a worker that dies is known by 
 harms no other. The standard pools fail every task in flight instead.
 """
 
-import multiprocessing
 import os
+import pickle
+import queue
 import signal
-import sys
 import threading
+import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from multiprocessing import resource_tracker
-from multiprocessing.connection import Connection, wait
+from contextlib import suppress
 from typing import Any
 
-from corruptbench.pipeline.tasks import Failure, Task, perform
+from corruptbench.pipeline.processes import start_process
+from corruptbench.pipeline.tasks import FEWER_JOBS, Failure, Task
+from corruptbench.pipeline.worker import Environment, Reply, send
 
 
 def usable_cores() -> int:
@@ -23,97 +24,106 @@ def usable_cores() -> int:
 
 
 class LocalExecutor:
+    shares_disk = True
+
     def __init__(self, jobs: int) -> None:
         self._jobs = jobs
+        self._environment = Environment.of_driver()
         self._idle: list[_Worker] = []
-        self._busy: dict[Any, tuple[_Worker, Task]] = {}
+        self._busy: dict[_Worker, tuple[Task, float]] = {}
+        self._finished: queue.SimpleQueue[tuple[_Worker, Any]] = queue.SimpleQueue()
 
     def run(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, Any]]:
-        # The next task is drawn, and a result stored, while the workers are busy.
-        for task in tasks:
-            finished = self._wait() if len(self._busy) == self._jobs else None
-            worker = self._idle.pop() if self._idle else _Worker()
-            self._busy[worker.connection] = worker, task
-            worker.start(task)
-            if finished:
-                yield finished
-        while self._busy:
-            yield self._wait()
+        try:
+            # The next task is drawn, and a result stored, while the workers are busy.
+            for task in tasks:
+                finished = [self._wait()] if len(self._busy) == self._jobs else []
+                self._start(task)
+                if finished:
+                    yield finished.pop()
+            while self._busy:
+                yield self._wait()
+        finally:
+            self._abandon()
+
+    def running(self) -> list[tuple[Task, float]]:
+        return list(self._busy.values())
 
     def close(self) -> None:
-        for worker in self._idle + [worker for worker, _ in self._busy.values()]:
-            worker.stop()
-        self._idle, self._busy = [], {}
+        self._abandon()
+        while self._idle:
+            self._idle.pop().stop()
+
+    def _start(self, task: Task) -> None:
+        worker = self._idle.pop() if self._idle else _Worker(self._environment)
+        self._busy[worker] = task, time.monotonic()
+        # A thread for each busy worker, since Windows can wait on only 63 pipes at once.
+        deliver = self._finished.put
+        threading.Thread(
+            target=lambda: deliver((worker, worker.perform(task))), daemon=True
+        ).start()
 
     def _wait(self) -> tuple[Task, Any]:
-        worker, task = self._busy.pop(wait(list(self._busy))[0])
-        try:
-            result = worker.connection.recv()
-        except (EOFError, OSError):
-            return task, Failure(f"its worker process died ({worker.stop(patience=5)})")
-        self._idle.append(worker)
+        while True:
+            with suppress(queue.Empty):  # on Windows, Ctrl-C does not interrupt a wait
+                worker, result = self._finished.get(timeout=0.5)
+                break
+        task, _ = self._busy.pop(worker)
+        if worker.is_usable:
+            self._idle.append(worker)
         return task, result
+
+    def _abandon(self) -> None:
+        self._finished = queue.SimpleQueue()
+        while self._busy:
+            self._busy.popitem()[0].stop()
 
 
 class _Worker:
-    def __init__(self) -> None:
-        context: Any = multiprocessing.get_context("spawn")
-        if sys.platform == "linux":  # workers share one import of the libraries
-            context = multiprocessing.get_context("forkserver")
-            context.set_forkserver_preload(["corruptbench.pipeline.work"])
-        self.connection, theirs = context.Pipe()
-        self._process = context.Process(target=_serve, args=(theirs,), daemon=True)
-        with _interrupts_held():
-            self._process.start()
-        theirs.close()
+    def __init__(self, environment: Environment) -> None:
+        self._process = start_process()
+        self._unsent = [environment]
         self._shared: Any = None
+        self._stopping = threading.Lock()
+        self._exit_code: int | None = None
+        self.is_usable = True
 
-    def start(self, task: Task) -> None:
-        news = [] if task.shared is self._shared else [task.shared]
+    def perform(self, task: Task) -> Any:
+        try:
+            # A worker that stopped reading has either said why or died.
+            with suppress(ConnectionError):
+                self._send(task)
+            reply: Reply = pickle.load(self._process.replies)
+        except (EOFError, ConnectionError, pickle.UnpicklingError):
+            return Failure(f"its worker process died ({_cause(self.stop())})")
+        except Exception as error:
+            self.stop()
+            return Failure(f"it could not be sent to a worker: {type(error).__name__}: {error}")
+        if reply.is_last:
+            self.stop()
+        return reply.result
+
+    def stop(self) -> int | None:
+        with self._stopping:
+            if self.is_usable:
+                self.is_usable = False
+                self._exit_code = self._process.stop()
+        return self._exit_code
+
+    def _send(self, task: Task) -> None:
+        requests = self._process.requests
+        if self._unsent:
+            send(self._unsent.pop(), requests)
+        is_new = task.shared is not self._shared
         self._shared = task.shared
-        with suppress(OSError):  # a dead worker is noticed when its result is awaited
-            self.connection.send((task.function, news, task.arguments))
-
-    def stop(self, patience: float = 0) -> str:
-        self._process.join(patience)
-        self._process.kill()
-        self._process.join()
-        self.connection.close()
-        code = self._process.exitcode
-        return f"exit code {code}" if code >= 0 else signal.strsignal(-code) or f"signal {-code}"
+        send(is_new, requests)
+        if is_new:
+            send(task.shared, requests)
+        send((task.function, task.arguments), requests)
 
 
-@contextmanager
-def _interrupts_held() -> Iterator[None]:
-    """A child inherits the blocked signal, so Ctrl-C during its imports prints no traceback."""
-    if sys.platform == "win32":
-        yield
-        return
-    resource_tracker.ensure_running()  # starting it later would unblock the signal
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
-
-
-def _serve(connection: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the driver
-    os.dup2(2, 1)  # what a plug-in prints must not land among the results
-    sys.stdout = sys.stderr
-    os.environ["OMP_NUM_THREADS"] = "1"  # for libraries that a plug-in has yet to load
-    threading.Thread(target=_die_with_driver, daemon=True).start()
-    multiprocessing.current_process().daemon = False  # a plug-in may start processes of its own
-    shared = None
-    with suppress(EOFError, OSError):
-        while True:
-            function, news, arguments = connection.recv()
-            shared = news[0] if news else shared
-            connection.send(perform(function, shared, arguments))
-
-
-def _die_with_driver() -> None:
-    driver = multiprocessing.parent_process()
-    assert driver is not None
-    driver.join()
-    os._exit(1)
+def _cause(code: int | None) -> str:
+    if code is None or code >= 0:
+        return "cause unknown" if code is None else f"exit code {code}"
+    name = signal.strsignal(-code) or f"signal {-code}"
+    return f"{name}: if memory ran out, {FEWER_JOBS}" if -code == signal.SIGKILL else name

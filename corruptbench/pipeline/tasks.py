@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from threadpoolctl import threadpool_limits
-
 from corruptbench.errors import InputError
+from corruptbench.pipeline.one_thread import keep_to_one_thread
 from corruptbench.private_copy import FOLDER_PREFIX
 
+FEWER_JOBS = "use fewer --jobs, since each worker holds its own copy of a model"
 _PACKAGE = Path(__file__).parents[1]
 
 
@@ -30,23 +30,29 @@ class Failure(NamedTuple):
 
 
 class Executor(Protocol):
+    shares_disk: bool  # whether a worker can open the driver's files
+
     def run(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, Any]]:
         """Give each task with its result or its `Failure`. Only a few are drawn ahead."""
+
+    def running(self) -> list[tuple[Task, float]]:
+        """The unfinished tasks, each with the `time.monotonic()` at which it was handed over."""
 
     def close(self) -> None: ...
 
 
 def perform(function: Callable[..., Any], shared: Any, arguments: tuple[Any, ...]) -> Any:
     """Run a task on a worker."""
-    # One thread always: cores go to workers, and results do not depend on how many there are.
-    threadpool_limits(1)
+    keep_to_one_thread()
     warnings.formatwarning = lambda message, *rest, **more: f"warning: {message}\n"
     try:
         return function(shared, *arguments)
     except InputError as error:
         return Failure(str(error))
     except (Exception, SystemExit) as error:
-        return Failure(f"{type(error).__name__}: {error}{_where(error)}")
+        name = type(error).__name__  # PyTorch's, for a full GPU, is OutOfMemoryError
+        advice = f"; {FEWER_JOBS}" if name.endswith("MemoryError") else ""
+        return Failure(f"{name}: {error}{_where(error)}{advice}")
 
 
 def _where(error: BaseException) -> str:
