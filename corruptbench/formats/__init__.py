@@ -4,6 +4,7 @@
 FORMATS = {
     "folder": ("folder", r"\.zip$"),
     "csv": ("csv_file", r"\.[ct]sv(\.gz|\.bz2)?$"),
+    "npy": ("npy", r"\.npy$"),
     "npz": ("npz", r"\.npz$"),
     "hdf5": ("hdf5", r"\.(h5|hdf5?)$"),
     "mat": ("matlab", r"\.mat$"),

@@ -18,9 +18,10 @@ from corruptbench.formats.base import (
 )
 from corruptbench.formats.limits import check_count
 from corruptbench.formats.names import a_few
-from corruptbench.images import Array, InMemory
+from corruptbench.formats.on_disk import Axes, FileArray, OnDisk
+from corruptbench.images import Array, InMemory, Pixels
 
-_USUAL_KEYS = {
+USUAL_KEYS = {
     "images": ("images", "fea", "x", "data"),
     "labels": ("labels", "label", "gnd", "y", "target"),
     "groups": ("groups", "group"),
@@ -28,7 +29,7 @@ _USUAL_KEYS = {
 
 
 class Arrays(NamedTuple):
-    images: Array
+    images: Array | FileArray
     labels: Array
     groups: Array | None = None
 
@@ -37,7 +38,7 @@ def keys_in(path: Path, names: Collection[str], layout: Layout) -> list[str]:
     """The names of the images, of the labels and, if there are any, of the groups."""
     by_lower_case = {name.lower(): name for name in names}
     found = []
-    for what, usual in _USUAL_KEYS.items():
+    for what, usual in USUAL_KEYS.items():
         given = getattr(layout, f"{what}_key")
         if given is not None:
             wanted = [given.replace("{split}", layout.split or "{split}").lstrip("/")]
@@ -58,28 +59,47 @@ def keys_in(path: Path, names: Collection[str], layout: Layout) -> list[str]:
 
 
 def from_arrays(path: Path, arrays: Arrays, layout: Layout) -> Raw:
-    labels = spelled(_texts(path, arrays.labels, "labels"), path, "label")
-    names = None if arrays.groups is None else _texts(path, arrays.groups, "groups")
-    groups, pixels = spelled_groups(names, path, len(labels)), arrays.images
-    if pixels.dtype.kind not in "buif":
-        raise InputError(f"{path}: the images should be numbers, not {pixels.dtype}")
-    if not pixels.size:
-        raise InputError(f"{path}: it holds no images")
-    if pixels.ndim not in (2, 3, 4):
-        raise InputError(f"{path}: expected (n, height, width) or (n, pixels), not {pixels.shape}")
+    labels = names_in(path, arrays.labels, "label")
+    if arrays.groups is None:
+        groups = spelled_groups(None, path, len(labels))
+    else:
+        groups = names_in(path, arrays.groups, "group")
+    _check_images(path, arrays.images)
     for what, count in (("labels", len(labels)), ("groups", len(groups))):
-        if count != len(pixels):
-            raise InputError(f"{path}: {count:,} {what}, but images of the shape {pixels.shape}")
-    by_columns = layout.order == "columns"
-    if pixels.ndim == 2:
-        height, width = flat_shape(path, pixels.shape[1], layout)
-        pixels = pixels.reshape(-1, *((width, height) if by_columns else (height, width)))
-    pixels = _channels_last(path, pixels) if pixels.ndim == 4 else pixels[..., None]
-    pixels = pixels.swapaxes(1, 2) if by_columns else pixels
-    size = pixels.shape[1], pixels.shape[2]
-    if layout.shape not in (None, size):
+        if count != (shape := arrays.images.shape)[0]:
+            raise InputError(f"{path}: {count:,} {what}, but images of the shape {shape}")
+    return Raw(path, pixels_of(path, arrays.images, layout), labels, groups, numbered(len(labels)))
+
+
+def pixels_of(path: Path, images: Array | FileArray, layout: Layout) -> Pixels:
+    _check_images(path, images)
+    axes = _axes_of(path, images.shape, layout)
+    if layout.shape not in (None, size := axes.image_shape[:2]):
         raise InputError(f"{path}: the images are {size}, not `shape`; `resize` changes their size")
-    return Raw(path, InMemory(pixels), labels, groups, numbered(len(labels)))
+    if isinstance(images, FileArray):
+        return OnDisk(images, np.arange(images.shape[0]), axes)
+    return InMemory(axes.arrange(images))
+
+
+def _check_images(path: Path, images: Array | FileArray) -> None:
+    if images.dtype.kind not in "buif":
+        raise InputError(f"{path}: the images should be real numbers, not {images.dtype}")
+    if not math.prod(images.shape):
+        raise InputError(f"{path}: it holds no images")
+    if len(images.shape) not in (2, 3, 4):
+        raise InputError(f"{path}: expected (n, height, width) or (n, pixels), not {images.shape}")
+
+
+def _axes_of(path: Path, shape: tuple[int, ...], layout: Layout) -> Axes:
+    one, by_columns = shape[1:], layout.order == "columns"
+    if len(one) == 1:
+        one = flat_shape(path, one[0], layout)[:: -1 if by_columns else 1]
+    if len(one) == 2:
+        one = (*one, 1)
+    if one[2] not in (1, 3) and one[0] not in (1, 3):
+        raise InputError(f"{path}: images of the shape {shape} need 1 or 3 channels")
+    down, across, channel = (0, 1, 2) if one[2] in (1, 3) else (1, 2, 0)
+    return Axes(one, (across, down, channel) if by_columns else (down, across, channel))
 
 
 def flat_shape(path: Path, pixels: int, layout: Layout) -> tuple[int, int]:
@@ -91,19 +111,22 @@ def flat_shape(path: Path, pixels: int, layout: Layout) -> tuple[int, int]:
     return height, width
 
 
-def _channels_last(path: Path, pixels: Array) -> Array:
-    if pixels.shape[3] not in (1, 3) and pixels.shape[1] in (1, 3):
-        pixels = np.moveaxis(pixels, 1, 3)
-    if pixels.shape[3] not in (1, 3):
-        raise InputError(f"{path}: images of the shape {pixels.shape} need 1 or 3 channels")
-    return pixels
-
-
-def _texts(path: Path, values: Array, what: str) -> list[str]:
+def names_in(path: Path, values: Array, what: str) -> Array:
+    """Labels or groups as text."""
     if values.size != max(values.shape, default=1):
-        raise InputError(f"{path}: expected one of the {what} for each image, not {values.shape}")
+        raise InputError(f"{path}: expected one of the {what}s for each image, not {values.shape}")
+    if values.dtype.kind not in "buifSUOT":
+        raise InputError(f"{path}: the {what}s should be numbers or text, not {values.dtype}")
     check_count(path, values.size)
-    return [_text(value) for value in values.ravel()]
+    names = []
+    for number, value in enumerate(values.ravel(), 1):
+        if isinstance(value, np.ndarray):
+            raise InputError(f"{path}: the {what} of image {number} is several values")
+        try:
+            names.append(_text(value))
+        except UnicodeDecodeError:
+            raise InputError(f"{path}: the {what} of image {number} is not UTF-8 text") from None
+    return spelled(names, path, what)
 
 
 def _text(value: Any) -> str:

@@ -1,8 +1,12 @@
-"""A CSV with a `label` column, and either a `path` column or one column for each pixel."""
+"""A CSV with a `label` column, and either a `path` column or one column for each pixel.
+
+Without a header, the label comes first or last, beside the pixels or beside a path.
+"""
 
 import re
 from collections import Counter
 from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -11,22 +15,27 @@ from corruptbench.errors import InputError
 from corruptbench.formats.arrays import Arrays, flat_shape, from_arrays
 from corruptbench.formats.base import Layout, Raw, spelled, spelled_groups
 from corruptbench.formats.limits import check_array, check_count, check_set
-from corruptbench.formats.names import report_left_out
+from corruptbench.formats.names import is_image_name, report_left_out
 from corruptbench.formats.pictures import Listed, from_pictures
-from corruptbench.formats.table import Table, open_table
+from corruptbench.formats.table import Table, is_number, open_table
 from corruptbench.images import Array
 
 _LABELS = ("label", "labels", "class", "target")
 _PATHS = ("path", "file", "filename", "file_name", "filepath", "file_path", "image")
+_LINES_TO_JUDGE_BY = 2000
 
 
 def read(path: Path, layout: Layout) -> Raw:
     label_names = (layout.labels_key,) if layout.labels_key else _LABELS
-    with open_table(path, label_names) as table:
+    may_be_bare = layout.labels_key in (None, "first", "last")
+    with open_table(path, label_names, bare=may_be_bare) as table:
         check_count(path, table.most_lines)
-        label = table.require(*label_names)
         group = table.require(layout.groups_key) if layout.groups_key else table.find("group")
         file = table.require(layout.images_key) if layout.images_key else table.find(*_PATHS)
+        if table.has_header:
+            label = table.require(*label_names)
+        else:
+            table, label, file = _bare_columns(table, layout.labels_key)
         if file is None:
             return _pixels(table, label, group, layout)
         listed = [
@@ -39,6 +48,43 @@ def read(path: Path, layout: Layout) -> Raw:
             for line in table.lines
         ]
     return from_pictures(path, listed, layout)
+
+
+def _bare_columns(table: Table, end: str | None) -> tuple[Table, int, int | None]:
+    """The table, unread, and its columns of labels and of paths."""
+    top = list(islice(table.lines, _LINES_TO_JUDGE_BY))
+    table = replace(table, lines=chain(top, table.lines))
+    first, last = table.names.index("column_1"), len(table.names) - 1
+    starts, ends = ([line.cells[column].strip() for line in top] for column in (first, last))
+    if last - first == 1 and top:
+        return (table, last, first) if is_image_name(starts[0]) else (table, first, last)
+    if end is None and top and not _labels_come_first(starts, ends):
+        raise InputError(
+            f"{table.path}: it has no header, and its first column does not look like the labels. "
+            "Set `labels_key: first` or `labels_key: last`, or add a header that names the `label`"
+        )
+    return table, last if end == "last" else first, None
+
+
+def _labels_come_first(starts: list[str], ends: list[str]) -> bool:
+    """A corner pixel has fractions, many more values than there are classes, or one usual value."""
+    if not all(map(is_number, filter(None, starts))):
+        return True
+    if not all(map(is_number, filter(None, ends))):
+        return False
+    first, last = (Counter(map(_label, column)) for column in (starts, ends))
+    is_whole = [not any(re.search(r"\d[.,]\d", text) for text in seen) for seen in (first, last)]
+    last_could_be = is_whole[1] and max(last.values()) < 0.8 * len(ends)
+    first_is_unlikely = max(first.values()) >= 0.8 * len(starts) or len(first) > 2 * len(last)
+    return is_whole[0] and len(first) > 1 and not (last_could_be and first_is_unlikely)
+
+
+def _label(text: str) -> str:
+    """`np.savetxt` writes the class 5 as 5.000000000000000000e+00, and pandas as 5.0."""
+    if is_number(text) and re.search("[.,e]", text):
+        number = float(text.replace(",", ".").replace("−", "-"))
+        return str(int(number)) if number.is_integer() else str(number)
+    return text
 
 
 def _pixels(table: Table, label: int, group: int | None, layout: Layout) -> Raw:
@@ -56,6 +102,7 @@ def _pixels(table: Table, label: int, group: int | None, layout: Layout) -> Raw:
         groups += [] if group is None else [table.text(line, group)]
         places.append(line.place)
     pixels = pixels[: len(labels)]
+    labels = labels if table.has_header else list(map(_label, labels))
     if len(labels) > 2 and labels.count(labels[-1]) == 1 and _ends_with_totals(pixels):
         raise InputError(f"{places[-1]}: the row {labels[-1]!r} sums the others; delete it")
     raw = from_arrays(path, Arrays(pixels, spelled(labels, path, "label")), layout)

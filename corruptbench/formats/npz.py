@@ -3,12 +3,12 @@
 import zipfile
 from pathlib import Path
 
-from numpy.lib import format as npy
+from numpy.lib.format import read_array
 
-from corruptbench.errors import InputError
 from corruptbench.formats.arrays import Arrays, from_arrays, keys_in
 from corruptbench.formats.base import Layout, Raw
 from corruptbench.formats.limits import check_array, check_count
+from corruptbench.formats.npy import read_header
 from corruptbench.images import Array
 
 
@@ -21,15 +21,8 @@ def read(path: Path, layout: Layout) -> Raw:
 
 def _array(path: Path, archive: zipfile.ZipFile, key: str) -> Array:
     with archive.open(f"{key}.npy") as stream:
-        is_first_version = npy.read_magic(stream) == (1, 0)
-        header = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
-        shape, _, dtype = header(stream)
-        if dtype.hasobject:
-            raise InputError(
-                f"{path}: {key!r} holds pickled Python objects, which could run code; save "
-                "images as one array of numbers, and labels with `.astype(str)`"
-            )
+        shape, _, dtype = read_header(stream, f"{path}: {key!r}")
         check_count(path, shape[0] if shape else 1)
         check_array(path, shape, dtype.itemsize)
         stream.seek(0)
-        return npy.read_array(stream, allow_pickle=False)
+        return read_array(stream, allow_pickle=False)

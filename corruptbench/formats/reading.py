@@ -31,7 +31,7 @@ def read_set(path: Path, kind: str | None, layout: Layout) -> Raw:
     if (kind := kind or format_of(path)) is None:
         cause = (
             f"the name does not tell its format; set `format` to one of {', '.join(FORMATS)}. "
-            "Unpack a tar archive first; save a .npy array, with its labels, as .npz"
+            "Unpack a tar archive first"
         )
         raise InputError(f"{path}: {cause}")
     try:

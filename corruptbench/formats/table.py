@@ -13,13 +13,14 @@ import numpy as np
 
 from corruptbench.errors import InputError
 from corruptbench.formats.limits import MOST_IMAGES
-from corruptbench.formats.names import a_few
+from corruptbench.formats.names import a_few, is_image_name
 from corruptbench.formats.text import lines_of
 from corruptbench.images import Array
 
 _DELIMITERS = ",;\t|"
 _MOST_LINES_ABOVE_HEADER = 50
 _MISSING = ("", "na", "n/a", "#n/a", "null")
+_NUMBER = re.compile(r"[-+−]?\d*[.,]?\d+\.?(e[-+]?\d+)?|nan", re.IGNORECASE)
 
 
 class Line(NamedTuple):
@@ -34,6 +35,7 @@ class Table:
     lines: Iterator[Line]  # those below the header that hold anything; read as they are asked for
     most_lines: int
     decimal_comma: bool
+    has_header: bool = True  # without one, the columns are named by their numbers from 1
 
     def find(self, *choices: str) -> int | None:
         for name in map(_plain, choices):
@@ -78,26 +80,59 @@ class Table:
 
 
 @contextmanager
-def open_table(path: Path, known_names: Sequence[str]) -> Iterator[Table]:
-    """The header is the first line with several columns, one of them among `known_names`."""
+def open_table(path: Path, known_names: Sequence[str], bare: bool = False) -> Iterator[Table]:
+    """The header is the first line with several columns, one of them among `known_names`.
+
+    With `bare`, a table of numbers or of image files may go without one.
+    """
     with closing(lines_of(path)) as lines:
-        filled = (line for line in lines if line.strip(f' "\n{_DELIMITERS}'))
-        most_lines = sum(1 for _ in islice(filled, MOST_IMAGES + 2)) - 1
+        top = list(islice(lines, _MOST_LINES_ABOVE_HEADER))
+        filled = (line for line in chain(top, lines) if line.strip(f' "\n{_DELIMITERS}'))
+        most_lines = sum(1 for _ in islice(filled, MOST_IMAGES + 2))
+    header = _find_header(top, known_names)
+    if (start := header or (_find_bare_start(top) if bare else None)) is None:
+        raise InputError(f"{path}: found no header line with a column named {known_names[0]!r}")
+    above, delimiter = start
     with closing(lines_of(path)) as lines:
-        above, header, delimiter = _find_header(path, lines, known_names)
-        rows = _rows(path, chain([header], lines), delimiter, above)
-        names = [_plain(name) for name in next(rows).cells]
-        yield Table(path, names, _body(rows, names), most_lines, delimiter != ",")
+        rows = _rows(path, islice(lines, above, None), delimiter, above)
+        first = next(rows)
+        names = [_plain(name) for name in first.cells]
+        if header:
+            yield Table(path, names, _body(rows, names), most_lines - 1, delimiter != ",")
+            return
+        # pandas writes the columns' numbers as a header, and no name above the rows' numbers.
+        is_numbered = [name for name in names if name] == list(map(str, range(len(names) - 1)))
+        is_numbered |= names == list(map(str, range(len(names))))
+        skipped = int(is_numbered and not names[0])
+        count = len(names) - (not names[-1]) - skipped
+        names = [""] * skipped + [f"column_{number + 1}" for number in range(count)]
+        body = _body(rows if is_numbered else chain([first], rows), names)
+        yield Table(path, names, body, most_lines, delimiter != ",", has_header=False)
 
 
-def _find_header(path: Path, lines: Iterator[str], names: Sequence[str]) -> tuple[int, str, str]:
+def _find_header(lines: list[str], names: Sequence[str]) -> tuple[int, str] | None:
+    """How many lines lie above it, and the delimiter."""
     wanted = set(map(_plain, names))
-    for above, line in enumerate(islice(lines, _MOST_LINES_ABOVE_HEADER)):
+    for above, line in enumerate(lines):
         for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
             cells = [_plain(cell) for cell in line.split(delimiter)]
             if sum(map(bool, cells)) > 1 and not wanted.isdisjoint(cells):
-                return above, line, delimiter
-    raise InputError(f"{path}: found no header line with a column named {names[0]!r}")
+                return above, delimiter
+    return None
+
+
+def _find_bare_start(lines: list[str]) -> tuple[int, str] | None:
+    """The first line of data, unless a line as wide lies above it: a header that we cannot use."""
+    for above, line in enumerate(lines):
+        for delimiter in reversed(_DELIMITERS):  # commas last, since they may be decimal ones
+            cells = [cell.strip(' "\n') for cell in line.split(delimiter)]
+            filled = [cell for cell in cells if cell]
+            words = [cell for cell in filled if not is_number(cell)]
+            lists_file = len(filled) == 2 and any(map(is_image_name, filled))
+            if lists_file or (len(filled) > 4 and len(words) < 2):
+                widths = (len(re.findall(rf'[^{delimiter}\n"]+', t)) for t in lines[:above])
+                return None if max(widths, default=0) >= len(filled) else (above, delimiter)
+    return None
 
 
 def _rows(path: Path, lines: Iterator[str], delimiter: str, above: int) -> Iterator[Line]:
@@ -118,6 +153,10 @@ def _body(rows: Iterator[Line], names: list[str]) -> Iterator[Line]:
         if len(cells) < needed or any(map(str.strip, cells[len(names) :])):
             raise InputError(f"{place}: {len(cells)} cells, but the header has {needed}")
         yield Line(place, cells)
+
+
+def is_number(text: str) -> bool:
+    return _NUMBER.fullmatch(text) is not None
 
 
 def _plain(name: str) -> str:
