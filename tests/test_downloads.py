@@ -1,12 +1,14 @@
 import gzip
 import hashlib
 import threading
+import time
 from collections import Counter
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from corruptbench.downloads import Downloader, RemoteFile
+from corruptbench.downloads import Downloader, RemoteFile, file_digest
 from corruptbench.errors import InputError
 
 CONTENT = bytes(range(256)) * 500
@@ -19,7 +21,15 @@ class Handler(BaseHTTPRequestHandler):
         self.server.asked[behaviour] += 1
         if behaviour == "flaky":
             behaviour = "good" if self.server.asked["flaky"] == 3 else "busy"
+        if behaviour == "limited" and self.server.asked["limited"] == 1:
+            self.send_response(429)
+            self.send_header("Retry-After", self.server.retry_after)
+            self.end_headers()
+            return
         body = {
+            "decoded": CONTENT,
+            "decoded-labelled": CONTENT,
+            "twice-labelled": gzip.compress(GOOD),
             "html": b"<!DOCTYPE html><title>Sign in</title>",
             "lfs": b"version https://git-lfs.github.com/spec/v1\n",
             "other": gzip.compress(b"another data set"),
@@ -27,7 +37,7 @@ class Handler(BaseHTTPRequestHandler):
         }.get(behaviour, GOOD)
         self.send_response({"forbidden": 403, "busy": 503}.get(behaviour, 200))
         self.send_header("Content-Length", len(body))
-        if behaviour == "labelled":
+        if behaviour.endswith("labelled"):
             self.send_header("Content-Encoding", "gzip")
         self.end_headers()
         self.wfile.write(body[:200] if behaviour in ("cut", "stall") else body)
@@ -90,6 +100,44 @@ def test_a_bad_source_is_named_and_leaves_nothing(fetch, server, home, behaviour
         fetch(behaviour)
     assert server.asked[behaviour] == attempts
     assert list((home / "set").iterdir()) == []
+
+
+@pytest.mark.parametrize("behaviour", ["decoded", "decoded-labelled", "twice-labelled"])
+def test_a_server_may_unpack_a_gz_or_pack_it_again(fetch, behaviour):
+    assert gzip.decompress(fetch(behaviour).read_bytes()) == CONTENT
+
+
+@pytest.mark.parametrize(
+    ("header", "seconds"), [("7", 7), (30, 30), (-30, 0), ("soon", 0), ("-1", 0), ("", 0)]
+)
+def test_retry_after_is_honoured(fetch, server, monkeypatch, header, seconds):
+    pauses = []
+    monkeypatch.setattr("corruptbench.downloads.time.sleep", pauses.append)
+    is_date = isinstance(header, int)
+    server.retry_after = formatdate(time.time() + header, usegmt=True) if is_date else header
+    assert fetch("limited").read_bytes() == GOOD
+    assert pauses == [pytest.approx(seconds, abs=5 * is_date)]
+
+
+def test_a_long_wait_is_named_and_not_cut_short(fetch, server):
+    server.retry_after = "3600"
+    with pytest.raises(InputError, match="asks for a wait of 3,600 s"):
+        fetch("limited")
+    assert server.asked["limited"] == 1
+
+
+def test_a_plain_file_is_verified_by_its_bytes(server, home):
+    def fetch(behaviour):
+        address, sha256 = f"{server.url}/{behaviour}/a.png", hashlib.sha256(CONTENT).hexdigest()
+        file = RemoteFile(behaviour, "a.png", sha256, (address,), file_digest, is_dataset=False)
+        return Downloader(home).fetch(file)
+
+    assert fetch("decoded").read_bytes() == fetch("labelled").read_bytes() == CONTENT
+    with pytest.raises(
+        InputError, match=r"(?s)other data.*a.png with `\w+ download CONFIG"
+    ) as error:
+        fetch("other")
+    assert "data set" not in str(error.value)
 
 
 def test_each_address_is_tried_in_turn(fetch, server):
