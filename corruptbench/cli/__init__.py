@@ -5,8 +5,14 @@ Commands import what they need when they run, so that `--help` loads no numerica
 
 import atexit
 import gc
+import io
 import logging
+import signal
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import click
@@ -18,24 +24,65 @@ from corruptbench.cli.tables import check, report, run
 from corruptbench.errors import InputError
 
 
+class _Terminated(KeyboardInterrupt):
+    """SIGTERM, which unwinds as Ctrl-C does, so that no unfinished file stays."""
+
+
 class _Commands(click.Group):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        # Python already does this for stderr. UTF-8 lacks nothing, and may pass a path's raw bytes.
+        if isinstance(sys.stdout, io.TextIOWrapper) and (
+            sys.stdout.errors == "strict" or sys.stdout.encoding != "utf-8"
+        ):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        return super().main(*arguments, **options)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with _termination_raised():
+                return super().invoke(ctx)
         except InputError as error:
             message, code = str(error), 2
         except BrokenPipeError:
             raise  # click ends quietly on it
         except OSError as error:
-            place = f"{error.filename}: " if error.filename else ""
-            message, code = f"{place}{error.strerror or error}", 2
-        except KeyboardInterrupt:
-            message, code = "interrupted; finished work is cached, so run it again to go on", 130
+            message, code = _explained(error), 2
+        except KeyboardInterrupt as stop:
+            message = "interrupted; finished work is cached, so run it again to go on"
+            code = 128 + (signal.SIGTERM if isinstance(stop, _Terminated) else signal.SIGINT)
         click.echo(f"error: {message}", err=True)
         sys.exit(code)
+
+
+@contextmanager
+def _termination_raised() -> Iterator[None]:
+    def terminate(*_: Any) -> None:
+        raise _Terminated
+
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, terminate)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def _explained(error: OSError) -> str:
+    from corruptbench.store.cache import Cache
+
+    if not error.filename:
+        return str(error.strerror or error)
+    message = f"{error.filename}: {error.strerror or error}"
+    with suppress(InputError):  # there may be no home, and so no cache
+        path, cache = Path(str(error.filename)), Cache.default().home
+        if path.is_relative_to(cache) or cache.is_relative_to(path):
+            message += "; set CORRUPTBENCH_HOME to another folder for the cache"
+    return message
 
 
 class _Messages(logging.Handler):

@@ -1,5 +1,8 @@
+import os
 import subprocess
 import sys
+
+import pytest
 
 import corruptbench
 
@@ -28,3 +31,20 @@ def test_the_public_names_resolve():
     assert [
         getattr(corruptbench, name).__name__ for name in corruptbench.__all__
     ] == corruptbench.__all__
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
+def test_a_narrow_encoding_loses_no_output(tmp_path, encoding):
+    def run(*arguments):
+        narrow = {"PYTHONIOENCODING": encoding, "CORRUPTBENCH_HOME": str(tmp_path / "缓存")}
+        command = [sys.executable, "-m", "corruptbench", *arguments]
+        return subprocess.run(command, capture_output=True, env=os.environ | narrow)
+
+    assert b"kpca-svm" in run("list").stdout and b"total" in run("cache").stdout
+    assert run("run", "数字").stderr.startswith(b"error: unknown config")
+
+
+def test_a_cache_that_cannot_be_made_names_the_variable(cli, tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("CORRUPTBENCH_HOME", str(tmp_path / "file" / "cache"))
+    assert "set CORRUPTBENCH_HOME" in cli("download", "usps", code=2).stderr
