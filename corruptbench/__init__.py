@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from corruptbench.methods.gp.regressor import ReplicatedGPRegressor
     from corruptbench.methods.robust.classifier import RobustClassifier
     from corruptbench.methods.variational.classifier import VBClassifier
+    from corruptbench.pipeline.corrupt import corrupt
     from corruptbench.store.model_file import load, save
 
 __all__ = [
@@ -15,6 +16,7 @@ __all__ = [
     "ReplicatedGPRegressor",
     "RobustClassifier",
     "VBClassifier",
+    "corrupt",
     "load",
     "save",
 ]
@@ -25,6 +27,7 @@ _HOMES = {
     "ReplicatedGPRegressor": "methods.gp.regressor",
     "RobustClassifier": "methods.robust.classifier",
     "VBClassifier": "methods.variational.classifier",
+    "corrupt": "pipeline.corrupt",
     "load": "store.model_file",
     "save": "store.model_file",
 }

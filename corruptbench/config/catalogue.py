@@ -9,6 +9,7 @@ from typing import NamedTuple
 from corruptbench.config.kinds import NOT_IN_CONFIGS
 from corruptbench.config.sources import bundled_configs, read_tree
 from corruptbench.corruptions import CORRUPTIONS
+from corruptbench.corruptions.suites import SUITES
 from corruptbench.datasets import DATASETS
 from corruptbench.methods import METHODS
 from corruptbench.settings import load_kind
@@ -26,7 +27,8 @@ def catalogue() -> dict[str, list[Item]]:
         "configs": [Item(name, read_tree(path).get("title", "")) for name, path in configs],
         "datasets": _kinds(DATASETS),
         "methods": _kinds(METHODS),
-        "corruptions": _kinds(CORRUPTIONS),
+        "corruptions": _kinds({name: home for name, home in CORRUPTIONS.items() if "/" not in name})
+        + [_suite(name) for name in SUITES],
     }
 
 
@@ -38,6 +40,15 @@ def _kinds(registry: Mapping[str, str]) -> list[Item]:
         settings = "  ".join(f"{field.name}={_as_typed(field.default)}" for field in fields)
         items.append(Item(name, (inspect.getdoc(kind) or "").partition("\n")[0], settings))
     return items
+
+
+def _suite(suite: str) -> Item:
+    """One entry for all of a public suite's kinds, which have the same settings."""
+    names = list(SUITES[suite].families)
+    first = f"{suite}/{names[0]}"
+    settings = _kinds({first: CORRUPTIONS[first]})[0].settings
+    summary = f"The {len(names)} corruptions of this public benchmark."
+    return Item(f"{suite}/NAME", summary, f"{settings}  NAME: {', '.join(names)}".strip())
 
 
 def _as_typed(default: object) -> str:

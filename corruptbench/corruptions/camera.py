@@ -7,7 +7,7 @@ import numpy as np
 from annotated_types import Ge, Le
 from scipy.ndimage import gaussian_filter
 
-from corruptbench.corruptions.base import Corruption, Damaged, everywhere
+from corruptbench.corruptions.base import Corruption, Damaged, everywhere, spread
 from corruptbench.images import Array
 from corruptbench.settings import Fraction
 
@@ -21,6 +21,7 @@ class Blur(Corruption):
     sigma: Annotated[float, Ge(0), Le(1000)] = 1.0
 
     stream_name = "Blur"
+    family = "blur"
 
     @property
     def random(self) -> bool:
@@ -37,19 +38,21 @@ class Brightness(Corruption):
     offset: Annotated[float, Ge(0), Le(2)] = 0.5
 
     stream_name = "Brightness"
+    family = "tone"
 
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
-        signs = rng.choice(np.array([-1, 1], np.float32), (len(images), 1, 1))
-        return everywhere(images + self.offset * signs)
+        signs = rng.choice(np.array([-1, 1], np.float32), len(images))
+        return everywhere(images + self.offset * spread(signs, images))
 
 
 @dataclass(frozen=True)
 class Contrast(Corruption):
-    """Each pixel moves `loss` of the way to its image's mean."""
+    """Each pixel moves `loss` of the way to its image's mean, channel by channel."""
 
     loss: Fraction = 0.5
 
     stream_name = "Contrast"
+    family = "tone"
 
     @property
     def random(self) -> bool:
@@ -66,9 +69,10 @@ class Shift(Corruption):
     pixels: Annotated[int, Ge(0), Le(1000)] = 1
 
     stream_name = "Shift"
+    family = "geometry"
 
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
-        count, height, width = images.shape
+        count, height, width = images.shape[:3]
         moves = self.pixels * rng.choice(_DIRECTIONS, count)
         rows = np.clip(np.arange(height) - moves[:, :1], 0, height - 1)
         columns = np.clip(np.arange(width) - moves[:, 1:], 0, width - 1)

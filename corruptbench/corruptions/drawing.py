@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from corruptbench.corruptions.base import Corruption, Damaged
 from corruptbench.fingerprint import stream
 from corruptbench.images import Array
@@ -14,6 +16,10 @@ class Draw(NamedTuple):
     split: Literal["test", "train"]
     number: int
 
+    def stream(self, corruption: Corruption, first_position: int = 0) -> np.random.Generator:
+        start = [first_position] if first_position and not corruption.by_image else []
+        return stream(self.seed, self.split, corruption, self.number, *start)
+
 
 def damage(corruption: Corruption, images: Array, positions: Array, draw: Draw) -> Damaged:
     """Damage (n, height, width, channels) images that lie at `positions` in their set.
@@ -21,7 +27,8 @@ def damage(corruption: Corruption, images: Array, positions: Array, draw: Draw) 
     The result has the same shape, and a mask of (n, height, width). Unless the corruption is
     seeded by image, its pixels depend on which images are drawn together.
     """
-    start = [int(positions[0])] if positions[0] else []
-    rng = stream(draw.seed, draw.split, corruption, draw.number, *start)
-    damaged, mask = corruption(images[..., 0], rng)
-    return Damaged(damaged[..., None], mask)
+    rng = draw.stream(corruption, int(positions[0]) if len(positions) else 0)
+    damaged, mask = corruption.at(
+        positions, images[..., 0] if images.shape[3] == 1 else images, rng
+    )
+    return Damaged(damaged.reshape(images.shape), mask)

@@ -7,7 +7,7 @@ import numpy as np
 from annotated_types import Ge
 from scipy.ndimage import maximum_filter
 
-from corruptbench.corruptions.base import Corruption, Damaged, overwrite, random_greys
+from corruptbench.corruptions.base import Corruption, Damaged, overwrite, paint, random_greys
 from corruptbench.images import BLACK, WHITE, Array
 from corruptbench.settings import Fraction, Natural
 
@@ -22,9 +22,10 @@ class Stripes(Corruption):
     period: Annotated[float, Ge(2)] = 6.0
 
     stream_name = "Stripes"
+    family = "lines"
 
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
-        count, height, width = images.shape
+        count, height, width = images.shape[:3]
         half_turns, phase = rng.random((2, count, 1, 1), dtype=np.float32)
         rows, columns = np.indices((height, width), dtype=np.float32, sparse=True)
         across = rows * np.cos(np.pi * half_turns) + columns * np.sin(np.pi * half_turns)
@@ -40,6 +41,7 @@ class DeadRows(Corruption):
     rate: Fraction = 0.25
 
     stream_name = "DeadRows"
+    family = "lines"
 
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
         draw = rng.random((*images.shape[:2], 1), dtype=np.float32)
@@ -54,27 +56,28 @@ class Scribbles(Corruption):
     strokes: Natural = 3
 
     stream_name = "Scribbles"
+    family = "lines"
 
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
-        pen = max(round(min(images.shape[1:]) / _PIXELS_PER_PEN_WIDTH), 1)
-        inked = np.zeros(images.shape, dtype=bool)
+        pen = max(round(min(images.shape[1:3]) / _PIXELS_PER_PEN_WIDTH), 1)
+        inked = np.zeros(images.shape[:3], dtype=bool)
         for _ in range(self.strokes):
             stroke = maximum_filter(_curves(images, rng), (1, pen, pen), mode="constant")
             ink = rng.choice(np.array([BLACK, WHITE], np.float32), (len(images), 1, 1))
-            images = np.where(stroke, ink, images)
+            images = paint(images, stroke, ink)
             inked |= stroke
         return overwrite(images, inked, images)
 
 
 def _curves(images: Array, rng: np.random.Generator) -> Array:
     """One cubic Bézier curve an image, Σ_k C(3, k) tᵏ (1 − t)³⁻ᵏ p_k, with uniform points p_k."""
-    count, height, width = images.shape
+    count, height, width = images.shape[:3]
     # The curve's speed is at most three image sides, so these steps leave no gap.
     t = np.linspace(0, 1, 3 * max(height, width))[:, None]
     k = np.arange(4)
     weights = np.array([1, 3, 3, 1]) * t**k * (1 - t) ** (3 - k)
     points = rng.random((count, 4, 2)) * [height - 1, width - 1]
     path = np.rint(weights @ points).astype(np.intp)
-    drawn = np.zeros(images.shape, dtype=bool)
+    drawn = np.zeros(images.shape[:3], dtype=bool)
     drawn[np.arange(count)[:, None], path[..., 0], path[..., 1]] = True
     return drawn

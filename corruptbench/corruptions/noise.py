@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from corruptbench.corruptions.base import Corruption, Damaged, everywhere, overwrite
+from corruptbench.corruptions.by_image import ByImage
 from corruptbench.images import BLACK, WHITE, Array
 from corruptbench.settings import Fraction, NonNegative
 
@@ -16,25 +17,44 @@ class Impulse(Corruption):
     rate: Fraction = 0.3
 
     stream_name = "Impulse"
+    family = "noise"
 
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
-        draw = rng.random(images.shape, dtype=np.float32)
+        draw = rng.random(images.shape[:3], dtype=np.float32)
         values = np.where(draw < self.rate / 2, np.float32(BLACK), np.float32(WHITE))
         return overwrite(images, draw < self.rate, values)
 
 
 @dataclass(frozen=True)
 class RandomImpulse(Corruption):
-    """Each pixel, with probability `rate`, becomes a grey of its own, drawn uniformly."""
+    """Each pixel, with probability `rate`, becomes a uniformly drawn grey or colour."""
 
     rate: Fraction = 0.3
 
     stream_name = "RandomImpulse"
+    family = "noise"
 
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
-        struck = rng.random(images.shape, dtype=np.float32) < self.rate
-        greys = BLACK + (WHITE - BLACK) * rng.random(images.shape, dtype=np.float32)
-        return overwrite(images, struck, greys)
+        struck = rng.random(images.shape[:3], dtype=np.float32) < self.rate
+        values = BLACK + (WHITE - BLACK) * rng.random(images.shape, dtype=np.float32)
+        return overwrite(images, struck, values)
+
+
+@dataclass(frozen=True)
+class RandomPixels(ByImage):
+    """Exactly `cover` of the pixels become uniformly drawn greys or colours (Wright et al.)."""
+
+    cover: Fraction = 0.3
+
+    stream_name = "random-pixels"
+    family = "noise"
+
+    def draw(self, image: Array, rng: np.random.Generator) -> Damaged:
+        height, width, _ = image.shape
+        ranks = rng.permutation(height * width).reshape(height, width)
+        struck = ranks < round(self.cover * height * width)
+        values = BLACK + (WHITE - BLACK) * rng.random(image.shape, dtype=np.float32)
+        return Damaged(np.where(struck[..., None], values, image), struck)
 
 
 @dataclass(frozen=True)
@@ -44,6 +64,7 @@ class Gaussian(Corruption):
     sigma: NonNegative = 0.5
 
     stream_name = "Gaussian"
+    family = "noise"
 
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
         return everywhere(images + self.sigma * rng.standard_normal(images.shape, dtype=np.float32))

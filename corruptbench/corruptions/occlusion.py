@@ -21,9 +21,10 @@ class Block(Corruption):
     cover: Fraction = 0.25
 
     stream_name = "Block"
+    family = "occlusion"
 
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
-        count, height, _ = images.shape
+        count, height, _ = images.shape[:3]
         thickness = int(self.cover * height + 0.5)
         tops = np.clip(
             np.floor(_BAND_CENTRES * height - thickness / 2 + 0.5), 0, height - thickness
@@ -40,9 +41,10 @@ class Mesh(Corruption):
     spacing: Annotated[int, Ge(2)] = 8
 
     stream_name = "Mesh"
+    family = "occlusion"
 
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
-        count, height, width = images.shape
+        count, height, width = images.shape[:3]
         rows, columns = (
             np.arange(size) % self.spacing == min(self.spacing, size) // 2
             for size in (height, width)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corruptbench.corruptions.base import Corruption, Damaged, overwrite, random_greys
+from corruptbench.corruptions.base import Corruption, Damaged, overwrite, paint, random_greys
 from corruptbench.images import Array
 from corruptbench.settings import Count, Fraction
 
@@ -17,13 +17,14 @@ class Blocks(Corruption):
     count: Count = 3
 
     stream_name = "Blocks"
+    family = "occlusion"
 
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
         size = _size(images, self.cover / self.count)
-        hidden = np.zeros(images.shape, dtype=bool)
+        hidden = np.zeros(images.shape[:3], dtype=bool)
         for _ in range(self.count):
             inside = _rectangles(images, _corners(images, size, rng), size)
-            images = np.where(inside, random_greys(len(images), rng), images)
+            images = paint(images, inside, random_greys(len(images), rng))
             hidden |= inside
         return overwrite(images, hidden, images)
 
@@ -35,9 +36,10 @@ class Patch(Corruption):
     cover: Fraction = 0.25
 
     stream_name = "Patch"
+    family = "occlusion"
 
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
-        count, height, width = images.shape
+        count, height, width = images.shape[:3]
         size = _size(images, self.cover)
         target, source = _corners(images, size, rng), _corners(images, size, rng)
         # Stepping 1 to count − 1 places round the set never lands on the image itself.
@@ -50,7 +52,7 @@ class Patch(Corruption):
 
 def _size(images: Array, share: float) -> Array:
     """Whole-pixel sides in the image's own proportions, for an area near `share` of it."""
-    _, height, width = images.shape
+    _, height, width = images.shape[:3]
     if share == 0:
         return np.zeros(2, dtype=int)
     rows = max(round(height * share**0.5), 1)
@@ -59,7 +61,7 @@ def _size(images: Array, share: float) -> Array:
 
 def _corners(images: Array, size: Array, rng: np.random.Generator) -> Array:
     """A top left corner for each image, such that the rectangle lies wholly inside."""
-    return rng.integers(0, images.shape[1:] - size + 1, (len(images), 2))
+    return rng.integers(0, images.shape[1:3] - size + 1, (len(images), 2))
 
 
 def _rectangles(images: Array, corners: Array, size: Array) -> Array:

@@ -1,12 +1,18 @@
 """The public benchmarks: which corruptions each has, and how its summaries group them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Suite(NamedTuple):
     scored: dict[str, str]  # each corruption's family, in the benchmark's order
     tuning: dict[str, str]  # these count in no summary, and come only by name
     severities: tuple[int, ...]  # none where each corruption has a single one
+    settings: dict[str, Any]  # what the released files have beyond each kind's defaults
+
+    @property
+    def families(self) -> dict[str, str]:
+        """The family of every corruption, scored or not."""
+        return self.scored | self.tuning
 
 
 def _by_name(**families: str) -> dict[str, str]:
@@ -22,6 +28,7 @@ _HENDRYCKS = Suite(
     ),
     _by_name(noise="speckle_noise", blur="gaussian_blur", weather="spatter", digital="saturate"),
     (1, 2, 3, 4, 5),
+    {},
 )
 
 # Mu & Gilmer (2019) name no families; these are ours.
@@ -36,6 +43,11 @@ _MNIST_C = Suite(
     ),
     {},
     (),
+    {},
 )
 
-SUITES = {"cifar10-c": _HENDRYCKS, "imagenet-c": _HENDRYCKS, "mnist-c": _MNIST_C}
+SUITES = {
+    "cifar10-c": _HENDRYCKS,
+    "imagenet-c": _HENDRYCKS._replace(settings={"jpeg": True}),
+    "mnist-c": _MNIST_C,
+}

@@ -9,13 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from corruptbench.config.kinds import NOT_IN_CONFIGS
-from corruptbench.corruptions import CORRUPTIONS
+from corruptbench.corruptions import kind_of
 from corruptbench.fingerprint import installation, library_versions
 from corruptbench.plugin import Plugin
 from corruptbench.report.results import Results
 from corruptbench.settings import settings_of
-
-_CORRUPTION_KINDS = {home.partition(":")[2]: kind for kind, home in CORRUPTIONS.items()}
 
 
 def provenance(results: Results, stage_seconds: Mapping[str, float]) -> dict[str, Any]:
@@ -71,7 +69,7 @@ def _plain(value: Any) -> Any:
         code = plugin.digest[:12]
         return {"kind": plugin.target, **_plain(plugin.settings), "code": code}
     if dataclasses.is_dataclass(value):
-        kind = _CORRUPTION_KINDS.get(type(value).__name__)
+        kind = kind_of(value)
         return ({"kind": kind} if kind else {}) | _plain(settings_of(value))
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}

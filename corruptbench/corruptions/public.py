@@ -1,0 +1,96 @@
+"""What the public benchmarks' kinds share: they are defined on 8-bit images, by a table."""
+
+import inspect
+from collections.abc import Callable
+from functools import cache
+from typing import Any, ClassVar, Self
+
+import cv2
+import numpy as np
+
+from corruptbench.corruptions.base import Damaged, spread
+from corruptbench.corruptions.by_image import ByImage
+from corruptbench.corruptions.suites import SUITES
+from corruptbench.errors import InputError
+from corruptbench.images import BLACK, WHITE, Array, PixelScale
+
+EIGHT_BIT = PixelScale(0, 255)
+_SMALLEST_SIDE = 8
+
+
+class PublicKind(ByImage):
+    """An operation on one uint8 image, with the arguments that a benchmark gives it.
+
+    An operation is called as (image, rng, *arguments), or without `rng` if it draws nothing.
+    """
+
+    suite: ClassVar[str]
+    operation: ClassVar[Callable[..., Array | Damaged]]
+    table: ClassVar[tuple[tuple[Any, ...], ...]]  # the arguments at each severity
+    takes_rng: ClassVar[bool]
+
+    @classmethod
+    def of(cls, operation: Callable[..., Array | Damaged], *table: Any) -> type[Self]:
+        """The suite's kind that has the operation's name. Bind it to that name, for pickle."""
+        name = operation.__name__
+        members = {
+            "__module__": cls.__module__,
+            "__doc__": operation.__doc__,
+            "stream_name": f"{cls.suite}/{name}",
+            "family": SUITES[cls.suite].families[name],
+            "operation": staticmethod(operation),
+            "table": tuple(row if isinstance(row, tuple) else (row,) for row in table),
+            "takes_rng": "rng" in inspect.signature(operation).parameters,
+        }
+        return type(name, (cls,), members)
+
+    @property
+    def arguments(self) -> tuple[Any, ...]:
+        return self.table[0] if self.table else ()
+
+    @property
+    def random(self) -> bool:
+        return self.takes_rng
+
+    def draw(self, image: Array, rng: np.random.Generator) -> Array | Damaged:
+        return type(self).operation(image, *([rng] if self.takes_rng else []), *self.arguments)
+
+    def at(self, positions: Array, images: Array, rng: np.random.Generator) -> Damaged:
+        images = images.astype(np.float32, copy=False)
+        return self.on_scale(PixelScale(BLACK, WHITE), positions, images, rng)
+
+    def on_scale(
+        self, scale: PixelScale, positions: Array, images: Array, rng: np.random.Generator
+    ) -> Damaged:
+        """Damage images of any scale, and give them back on it, in their own type."""
+        if min(images.shape[1:3]) < _SMALLEST_SIDE:
+            raise InputError(
+                f"{self.stream_name} needs images of at least {_SMALLEST_SIDE}×{_SMALLEST_SIDE}, "
+                f"not {images.shape[1]}×{images.shape[2]}"
+            )
+        if images.dtype == np.uint8 and scale == EIGHT_BIT:
+            return self.draw_each(positions, images, rng)
+        if not len(images):
+            return self.draw_each(positions, images, rng)
+        levels = _levels(images, scale)
+        drawn, mask = self.draw_each(positions, levels, rng)
+        damaged = _values(scale, images.dtype).take(drawn)
+        if not mask.all():  # what the damage left alone keeps its full precision
+            np.copyto(damaged, images, where=~spread(mask, images) & (drawn == levels))
+        if np.isnan(images.max()):
+            damaged[np.isnan(images)] = np.nan
+        return Damaged(damaged, mask)
+
+
+def _levels(images: Array, scale: PixelScale) -> Array:
+    """The nearest of 256 levels; black for a missing pixel."""
+    shifted = np.subtract(images, scale.low, dtype=np.result_type(images, np.float32))
+    lines = np.fmax(shifted, 0, out=shifted).reshape(-1, images.shape[2])
+    return cv2.convertScaleAbs(lines, alpha=255 / (scale.high - scale.low)).reshape(images.shape)
+
+
+@cache
+def _values(scale: PixelScale, dtype: np.dtype[Any]) -> Array:
+    """What each level is on `scale`."""
+    values = scale.denormalise(EIGHT_BIT.normalise(np.arange(256)))
+    return (values if dtype.kind == "f" else np.rint(values)).astype(dtype)
