@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.measuring import load_case, seconds, show
 from corruptbench.images import Array, flatten
-from corruptbench.methods.baselines.kernel_pca import KernelEigenspace, pre_images
+from corruptbench.methods.baselines.reconstruction.kernel_pca import KernelEigenspace, pre_images
 from corruptbench.methods.variational.mixture import FOLDS, fit_mixture
 from corruptbench.methods.variational.refinement import Problem, log_objective
 

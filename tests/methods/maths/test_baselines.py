@@ -6,9 +6,13 @@ from sklearn.datasets import load_digits
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.svm import SVC
 
-from corruptbench.methods.baselines.fisherfaces import fit_fisherfaces
-from corruptbench.methods.baselines.kernel_pca import fit_kernel_pca, pre_images, robust_pre_images
-from corruptbench.methods.baselines.support_vectors import choose_settings, fit_svm
+from corruptbench.methods.baselines.lda.fisherfaces import fit_fisherfaces
+from corruptbench.methods.baselines.reconstruction.kernel_pca import (
+    fit_kernel_pca,
+    pre_images,
+    robust_pre_images,
+)
+from corruptbench.methods.baselines.svm.support_vectors import choose_settings, fit_svm
 from corruptbench.methods.maths.ppca import fit_ppca
 
 PIXELS, LABELS = load_digits(return_X_y=True)

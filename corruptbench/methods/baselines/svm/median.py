@@ -1,15 +1,15 @@
 """The textbook answer to impulse noise: a median filter, then a classifier."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from scipy.ndimage import median_filter
 
 from corruptbench.images import Array, flatten
 from corruptbench.methods.base import ImageClassifier, Inference, certain
-from corruptbench.methods.baselines.support_vectors import SupportVectors
-from corruptbench.methods.baselines.svm_part import SVMPart
+from corruptbench.methods.baselines.svm.parts import SVMPart
+from corruptbench.methods.baselines.svm.support_vectors import SupportVectors
 from corruptbench.methods.maths.folds import stratified_folds
 from corruptbench.methods.part import Part
 from corruptbench.methods.training_set import TrainingSet
@@ -69,6 +69,10 @@ class MedianThenSVM(ImageClassifier):
 
     def parts(self) -> dict[str, Part]:
         return {"median-svm": MedianSVMPart(SVMPart(self.penalty, self.gamma), self.radius)}
+
+    def chosen(self, parts: dict[str, Any]) -> dict[str, Any]:
+        machine = parts["median-svm"].machine
+        return {"penalty": machine.penalty, "gamma": machine.gamma}
 
     def _infer(self, images: Array, groups: Array | None, restore: bool) -> Inference:
         machine = self.parts_["median-svm"].machine

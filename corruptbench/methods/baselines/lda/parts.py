@@ -7,7 +7,7 @@ import numpy as np
 
 from corruptbench.errors import InputError
 from corruptbench.images import Array, flatten
-from corruptbench.methods.baselines.fisherfaces import Fisherfaces, fit_fisherfaces
+from corruptbench.methods.baselines.lda.fisherfaces import Fisherfaces, fit_fisherfaces
 from corruptbench.methods.maths.distances import normalise_rows
 from corruptbench.methods.maths.folds import stratified_folds
 from corruptbench.methods.maths.ppca import fit_ppca

@@ -1,13 +1,13 @@
 """The baseline of Islam's poster."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from corruptbench.images import Array, flatten
 from corruptbench.methods.base import ImageClassifier, Inference
-from corruptbench.methods.baselines.independent_pixels import (
+from corruptbench.methods.baselines.naive_bayes.independent_pixels import (
     PixelNormals,
     choose_smoothing,
     fit_normals,
@@ -39,6 +39,9 @@ class NaiveBayes(ImageClassifier):
 
     def parts(self) -> dict[str, Part]:
         return {"normals": NaiveBayesPart(self.smoothing)}
+
+    def chosen(self, parts: dict[str, Any]) -> dict[str, Any]:
+        return {"smoothing": parts["normals"].smoothing}
 
     def _infer(self, images: Array, groups: Array | None, restore: bool) -> Inference:
         normals = self.parts_["normals"]

@@ -5,7 +5,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from corruptbench.methods.baselines.kernel_pca import KernelEigenspace, fit_kernel_pca, pre_images
+from corruptbench.methods.baselines.reconstruction.kernel_pca import (
+    KernelEigenspace,
+    fit_kernel_pca,
+    pre_images,
+)
 from corruptbench.methods.maths.folds import numbered
 from corruptbench.methods.maths.ppca import Eigenspace, fit_ppca, usual_dimensions
 from corruptbench.methods.training_set import TrainingSet

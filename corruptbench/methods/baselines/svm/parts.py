@@ -5,7 +5,11 @@ from typing import Literal
 
 import numpy as np
 
-from corruptbench.methods.baselines.support_vectors import SupportVectors, choose_settings, fit_svm
+from corruptbench.methods.baselines.svm.support_vectors import (
+    SupportVectors,
+    choose_settings,
+    fit_svm,
+)
 from corruptbench.methods.training_set import TrainingSet
 
 

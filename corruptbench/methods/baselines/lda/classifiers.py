@@ -1,15 +1,15 @@
 """The LDA baselines of Yuan & Neubauer's Table 2. They are told each test image's group."""
 
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 from corruptbench.images import Array, flatten
 from corruptbench.methods.base import ImageClassifier, Inference
-from corruptbench.methods.baselines.kernel_pca import robust_pre_images
-from corruptbench.methods.baselines.lda_parts import FisherfacesPart, cut
-from corruptbench.methods.baselines.reconstruction import KernelPCAPart
+from corruptbench.methods.baselines.lda.parts import FisherfacesPart, cut
+from corruptbench.methods.baselines.reconstruction.kernel_pca import robust_pre_images
+from corruptbench.methods.baselines.reconstruction.parts import KernelPCAPart
 from corruptbench.methods.maths.distances import normalise_rows
 from corruptbench.methods.part import Part
 from corruptbench.settings import Count, Positive
@@ -28,6 +28,9 @@ class LDA(ImageClassifier):
 
     def parts(self) -> dict[str, Part]:
         return {"fisherfaces": FisherfacesPart(self.dimensions, self._grid())}
+
+    def chosen(self, parts: dict[str, Any]) -> dict[str, Any]:
+        return {"dimensions": _once([region.dimensions for region in parts["fisherfaces"].regions])}
 
     def _grid(self) -> tuple[int, int]:
         return 1, 1
@@ -62,6 +65,14 @@ class RobustKernelPCAThenLDA(LDA):
         kpca = KernelPCAPart(self.kpca_dimensions, self.kpca_gamma, per_group=True)
         return {**super().parts(), "kpca": kpca}
 
+    def chosen(self, parts: dict[str, Any]) -> dict[str, Any]:
+        spaces = parts["kpca"].spaces
+        return {
+            **super().chosen(parts),
+            "kpca_dimensions": _once([space.axes.shape[1] for space in spaces]),
+            "kpca_gamma": _once([space.gamma for space in spaces]),
+        }
+
     def _reconstruct(self, images: Array, group: int) -> Array:
         space = self.parts_["kpca"].spaces[group]
         return robust_pre_images(space, flatten(images)).reshape(images.shape)
@@ -78,3 +89,8 @@ class SubregionLDA(LDA):
 
     def _fuse(self, by_region: Array) -> Array:
         return normalise_rows(np.log(by_region + _REGION_DOUBT / by_region.shape[2]).sum(axis=0))[0]
+
+
+def _once(values: list[float]) -> float | list[float]:
+    """Each region's or group's value, or the one that they all have."""
+    return values[0] if len(set(values)) == 1 else values

@@ -1,13 +1,13 @@
 """The SVM baselines of Yuan & Neubauer's Table 1: alone, and after a reconstruction."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from corruptbench.images import Array, flatten
 from corruptbench.methods.base import ImageClassifier, Inference, certain
-from corruptbench.methods.baselines.kernel_pca import pre_images
-from corruptbench.methods.baselines.reconstruction import KernelPCAPart, PCAPart
-from corruptbench.methods.baselines.svm_part import SVMPart
+from corruptbench.methods.baselines.reconstruction.kernel_pca import pre_images
+from corruptbench.methods.baselines.reconstruction.parts import KernelPCAPart, PCAPart
+from corruptbench.methods.baselines.svm.parts import SVMPart
 from corruptbench.methods.part import Part
 from corruptbench.settings import Count, Positive
 
@@ -21,6 +21,9 @@ class SVM(ImageClassifier):
 
     def parts(self) -> dict[str, Part]:
         return {"svm": SVMPart(self.penalty, self.gamma)}
+
+    def chosen(self, parts: dict[str, Any]) -> dict[str, Any]:
+        return {"penalty": parts["svm"].penalty, "gamma": parts["svm"].gamma}
 
     def _reconstruct(self, images: Array) -> Array:
         return flatten(images)
@@ -38,6 +41,9 @@ class PCAThenSVM(SVM):
     def parts(self) -> dict[str, Part]:
         return {**super().parts(), "pca": PCAPart(self.dimensions)}
 
+    def chosen(self, parts: dict[str, Any]) -> dict[str, Any]:
+        return {**super().chosen(parts), "dimensions": parts["pca"].basis.shape[1]}
+
     def _reconstruct(self, images: Array) -> Array:
         space = self.parts_["pca"]
         return space.reconstruct(space.project(flatten(images)))
@@ -53,6 +59,11 @@ class KernelPCAThenSVM(SVM):
     def parts(self) -> dict[str, Part]:
         kpca = KernelPCAPart(self.dimensions, self.kpca_gamma, per_group=False)
         return {**super().parts(), "kpca": kpca}
+
+    def chosen(self, parts: dict[str, Any]) -> dict[str, Any]:
+        (space,) = parts["kpca"].spaces
+        kpca = {"dimensions": space.axes.shape[1], "kpca_gamma": space.gamma}
+        return {**super().chosen(parts), **kpca}
 
     def _reconstruct(self, images: Array) -> Array:
         return pre_images(self.parts_["kpca"].spaces[0], flatten(images))

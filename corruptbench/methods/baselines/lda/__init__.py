@@ -1,0 +1,1 @@
+"""Fisherfaces: alone, after a robust reconstruction, and region by region."""

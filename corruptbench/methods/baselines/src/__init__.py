@@ -1,0 +1,1 @@
+"""Sparse-representation classification (Wright et al., 2009)."""
