@@ -1,9 +1,13 @@
 import json
 import os
 import socket
+from contextlib import closing
 from pathlib import Path
 
 import pytest
+
+from corruptbench.pipeline.tasks import Task
+from corruptbench.plugin import Plugin
 
 distributed = pytest.importorskip("distributed", reason="needs the [dask] extra")
 
@@ -53,6 +57,31 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_table(
     assert Path("remote/table.csv").read_text() == Path("local/table.csv").read_text()
     assert predictions(home) == predictions(home / "local")
     assert not (elsewhere / "home").exists()
+
+
+def test_a_daemonic_worker_lets_a_plug_in_start_processes_and_clears_up(tmp_path):
+    from corruptbench.pipeline.cluster import ClusterExecutor
+
+    (tmp_path / "mine.py").write_text(
+        "import multiprocessing\n"
+        "def start():\n"
+        "    with multiprocessing.get_context('fork').Pool(1) as pool:\n"
+        "        return pool.apply(abs, (-2,)), __file__\n"
+    )
+
+    def call(plugin):
+        with plugin.imported() as start:
+            return start()
+
+    plugin = Plugin.find("mine:start", {}, tmp_path, [])
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        distributed.LocalCluster(n_workers=1, threads_per_worker=2, **loopback) as cluster,
+        closing(ClusterExecutor(cluster.scheduler_address)) as executor,
+    ):
+        [(answer, file)] = {result for _, result in executor.run([Task(0, call, plugin, ())] * 9)}
+        assert answer == 2 and Path(file).exists() and not executor.running()
+    assert not Path(file).parent.exists()
 
 
 def test_an_unreachable_scheduler_is_a_clear_error(cli, config, monkeypatch):
