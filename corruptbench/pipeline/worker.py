@@ -40,6 +40,9 @@ class Environment(NamedTuple):
         os.environ.clear()
         os.environ.update(self.variables | ONE_THREAD, TMPDIR=temporary_folder)
         tempfile.tempdir = temporary_folder
+        # joblib's and Python's trackers are meant to free what a stopped worker leaves.
+        filters = [os.environ.get("PYTHONWARNINGS"), "ignore:resource_tracker"]
+        os.environ["PYTHONWARNINGS"] = ",".join(filter(None, filters))
 
 
 class Reply(NamedTuple):
