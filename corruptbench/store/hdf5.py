@@ -54,9 +54,10 @@ def get(node: h5py.Group | h5py.Dataset, kind: Any) -> Any:
 
 
 def _put(group: h5py.Group, name: str, value: Any) -> None:
-    if isinstance(value, list) or hasattr(value, "_asdict"):
+    value = value._asdict() if hasattr(value, "_asdict") else value
+    if isinstance(value, list | dict):
         child = group.create_group(name)
-        for field, item in enumerate(value) if isinstance(value, list) else value._asdict().items():
+        for field, item in enumerate(value) if isinstance(value, list) else value.items():
             _put(child, str(field), item)
     else:
         array = np.asarray(value)

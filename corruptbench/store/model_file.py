@@ -15,6 +15,7 @@ from corruptbench.methods.base import ImageClassifier
 from corruptbench.methods.part import result_type
 from corruptbench.settings import SettingError, load_kind, settings_of, validate
 from corruptbench.store import hdf5
+from corruptbench.store.schema import PARTS, as_stored, from_stored
 
 FORMAT = 1
 _SIGNATURE = "corruptbench model"
@@ -71,7 +72,7 @@ def write_model(path: Path, saved: Saved) -> None:
         "resize": intake.resize,
         "feature_names": _plain(names),
     }
-    hdf5.write(path, header, model.parts_)
+    hdf5.write(path, header, {n: as_stored(part, PARTS[n]) for n, part in model.parts_.items()})
 
 
 def read_model(path: Path) -> Saved:
@@ -86,7 +87,10 @@ def read_model(path: Path) -> Saved:
                 )
             kind = load_kind(METHODS, header["kind"])
             model = kind(**validate(kind, header["settings"]))
-            parts = {n: hdf5.get(file[n], result_type(part)) for n, part in model.parts().items()}
+            parts = {
+                name: from_stored(file[name], PARTS[name], result_type(part))
+                for name, part in model.parts().items()
+            }
             height, width = header["shape"]
             classes = np.array(header["labels"], dtype=header["label_type"])
             model.assemble(Domain(classes, (height, width), PixelScale(*header["scale"])), parts)

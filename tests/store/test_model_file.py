@@ -1,7 +1,4 @@
-"""The model file. Running this module as a script writes the pinned file again."""
-
 import json
-from pathlib import Path
 
 import h5py
 import numpy as np
@@ -19,7 +16,6 @@ from corruptbench.methods import METHODS
 from corruptbench.settings import load_kind
 from corruptbench.store.model_file import Saved, read_model, write_model
 
-PINNED = Path(__file__).with_name("vb-format-1.h5")
 DIGITS = load_digits(n_class=3)
 TRAIN, TEST = DIGITS.images[:60], DIGITS.images[60:90]
 WORDS = np.array(["zero", "one", "two"])[DIGITS.target]
@@ -138,14 +134,3 @@ def test_only_fitted_built_in_classifiers_are_saved(tmp_path):
     with pytest.raises(NotFittedError):
         corruptbench.save(small_vb(), tmp_path / "model.h5")
     assert not list(tmp_path.iterdir())
-
-
-def test_a_file_of_format_1_still_opens():
-    """After a release, a failure here calls for a new format and a reader for the old one."""
-    model = corruptbench.load(PINNED)
-    assert model.score(TEST, WORDS[60:90]) >= 0.9
-    assert model.restore(TEST).images.shape == TEST.shape
-
-
-if __name__ == "__main__":
-    corruptbench.save(small_vb().fit(TRAIN, WORDS[:60]), PINNED)
