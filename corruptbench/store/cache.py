@@ -2,9 +2,12 @@
 
 import logging
 import os
+import tempfile
 import time
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
@@ -32,8 +35,13 @@ class Cache:
 
     @classmethod
     def default(cls) -> Self:
-        home = os.environ.get("CORRUPTBENCH_HOME")
-        return cls(Path(home).expanduser() if home else user_cache_path("corruptbench"))
+        if home := os.environ.get("CORRUPTBENCH_HOME"):
+            return cls(Path(home).expanduser())
+        with suppress(OSError, RuntimeError):  # a home that cannot be written, or none
+            if (usual := user_cache_path("corruptbench")).is_absolute():
+                usual.mkdir(parents=True, exist_ok=True)
+                return cls(usual)
+        return cls(Path(_temporary_home().name))
 
     @property
     def downloads(self) -> Path:
@@ -86,3 +94,9 @@ class Cache:
         for path in doomed:
             path.unlink(missing_ok=True)
         return len(doomed), size
+
+
+@cache
+def _temporary_home() -> tempfile.TemporaryDirectory[str]:
+    log.warning("the cache has no home, so nothing outlasts this command; set CORRUPTBENCH_HOME")
+    return tempfile.TemporaryDirectory(prefix="corruptbench-cache-")

@@ -1,14 +1,19 @@
 """What every built-in method must do. A new line in the registry is tested here unasked."""
 
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.datasets import load_digits
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from corruptbench.images import Domain
 from corruptbench.methods import METHODS
 from corruptbench.methods.base import ImageClassifier, Inference
 from corruptbench.methods.part import result_type
+from corruptbench.methods.threads import for_each
 from corruptbench.settings import load_kind
 from corruptbench.store.cache import Cache, Entry
 
@@ -56,3 +61,25 @@ def test_convergence_is_passed_on_in_the_images_order():
 
     model = Iterating().fit(IMAGES, LABELS)
     assert (model.infer(IMAGES).converged == (IMAGES[:, 4, 4] > 8)).all()
+
+
+def test_overlapping_callers_leave_blas_as_they_found_it():
+    def blas_threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    started, may_end, seen = [Event(), Event()], [Event(), Event()], []
+
+    def work(caller):
+        started[caller].set()
+        assert may_end[caller].wait(60)
+        seen.append(blas_threads())
+
+    with threadpool_limits(2), ThreadPoolExecutor(2) as pool:
+        before, calls = blas_threads(), []
+        for caller in (0, 1):
+            calls.append(pool.submit(for_each, work, [caller]))
+            assert started[caller].wait(60)
+        for caller in (0, 1):  # the first in is the first out
+            may_end[caller].set()
+            calls[caller].result()
+        assert seen == [{1}, {1}] and blas_threads() == before

@@ -5,7 +5,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from corruptbench.corruptions.compiled import compiled
+from corruptbench.compiled import compiled
 from corruptbench.corruptions.hendrycks.filters import bell, truncate
 from corruptbench.corruptions.hendrycks.sampling import QUANTILES, ranks
 from corruptbench.images import Array

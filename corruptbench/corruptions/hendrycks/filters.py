@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 import cv2
 import numpy as np
 
-from corruptbench.corruptions.compiled import compiled
+from corruptbench.compiled import compiled
 from corruptbench.images import Array
 
 # A flat area must keep its level, though single precision may leave it a hair below.

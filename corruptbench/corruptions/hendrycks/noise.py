@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
+from corruptbench.compiled import compiled
 from corruptbench.corruptions.base import Damaged
-from corruptbench.corruptions.compiled import compiled
 from corruptbench.corruptions.hendrycks.sampling import QUANTILES, normal_quantiles, ranks
 from corruptbench.images import Array
 

@@ -5,7 +5,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from corruptbench.corruptions.compiled import compiled
+from corruptbench.compiled import compiled
 from corruptbench.images import Array
 
 _VALUES = np.arange(256) / 255

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
+from corruptbench.compiled import compiled
 from corruptbench.corruptions.base import Damaged
-from corruptbench.corruptions.compiled import compiled
 from corruptbench.corruptions.hendrycks.filters import gaussian, streak, sum_of_zooms, truncate
 from corruptbench.corruptions.hendrycks.sampling import QUANTILES, normal, ranks
 from corruptbench.images import Array, grey

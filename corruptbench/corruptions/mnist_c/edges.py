@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from corruptbench.corruptions.compiled import compiled
+from corruptbench.compiled import compiled
 from corruptbench.corruptions.hendrycks.filters import bell
 from corruptbench.images import Array, grey
 

@@ -5,8 +5,8 @@ import math
 import cv2
 import numpy as np
 
+from corruptbench.compiled import compiled
 from corruptbench.corruptions.base import Damaged
-from corruptbench.corruptions.compiled import compiled
 from corruptbench.corruptions.hendrycks.filters import bell, gaussian, truncate
 from corruptbench.corruptions.hendrycks.sampling import QUANTILES, normal, ranks
 from corruptbench.corruptions.hendrycks.weather import fogged, mud

@@ -1,8 +1,8 @@
 """L1 distances. No matrix product gives them, so this loop is compiled."""
 
-import numba
 import numpy as np
 
+from corruptbench.compiled import compiled
 from corruptbench.images import Array
 
 
@@ -14,7 +14,7 @@ def l1_distances(points: Array, others: Array) -> Array:
     return distances
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _fill(points: Array, others: Array, distances: Array) -> None:
     # Four points at a time share each load of `other`; 32 others stay in cache for all points.
     last = len(points) - 1

@@ -7,9 +7,9 @@ The tone (gain, offset), the noise, the outlier rate π and the outlier law q be
 
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
+from corruptbench.compiled import compiled
 from corruptbench.images import Array
 
 LEVEL_BITS = 5
@@ -95,7 +95,7 @@ def fit_channel(pairs: Array, law: Array, gains: Array, offsets: Array) -> tuple
     return Channel(*found), evidence[best] - baseline
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True)
 def outlier_masses(pairs: Array, inlier: Array, steps: int) -> Array:
     """EM for u = π q under each candidate: u(y) ← Σₘ n(y, m) u(y) / P(y | m) / Σ n."""
     masses = np.empty(inlier.shape[:3], np.float32)

@@ -2,10 +2,10 @@
 
 from functools import cache
 
-import numba
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
+from corruptbench.compiled import compiled
 from corruptbench.images import Array
 
 WARP_STRETCH = 0.08  # deviation of each entry of a warp's matrix from the identity
@@ -37,7 +37,7 @@ def random_warps(count: int, rng: np.random.Generator) -> Array:
     return rng.normal(0, [WARP_STRETCH, WARP_STRETCH, WARP_SHIFT], (count, 2, 3)).astype(np.float32)
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def warp(images: Array, sources: Array, warps: Array) -> Array:
     """Each `images[source]` (bytes) under its warp about the centre, interpolated bilinearly."""
     _, height, width = images.shape

@@ -7,9 +7,9 @@ its least-squares cubic, which vectorises, and opens only the cells whose means 
 from itertools import pairwise
 from typing import NamedTuple, Self
 
-import numba
 import numpy as np
 
+from corruptbench.compiled import compiled
 from corruptbench.images import Array, flatten
 from corruptbench.methods.robust.channel import GREYS, LEVEL_BITS
 from corruptbench.methods.robust.exemplars import Exemplars
@@ -68,7 +68,7 @@ def best_exemplars(
     return np.take_along_axis(rows, best, axis=1)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def weigh(tables: Array, pixels: Array, rows: Array, sharpness: float) -> tuple[Array, Array]:
     """Weights ∝ exp(sharpness · exact score), and the weight of each level at each pixel."""
     weights = np.zeros(rows.shape, np.float32)
@@ -88,7 +88,7 @@ def weigh(tables: Array, pixels: Array, rows: Array, sharpness: float) -> tuple[
     return weights, shares
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _score(cubic: Array, pixels: Array, scores: Array) -> None:
     for n in range(len(pixels)):
         score = np.float32(0)
@@ -98,7 +98,7 @@ def _score(cubic: Array, pixels: Array, scores: Array) -> None:
         scores[n] = score
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _cell_scores(cubics: Array, means: Array, spans: Array) -> Array:
     scores = np.full((len(cubics), (spans[:, 1] - spans[:, 0]).max()), -np.inf, np.float32)
     for n in range(len(cubics)):
@@ -106,7 +106,7 @@ def _cell_scores(cubics: Array, means: Array, spans: Array) -> Array:
     return scores
 
 
-@numba.njit(cache=True, nogil=True)
+@compiled
 def _open_cells(
     cubics: Array,
     pixels: Array,

@@ -5,14 +5,14 @@ one SIMD lane, so the innermost loop of every routine runs over systems. A symme
 matrix is stored as its lower triangle, row by row: entry (i, j) is at i(i+1)/2 + j.
 """
 
-import numba
 import numpy as np
 
+from corruptbench.compiled import compiled
 from corruptbench.images import Array
 
 LANES = 32
-_compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-_inlined = numba.njit(inline="always", fastmath=True, error_model="numpy")
+_compiled = compiled(fastmath=True)
+_inlined = compiled(inline="always", fastmath=True)
 
 
 @_inlined
