@@ -1,0 +1,133 @@
+"""Today's code against what the first release gave. A failure here is a break for its users.
+
+Tolerances allow for another processor's rounding, and for nothing else.
+"""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import corruptbench
+from tests.release import observe
+from tests.release.observe import RECORDED, command, rows_of
+
+FACTS = json.loads((RECORDED / "facts.json").read_text())
+ANSWERS = dict(np.load(RECORDED / "answers.npz"))
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    observe.lay_out()
+
+
+def assert_same_answers(name, model, tolerance):
+    found = observe.answers(model)
+    assert_array_equal(found["labels"], ANSWERS[f"{name}/labels"], name, strict=True)
+    for what in ("probabilities", "restored", "corruption"):
+        if (recorded := ANSWERS.get(f"{name}/{what}")) is not None:
+            atol = tolerance * np.abs(recorded).max()
+            assert_allclose(found[what], recorded, atol=atol, err_msg=f"{name}: {what}")
+
+
+def stored_arrays(path):
+    with h5py.File(path) as file:
+        names = []
+        file.visit(names.append)
+        nodes = {name: file[name] for name in names}
+        return {(n, a.ndim, a.dtype.kind) for n, a in nodes.items() if isinstance(a, h5py.Dataset)}
+
+
+def assert_same_cells(text, name):
+    found, recorded = rows_of(text), rows_of((RECORDED / f"{name}.csv").read_text())
+    assert list(found[0])[: len(recorded[0])] == list(recorded[0])
+    for cell, then in zip(found, recorded, strict=True):
+        for column in ("corruption", "method", "n", "published", "verdict", "told"):
+            assert cell[column] == then[column], (column, then)
+        tolerances = {"accuracy": 1.4, "calibration_error": 0.03, "psnr": 0.2, "mask_auc": 0.01}
+        for column, tolerance in tolerances.items():
+            if then[column]:
+                expected = pytest.approx(float(then[column]), abs=tolerance)
+                assert float(cell[column]) == expected, (column, then)
+
+
+def test_every_option_kind_default_and_argument_is_still_there():
+    assert set(FACTS["surface"]) - set(observe.surface()) == set()
+
+
+def test_corruptions_keep_their_pixels_and_masks():
+    assert observe.pixels() == FACTS["pixels"]
+
+
+@pytest.mark.parametrize("name", [*observe.OWN_SETS, *observe.PUBLIC_SETS])
+def test_data_sets_keep_their_pixels(name, request):
+    if name in observe.PUBLIC_SETS:
+        request.getfixturevalue("mirror")
+    assert observe.data_set(name) == FACTS["data sets"][name]
+
+
+@pytest.mark.parametrize("name", observe.MODELS)
+def test_a_model_file_gives_the_same_answers_and_can_be_saved_again(name):
+    path = RECORDED / f"models/{name}.h5"
+    assert_same_answers(name, corruptbench.load(path), 1e-3)
+    corruptbench.save(corruptbench.load(path), "again.h5")
+    assert stored_arrays("again.h5") >= stored_arrays(path)
+    assert_same_answers(name, corruptbench.load("again.h5"), 1e-3)
+
+
+@pytest.mark.parametrize("name", [*observe.MODELS, "resizing"])
+def test_classify_prints_the_same(name):
+    found = rows_of(command("classify", RECORDED / f"models/{name}.h5", "scans"))
+    recorded = rows_of((RECORDED / f"models/{name}.csv").read_text())
+    assert list(found[0])[: len(recorded[0])] == list(recorded[0])
+    for line, then in zip(found, recorded, strict=True):
+        assert Path(line["path"]) == Path(then["path"])
+        assert (line["label"], line["error"]) == (then["label"], "")
+        for column in ("probability", "damaged"):
+            expected = pytest.approx(float(then[column] or "nan"), abs=0.02, nan_ok=True)
+            assert float(line[column] or "nan") == expected
+
+
+def test_training_gives_the_same_models_under_the_same_stored_names():
+    observe.save_models("models")
+    for name in observe.MODELS:
+        assert stored_arrays(f"models/{name}.h5") >= stored_arrays(RECORDED / f"models/{name}.h5")
+        model = corruptbench.load(f"models/{name}.h5")
+        if "svm" in name:  # they had no probabilities to keep
+            assert_array_equal(model.predict(observe.DAMAGED), ANSWERS[f"{name}/labels"])
+        else:
+            assert_same_answers(name, model, 0.02)
+
+
+@pytest.mark.parametrize("name", observe.ESTIMATORS)
+def test_an_estimator_learns_the_same(name):
+    assert_same_answers(name, observe.fitted(name), 0.02)
+
+
+def test_the_regressor_learns_the_same():
+    assert_allclose(observe.regression(), ANSWERS["regression"], rtol=1e-3, atol=1e-3)
+
+
+def test_a_config_of_every_kind_and_key_gives_the_same_cells_and_files():
+    cells, files = observe.report("everything.yaml")
+    assert_same_cells(cells, "everything")
+    assert set(files) >= set(FACTS["report"])
+    assert "check passed" in command("check", "everything.yaml", "--against", "out/cells.csv")
+
+
+def test_a_released_cache_is_listed_worked_in_and_pruned(home):
+    shutil.copytree(RECORDED / "cache", home, copy_function=shutil.copyfile)
+    entries = list(home.rglob("*.h5"))
+    assert len(entries) == 3 and re.search(r"total +3 files", command("cache"))
+    command("check", "tiny.yaml", "--against", RECORDED / "tiny.csv", "--jobs", 1)
+    assert "deleted 0 files" in command("cache", "prune", "--older-than", 1)
+    assert "deleted 3 files" in command("cache", "prune", "--keep", "tiny.yaml")
+    assert not any(path.exists() for path in entries)
+    command("cache", "prune", "--all")
+    assert not list(home.rglob("*.h5"))
