@@ -4,9 +4,8 @@ import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from corruptbench.corruptions.base import Damaged
 from corruptbench.datasets.base import Dataset
-from corruptbench.images import Array
+from corruptbench.images import Array, grey
 from corruptbench.pipeline.request import Request
 from corruptbench.pipeline.session import open_stages
 from corruptbench.report.grids import Grid
@@ -25,9 +24,13 @@ def load_case(config: str, row: str, *columns: str) -> Case:
         plan = stages.plan
         stages.corrupt()
         stages.train(plan.config.columns)
-        damaged = stages.cache.read(plan.corrupted(plan.config.rows[0], 0), Damaged)
-        models = {column.label: stages.kit(column).assemble() for column in plan.config.columns}
-    return Case(plan.data, plan.data.scale.denormalise(damaged.images), models)
+        bound = plan.bound(plan.config.rows[0])
+        damaged = grey(bound.read(0, bound.positions, stages.outputs.block).images)
+        models = {}
+        for column in plan.config.columns:
+            (model,) = plan.models(column)
+            models[column.label] = column.method.assemble(model.domain, stages.parts(model))
+    return Case(plan.data, plan.data.scale.denormalise(damaged), models)
 
 
 def seconds(work: Callable[[], object], rounds: int = 3) -> float:

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from corruptbench.methods.robust.classifier import RobustClassifier
     from corruptbench.methods.variational.classifier import VBClassifier
     from corruptbench.pipeline.corrupt import corrupt
+    from corruptbench.pipeline.run import run
     from corruptbench.store.model_file import load, save
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "VBClassifier",
     "corrupt",
     "load",
+    "run",
     "save",
 ]
 
@@ -29,6 +31,7 @@ _HOMES = {
     "VBClassifier": "methods.variational.classifier",
     "corrupt": "pipeline.corrupt",
     "load": "store.model_file",
+    "run": "pipeline.run",
     "save": "store.model_file",
 }
 

@@ -43,31 +43,6 @@ class PixelScale(NamedTuple):
         return pixels * ((self.high - self.low) / 2) + (self.high + self.low) / 2
 
 
-@dataclass(frozen=True, eq=False)
-class ImageSet:
-    images: Array  # (n, height, width), floats, black at -1 and white at 1
-    labels: Array  # (n,) indices into `classes`
-    classes: Array  # the labels as the user spells them
-    groups: Array  # (n,) indices from 0, such as a face's pose; all 0 where there are none
-
-    def __len__(self) -> int:
-        return len(self.images)
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return self.images.shape[1], self.images.shape[2]
-
-    @property
-    def flat(self) -> Array:
-        return flatten(self.images)
-
-    def take(self, rows: Array | slice) -> "ImageSet":
-        return ImageSet(self.images[rows], self.labels[rows], self.classes, self.groups[rows])
-
-    def by_group(self) -> list["ImageSet"]:
-        return [self.take(self.groups == group) for group in range(self.groups.max() + 1)]
-
-
 class Domain(NamedTuple):
     """What a model knows of its data without seeing an image."""
 
@@ -177,6 +152,11 @@ def digest_of_values(pixels: Pixels) -> str:
 def grey(images: Array) -> Array:
     """(..., channels) to (...)."""
     return images[..., 0] if images.shape[-1] == 1 else images @ _LUMA
+
+
+def squeezed(images: Array) -> Array:
+    """Without the channel axis if they are grey, as estimators, plug-ins and files have them."""
+    return images[..., 0] if images.shape[-1] == 1 else images
 
 
 def flatten(images: Array) -> Array:

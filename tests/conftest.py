@@ -18,6 +18,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 MIRROR = os.environ.get("CORRUPTBENCH_MIRROR") and Path(os.environ["CORRUPTBENCH_MIRROR"]).resolve()
+SHARED = Path(os.environ.get("CI_SHARED", Path(__file__).parents[2] / "shared")).resolve()
 
 
 @pytest.hookimpl(wrapper=True)
@@ -48,6 +49,14 @@ def mirror(home, monkeypatch):
         pytest.skip("needs the real data sets: set CORRUPTBENCH_MIRROR to their folder")
     monkeypatch.setenv("CORRUPTBENCH_MIRROR", str(MIRROR))
     return MIRROR
+
+
+@pytest.fixture
+def shared(mirror):
+    """The folder that holds `samples/` and `models/`: real files that cannot be redistributed."""
+    if not (SHARED / "samples").is_dir():
+        pytest.skip("needs the sample files and networks: set CI_SHARED to their folder")
+    return SHARED
 
 
 @pytest.fixture

@@ -39,7 +39,10 @@ def corrupt(request: Request, folder: Path | None) -> None:
     """Draw and cache the damaged test sets, with their true masks."""
     from corruptbench.pipeline.export import export
     from corruptbench.pipeline.session import open_stages
+    from corruptbench.report.folder import require_writable
 
+    if folder is not None:
+        require_writable(folder)
     with open_stages(request) as stages:
         stages.corrupt()
     if folder is not None:

@@ -1,4 +1,10 @@
 """The table's columns: one protocol over our methods, networks, plug-ins and predictions."""
 
 # The kinds that are not estimators; those are in `methods.METHODS`.
-COLUMNS: dict[str, str] = {}
+COLUMNS = {
+    "onnx": "columns.networks.onnx_file:Onnx",
+    "torch": "columns.networks.torch_module:Torch",
+    "huggingface": "columns.networks.huggingface:HuggingFace",
+    "resnet20": "columns.networks.resnet20:ResNet20",
+    "predictions": "columns.imported:Imported",
+}

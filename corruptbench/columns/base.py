@@ -1,5 +1,6 @@
 """The one protocol: a column may be fitted, is opened once in a worker, and answers chunks."""
 
+from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -7,6 +8,8 @@ import numpy as np
 from corruptbench.downloads import Fetch, RemoteFile
 from corruptbench.images import Array, Domain
 from corruptbench.methods.part import Part
+
+NO_CLASS = -1  # the label of an answer, such as a network's, that the data set does not have
 
 
 class Chunk(NamedTuple):
@@ -20,7 +23,7 @@ class Chunk(NamedTuple):
 
 
 class Answer(NamedTuple):
-    labels: Array  # (n,) indices into the classes
+    labels: Array  # (n,) indices into the classes, or `NO_CLASS`
     # (n,) the probability left for the other classes, which still ranks images where the
     # label's own rounds to 1. None from a column that gives labels only.
     doubt: Array | None = None
@@ -37,11 +40,23 @@ class Answer(NamedTuple):
         return cls(labels, (probabilities * others).sum(axis=1))
 
 
+class Training(NamedTuple):
+    notes: list[str]  # sentences for under the table
+    chosen: dict[str, Any]  # the value of each setting that was left to `auto`
+
+
 class Model:
     """An opened column. A worker keeps it for as long as it is given that column's chunks."""
 
-    def answer(self, chunk: Chunk) -> Answer:
+    is_timed: ClassVar[bool] = True
+
+    def label(self, chunk: Chunk) -> Answer:
+        """All that it takes to go from pixels to labels. This call alone is timed."""
         raise NotImplementedError
+
+    def complete(self, chunk: Chunk, answer: Answer) -> Answer:
+        """Add what costs more than the labels do, such as a repair."""
+        return answer
 
     def class_pictures(self, rng: np.random.Generator) -> dict[str, Array]:
         """Pictures of what was learned, by title, each (rows, classes, height, width)."""
@@ -52,6 +67,11 @@ class ColumnKind:
     """A subclass is a frozen dataclass of settings. The fields that compare make its cache key."""
 
     remote_files: ClassVar[tuple[RemoteFile, ...]] = ()
+
+    @property
+    def is_cached(self) -> bool:
+        """False where no key could cover the code."""
+        return True
 
     @property
     def takes_colour(self) -> bool:
@@ -78,13 +98,17 @@ class ColumnKind:
         """A copy that carries its files, ready to travel. Refuses what plainly cannot work."""
         return self
 
-    def for_row(self, label: str, positions: Array) -> "ColumnKind":
-        """The column as it answers one row. Only imported predictions differ from row to row."""
+    def for_row(self, label: str, draw: int, positions: Array) -> "ColumnKind":
+        """The column as it answers a row's draw. Only imported predictions differ by row."""
         return self
 
     def parts(self) -> dict[str, Part]:
         """What to learn from the training images: nothing, for a frozen network."""
         return {}
+
+    def describe_training(self, parts: Callable[[], dict[str, Any]]) -> Training:
+        """`parts` reads them from the cache, which a column with nothing to say is spared."""
+        return Training([], {})
 
     def open(self, domain: Domain, parts: dict[str, Any]) -> Model:
         raise NotImplementedError

@@ -1,17 +1,32 @@
-"""A user's classifier as a column."""
+"""A user's classifier as a column: any object with `fit` and `predict`."""
 
 import inspect
 import pickle
+import random
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import cloudpickle
 import numpy as np
 
-from corruptbench.images import Array, Domain, flatten
-from corruptbench.methods.base import Inference, certain
+from corruptbench.columns.base import Answer, Chunk, ColumnKind, Model
+from corruptbench.errors import InputError
+from corruptbench.images import Array, Domain, flatten, squeezed
+from corruptbench.methods.part import Part
 from corruptbench.methods.training_set import TrainingSet
-from corruptbench.plugin import Plugin
+
+
+class Code(Protocol):
+    """Where the classifier comes from: a `Plugin`, or an object given to `corruptbench.run`."""
+
+    @property
+    def settings(self) -> dict[str, Any]: ...
+
+    def imported(self) -> AbstractContextManager[Callable[..., Any]]: ...
 
 
 class Fitted(NamedTuple):
@@ -20,63 +35,92 @@ class Fitted(NamedTuple):
 
 @dataclass(frozen=True)
 class PluginPart:
-    plugin: Plugin
-
-    stored: ClassVar[bool] = False  # the cache holds no pickle
+    plugin: Code
 
     stream_name = "PluginPart"
+    stored: ClassVar[bool] = False  # the cache holds no pickle
 
     def fit(self, train: TrainingSet, rng: np.random.Generator) -> Fitted:
+        seed = int(rng.integers(2**31))
         with self.plugin.imported() as kind:
             settings = dict(self.plugin.settings)
             if "random_state" in inspect.signature(kind).parameters:
-                settings.setdefault("random_state", int(rng.integers(2**31)))
+                settings.setdefault("random_state", seed)
+            _seed_global_generators(seed)
             model = kind(**settings)
             pixels, told = _arguments(model, train.images, train.groups)
             model.fit(pixels, train.labels.copy(), **told)
             return Fitted(cloudpickle.dumps(model))
 
 
-@dataclass(eq=False)
-class PluginClassifier:
-    """What the pipeline asks of a method, answered by any object with `fit` and `predict`."""
+@dataclass(frozen=True)
+class PluginColumn(ColumnKind):
+    plugin: Code
+    colour: bool = False
 
-    plugin: Plugin
+    @property
+    def takes_colour(self) -> bool:
+        return self.colour
 
-    # Each is offered, and the plug-in takes it or not.
-    needs_groups: ClassVar[bool] = True
-    restores: ClassVar[bool] = True
-    takes_nan: ClassVar[bool] = True
+    @property
+    def takes_nan(self) -> bool:
+        return True  # offered: the plug-in takes it or fails
 
-    def parts(self) -> dict[str, PluginPart]:
+    def parts(self) -> dict[str, Part]:
         return {"model": PluginPart(self.plugin)}
 
-    def anticipates(self) -> frozenset[str]:
-        return frozenset()
-
-    def assemble(self, domain: Domain, parts: dict[str, Any]) -> "PluginClassifier":
-        self._classes, self._pickled = len(domain.classes), parts["model"].pickled
-        return self
-
-    def infer(self, images: Array, groups: Array, restore: bool) -> Inference:
+    def open(self, domain: Domain, parts: dict[str, Any]) -> Model:
         with self.plugin.imported():
-            model = pickle.loads(self._pickled)
-            pixels, told = _arguments(model, images, groups)
-            labels = np.asarray(model.predict(pixels.copy(), **told))
-            if labels.shape != (len(images),) or not np.isin(labels, range(self._classes)).all():
-                raise ValueError("predict must give one of the training labels for each image")
-            probabilities = certain(labels, self._classes).probabilities
-            if hasattr(model, "predict_proba"):
-                given = np.asarray(model.predict_proba(pixels.copy(), **told), dtype=float)
-                if given.shape != probabilities.shape:
-                    raise ValueError(f"predict_proba gave {given.shape}, not {probabilities.shape}")
-                if not ((given >= 0).all() and (given.sum(axis=1) > 0).all()):
-                    raise ValueError("predict_proba gave negative, missing or all-zero values")
-                probabilities = _favouring(given, labels.astype(int))
-            if not hasattr(model, "restore"):
-                return Inference(probabilities)
-            restored, corruption = (np.reshape(a, images.shape) for a in model.restore(pixels))
-            return Inference(probabilities, restored, corruption)
+            return _Unpickled(
+                self.plugin, pickle.loads(parts["model"].pickled), len(domain.classes)
+            )
+
+
+class _Unpickled(Model):
+    def __init__(self, plugin: Code, model: Any, classes: int) -> None:
+        self._plugin, self._model, self._classes = plugin, model, classes
+        self._turn = (
+            threading.Lock()
+        )  # a Dask worker has threads, which the plug-in did not ask for
+
+    def label(self, chunk: Chunk) -> Answer:
+        labels = _numbers("predict", self._call("predict", chunk), (len(chunk.images),))
+        if len(stray := labels[~np.isin(labels, range(self._classes))]):
+            raise InputError(
+                f"predict gave the label {stray[0]:g}; it must give one of the training labels, "
+                f"0 to {self._classes - 1}"
+            )
+        return Answer(labels.astype(int))
+
+    def complete(self, chunk: Chunk, answer: Answer) -> Answer:
+        if hasattr(self._model, "predict_proba"):
+            answer = answer._replace(doubt=self._doubt(chunk))
+        if not hasattr(self._model, "restore"):
+            return answer
+        found = self._call("restore", chunk)
+        if not isinstance(found, tuple | list) or len(found) != 2:
+            raise InputError(f"restore gave {type(found).__name__}, not (pixels, damage scores)")
+        restored = _pixels("restored pixels", found[0], chunk.images.shape)
+        # A score for each channel is as good as one for each pixel.
+        each_channel = np.size(found[1]) == chunk.images.size
+        shape = chunk.images.shape if each_channel else (*chunk.images.shape[:3], 1)
+        scores = _pixels("damage scores", found[1], shape).max(axis=3)
+        return answer._replace(restored=restored, corruption=scores)
+
+    def _doubt(self, chunk: Chunk) -> Array:
+        """Left by the most probable class, which ties and Platt scaling can part from the label."""
+        shape = len(chunk.images), self._classes
+        given = _numbers("predict_proba", self._call("predict_proba", chunk), shape)
+        if len(stray := given[~((given >= 0) & np.isfinite(given))]):
+            raise InputError(f"predict_proba gave the probability {stray[0]:g}")
+        if not (totals := given.sum(axis=1, keepdims=True)).all():
+            raise InputError("predict_proba gave an image 0 for every class")
+        return np.sort(given / totals, axis=1)[:, :-1].sum(axis=1)
+
+    def _call(self, method: str, chunk: Chunk) -> Any:
+        pixels, told = _arguments(self._model, squeezed(chunk.images), chunk.groups)
+        with self._turn, self._plugin.imported():
+            return getattr(self._model, method)(pixels, **({} if method == "restore" else told))
 
 
 def _arguments(model: Any, images: Array, groups: Array) -> tuple[Array, dict[str, Array]]:
@@ -85,10 +129,34 @@ def _arguments(model: Any, images: Array, groups: Array) -> tuple[Array, dict[st
     return pixels.copy(), {"groups": groups} if getattr(model, "needs_groups", False) else {}
 
 
-def _favouring(probabilities: Array, labels: Array) -> Array:
-    """Make `predict`'s label the most probable: ties and Platt scaling can disagree with it."""
-    rows, best = np.arange(len(labels)), probabilities.argmax(axis=1)
-    highest = probabilities[rows, best]
-    probabilities[rows, best] = probabilities[rows, labels]
-    probabilities[rows, labels] = highest * (1 + 1e-6)
-    return probabilities / probabilities.sum(axis=1, keepdims=True)
+def _numbers(method: str, given: Any, shape: tuple[int, ...]) -> Array:
+    try:
+        values = np.asarray(given)
+    except ValueError:
+        raise InputError(
+            f"{method} gave rows of different lengths, not the shape {shape}"
+        ) from None
+    if values.shape != shape:
+        found = f"the shape {values.shape}" if values.ndim else f"{given!r:.40}"
+        raise InputError(f"{method} gave {found} for {shape[0]} images, not the shape {shape}")
+    if values.dtype.kind not in "biuf":
+        for value in values.ravel().tolist():
+            if not isinstance(value, int | float | np.number):
+                raise InputError(f"{method} gave {value!r:.40}, which is not a number")
+    return values.astype(float)
+
+
+def _pixels(what: str, given: Any, shape: tuple[int, ...]) -> Array:
+    if np.size(given) != np.prod(shape):
+        raise InputError(
+            f"restore gave {what} of the shape {np.shape(given)}, not that of its input"
+        )
+    return np.reshape(given, shape)
+
+
+def _seed_global_generators(seed: int) -> None:
+    """For a plug-in with no `random_state`, so that its runs repeat and `seeds` varies it."""
+    random.seed(seed)
+    np.random.seed(seed)  # noqa: NPY002
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(seed)

@@ -1,60 +1,36 @@
 """Per-image outputs: what is stored, so that every statistic can be computed without the model."""
 
-import time
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import rankdata
 
-from corruptbench.images import Array, flatten
-
-
-class Chunk(NamedTuple):
-    """Some damaged test images. The method is given `images`, and `groups` if it needs them."""
-
-    images: Array
-    groups: Array | None
-    clean: Array
-    mask: Array
-    shown: Array  # (n,) true for the few images whose restoration is kept for figures
+from corruptbench.images import Array
 
 
 class Predictions(NamedTuple):
-    probabilities: Array  # (n, classes)
-    seconds: float
-    # The rest is empty unless the method restores.
-    squared_error: Array  # (n,) mean over pixels, restored against clean
+    """An array that the column cannot give is empty."""
+
+    labels: Array  # (n,) indices into the classes, or `NO_CLASS`
+    doubt: Array  # (n,) 1 less the label's probability
+    seconds: float  # to label the images; NaN where they were labelled elsewhere
+    converged: Array  # (n,)
+    squared_error: Array  # (n,) mean over pixels, restored against undamaged
     mask_auc: Array  # (n,) NaN where the mask is all true or all false
-    shown_restored: Array
-    shown_corruption: Array
+    shown_restored: Array  # (shown, height, width, channels)
+    shown_corruption: Array  # (shown, height, width)
 
     @property
-    def labels(self) -> Array:
-        return self.probabilities.argmax(axis=1)
+    def gives_probabilities(self) -> bool:
+        return len(self.doubt) > 0
+
+    @property
+    def confidence(self) -> Array:
+        return 1 - self.doubt.astype(float)
 
     @property
     def restores(self) -> bool:
         return len(self.squared_error) > 0
-
-
-def predict_chunk(model: Any, chunk: Chunk) -> Predictions:
-    start = time.perf_counter()
-    probabilities, restored, corruption, _ = model.infer(chunk.images, chunk.groups, model.restores)
-    seconds = time.perf_counter() - start
-    if not np.isfinite(probabilities).all():
-        raise FloatingPointError("the method gave probabilities that are not finite")
-    probabilities = probabilities.astype(np.float32)
-    if restored is None:
-        return Predictions(probabilities, seconds, *(np.empty(0) for _ in range(4)))
-    return Predictions(
-        probabilities,
-        seconds,
-        ((restored - chunk.clean) ** 2).mean(axis=(1, 2)),
-        area_under_roc(flatten(corruption), flatten(chunk.mask)),
-        restored[chunk.shown],
-        corruption[chunk.shown],
-    )
 
 
 def join(chunks: Sequence[Predictions]) -> Predictions:
@@ -64,6 +40,8 @@ def join(chunks: Sequence[Predictions]) -> Predictions:
 
 def area_under_roc(scores: Array, mask: Array) -> Array:
     """For each row, the chance that a damaged pixel outscores an intact one (Mann–Whitney)."""
+    from scipy.stats import rankdata  # a second to import, which a network's worker is spared
+
     damaged = mask.sum(axis=1)
     pairs = damaged * (mask.shape[1] - damaged)
     wins = (rankdata(scores, axis=1) * mask).sum(axis=1, dtype=float) - damaged * (damaged + 1) / 2

@@ -51,7 +51,8 @@ def parse(content: bytes | str, source: str, folder: Path) -> Any:
         raise InputError(f"{source}: not UTF-8 text ({cause}); {advice}") from None
     except RecursionError:
         raise InputError(f"{source}: nested more than {MOST_DEPTH} deep") from None
-    return None if root is None else _Converter(source, folder).convert(root, 0)
+    converter = _Converter(source, folder, is_file=isinstance(content, bytes))
+    return None if root is None else converter.convert(root, 0)
 
 
 def _hint(error: yaml.MarkedYAMLError) -> str:
@@ -66,8 +67,8 @@ def _hint(error: yaml.MarkedYAMLError) -> str:
 
 
 class _Converter:
-    def __init__(self, source: str, folder: Path) -> None:
-        self.source, self.folder, self.values = source, folder, 0
+    def __init__(self, source: str, folder: Path, is_file: bool) -> None:
+        self.source, self.folder, self.is_file, self.values = source, folder, is_file, 0
 
     def convert(self, node: yaml.Node, depth: int) -> Any:
         self.values += 1
@@ -104,7 +105,7 @@ class _Converter:
 
     def _place(self, node: yaml.Node) -> str:
         line = f":{node.start_mark.line + 1}"
-        return self.source if self.source.startswith("--") else self.source + line
+        return self.source + line if self.is_file else self.source
 
 
 def untyped(tree: Any) -> Any:

@@ -6,13 +6,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
 
-from annotated_types import Le, MinLen
+from annotated_types import Le
 
+from corruptbench.config.columns import build_column
 from corruptbench.config.document import place_of, untyped
-from corruptbench.config.kinds import build_column, build_dataset, build_row, under
+from corruptbench.config.kinds import build_dataset, under
 from corruptbench.config.published import build_published
+from corruptbench.config.rows import build_row
 from corruptbench.config.schema import Column, Comparison, Config, Illustration, Row
 from corruptbench.config.sources import apply_override, locate, read_tree
+from corruptbench.config.suite import SuiteRows, build_suite
 from corruptbench.errors import InputError, unknown
 from corruptbench.settings import Count, Natural, SettingError, validate
 
@@ -22,13 +25,15 @@ MOST_REPEATS = 1000
 @dataclass(frozen=True)
 class _TopLevel:
     dataset: Any
-    corruptions: Annotated[dict[str, Any], MinLen(1)]
-    methods: Annotated[dict[str, Any], MinLen(1)]
+    methods: dict[str, Any] | None = None
+    corruptions: dict[str, Any] | None = None
+    suite: Any = None
     name: str | None = None
     title: str | None = None
     extends: None = None  # already followed; listed so that a misspelling is recognised
     seed: Natural = 0
     repeats: Annotated[Count, Le(MOST_REPEATS)] = 1
+    seeds: Annotated[Count, Le(MOST_REPEATS)] = 1
     published: dict[str, Any] | None = None
     claims: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     notes: str | tuple[str, ...] = ()
@@ -42,8 +47,13 @@ def load_config(name: str, overrides: Sequence[str] = ()) -> Config:
     tree = read_tree(path)
     for override in overrides:
         apply_override(tree, override)
+    return build_config(name, path, tree, {})
+
+
+def build_config(name: str, path: Path, tree: dict[str, Any], columns: dict[str, Any]) -> Config:
+    """Each of `columns` replaces the tree's of its label: by a tree, a `Column`, or None."""
     try:
-        return _build(path, tree)
+        return _build(path, tree, columns)
     except SettingError as error:
         message = str(error) if error.path else error.cause
         raise InputError(f"{place_of(tree, error.path, name)}: {message}") from None
@@ -63,24 +73,24 @@ def _named(items: tuple[Any, ...], labels: Sequence[str], what: str) -> tuple[An
     return tuple(item for item in items if not labels or item.label in labels)
 
 
-def _build(path: Path, tree: dict[str, Any]) -> Config:
+def _build(path: Path, tree: dict[str, Any], added: dict[str, Any]) -> Config:
     top = _TopLevel(**validate(_TopLevel, untyped(tree)))
     name = top.name or path.stem
     if top.name is not None and not re.fullmatch(r"\w[\w .+=-]*", name):
         raise SettingError(("name",), "names a folder: use letters, digits, spaces and ._+=-")
     with under("dataset"):
         dataset_kind, dataset = build_dataset(tree["dataset"])
-    rows: list[Row] = []
-    for label, spec in tree["corruptions"].items():
-        with under("corruptions", label):
-            rows.append(build_row(label, spec))
-    columns: list[Column] = []
-    for label, spec in tree["methods"].items():
-        with under("methods", label):
-            columns.append(build_column(label, spec))
+    with under("suite"):
+        suite = SuiteRows([], [], []) if top.suite is None else build_suite(tree["suite"])
+    rows = _rows(tree.get("corruptions") or {}, suite.rows)
+    specs = tree.get("methods") or {}
+    columns = _columns(specs, added, rows)
+    column_labels = [*specs, *added]
+    # A narrowed suite keeps what was published or claimed about its other rows.
+    row_labels = list(dict.fromkeys([*(row.label for row in rows), *suite.labels]))
     with under("published"):
-        labels = [row.label for row in rows], [column.label for column in columns]
-        published = build_published(top.published or {}, *labels, dataset.departure())
+        departure = dataset.departure()
+        published = build_published(top.published or {}, row_labels, column_labels, departure)
     with under("illustration"):
         illustration = Illustration(**validate(Illustration, top.illustration or {}))
     claims: dict[str, list[Comparison]] = {claim: [] for claim in top.claims}
@@ -94,9 +104,11 @@ def _build(path: Path, tree: dict[str, Any]) -> Config:
         title=top.title or name,
         seed=top.seed,
         repeats=top.repeats,
+        seeds=top.seeds,
         dataset_kind=dataset_kind,
         dataset=dataset,
         rows=tuple(rows),
+        absent_rows=tuple(suite.absent),
         columns=tuple(columns),
         published=published,
         claims=claims,
@@ -104,16 +116,37 @@ def _build(path: Path, tree: dict[str, Any]) -> Config:
         baseline=top.baseline,
         illustration=illustration,
     )
-    _check_references(config)
+    _check_references(config, {"row": row_labels, "column": column_labels})
     return config
 
 
-def _check_references(config: Config) -> None:
-    valid = {
-        "row": [row.label for row in config.rows],
-        "column": [column.label for column in config.columns],
-    }
+def _rows(specs: dict[str, Any], of_suite: list[Row]) -> list[Row]:
+    rows = {row.label: row for row in of_suite}
+    for label, spec in specs.items():
+        with under("corruptions", label):
+            rows[label] = build_row(label, spec)
+    if not rows:
+        raise SettingError((), "the key 'corruptions' is missing or empty; give it, or a `suite`")
+    return list(rows.values())
 
+
+def _columns(specs: dict[str, Any], added: dict[str, Any], rows: list[Row]) -> list[Column]:
+    columns = []
+    for label, spec in (specs | added).items():
+        with under("methods", label):
+            if spec is None and label in added:
+                if label not in specs:
+                    raise SettingError((), unknown("column", label, specs))
+            else:
+                columns.append(
+                    spec if isinstance(spec, Column) else build_column(label, spec, rows)
+                )
+    if not columns:
+        raise SettingError((), "the key 'methods' is missing or empty")
+    return columns
+
+
+def _check_references(config: Config, valid: dict[str, list[str]]) -> None:
     def require(what: str, labels: Iterable[str], *path: str | int) -> None:
         for label in labels:
             if label not in valid[what]:

@@ -1,11 +1,13 @@
 """The validated config."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
+from corruptbench.columns.base import ColumnKind
 from corruptbench.config.published import Published
-from corruptbench.corruptions.base import Corruption
+from corruptbench.corruptions.base import Compose, Corruption
+from corruptbench.corruptions.suites import SUITES
 from corruptbench.datasets.base import Source
 from corruptbench.settings import Count
 
@@ -13,20 +15,49 @@ from corruptbench.settings import Count
 @dataclass(frozen=True)
 class Row:
     label: str
-    corruption: Corruption
-    kinds: tuple[str, ...]  # as the config names them; several if composed, none if clean
+    source: Corruption
+    kinds: tuple[str, ...] = ()  # as the config names them; several if composed, none if clean
+    series: str = ""  # the corruption whatever its severity, which a mean error counts once
+    family: str | None = None
+    severity: int | None = None
+    suite: str | None = None  # the benchmark, if `suite` added the row
+
+    @property
+    def is_stored(self) -> bool:
+        return not isinstance(self.source, Corruption)
+
+    @property
+    def is_regenerated(self) -> bool:
+        """Whether it is our draw of a public benchmark's corruption, not the released files."""
+        return not self.is_stored and any(kind.partition("/")[0] in SUITES for kind in self.kinds)
+
+    @property
+    def families(self) -> frozenset[str]:
+        """Those of each step, in a composed row that names none."""
+        if self.family is not None or not self.kinds:
+            return frozenset(filter(None, [self.family]))
+        steps = steps_of(self.source) if isinstance(self.source, Corruption) else []
+        return frozenset([step.family or self.series for step in steps] or [self.series])
 
 
 @dataclass(frozen=True)
 class Column:
     label: str
     kind: str
-    method: Any  # unfitted
+    method: ColumnKind
     augment: tuple[Corruption, ...] = ()
+    # Or a rule, with the corruptions that it picks from the table for each row.
+    augment_rule: str | None = None
+    augment_by_row: Mapping[str, tuple[Corruption, ...]] = field(default_factory=dict)
+
+    def trained_on(self, row: Row) -> tuple[Corruption, ...]:
+        return self.augment_by_row.get(row.label, self.augment)
 
     def is_told(self, row: Row) -> bool:
-        """Whether training saw damage: any at all if augmented, or else this row's kind."""
-        return bool(self.augment) or not self.method.anticipates().isdisjoint(row.kinds)
+        """Whether training saw damage: any at all under a fixed `augment`, or else this row's."""
+        if self.augment or row.source in self.trained_on(row):
+            return True
+        return not self.method.anticipates().isdisjoint(row.kinds)
 
 
 @dataclass(frozen=True)
@@ -53,9 +84,11 @@ class Config:
     title: str
     seed: int
     repeats: int
+    seeds: int
     dataset_kind: str
     dataset: Source
     rows: tuple[Row, ...]
+    absent_rows: tuple[str, ...]  # of the suite: wanted, but not in its folder
     columns: tuple[Column, ...]
     published: Published
     claims: dict[str, list[Comparison]]
@@ -68,4 +101,10 @@ class Config:
         return self.path.with_suffix(".expected.csv")
 
     def draws(self, row: Row) -> int:
-        return self.repeats if row.corruption.random else 1
+        return self.repeats if isinstance(row.source, Corruption) and row.source.random else 1
+
+
+def steps_of(corruption: Corruption) -> list[Corruption]:
+    if isinstance(corruption, Compose):
+        return [leaf for step in corruption.steps for leaf in steps_of(step)]
+    return [corruption]

@@ -34,7 +34,11 @@ def locate(name: str, folder: Path = Path(), extender: Path | None = None) -> Pa
 
 def read_tree(path: Path, depth: int = 0) -> dict[str, Any]:
     """The file's tree, laid over that of the config it extends."""
-    tree = read_document(path, path.name if path.parent == _BUNDLED else str(path))
+    shown_as = path.name if path.parent == _BUNDLED else str(path)
+    return extend(read_document(path, shown_as), path, depth)
+
+
+def extend(tree: dict[str, Any], path: Path, depth: int = 0) -> dict[str, Any]:
     if (parent := tree.pop("extends", None)) is None:
         return tree
     if not isinstance(parent, Text):

@@ -1,39 +1,66 @@
 """What a data set is."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import numpy as np
 
-from corruptbench.downloads import RemoteFile
+from corruptbench.datasets.limiting import first_images
+from corruptbench.downloads import Fetch, RemoteFile
+from corruptbench.errors import InputError
 from corruptbench.fingerprint import key_of
 from corruptbench.formats.scales import Intake
-from corruptbench.images import Array, ImageSet, PixelScale
+from corruptbench.images import Array, Images, InMemory, PixelScale
+from corruptbench.settings import Count
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    train: ImageSet  # float32 in [-1, 1], as is `test`; both have the same `classes`, strings
-    test: ImageSet
-    scale: PixelScale  # the source's own values for black and white
+    train: Images | None  # on the scale of `test`, and with its `classes`, which are strings
+    test: Images
     checksums: Mapping[str, str]  # SHA-256 by file name, for the provenance
     intake: Intake | None = None  # for a saved model; None where `scale` says it all
+    # Under `test_limit`: the whole test set, and which of its images `test` holds.
+    limited_from: tuple[Images, Array] | None = None
 
-    # Keys hash content, so a file's name, format or date recomputes nothing.
+    @property
+    def scale(self) -> PixelScale:
+        return self.test.scale
+
+    @property
+    def has_groups(self) -> bool:
+        return bool((self.train or self.test).groups.any())
+
+    @property
+    def whole_test(self) -> Images:
+        return self.limited_from[0] if self.limited_from else self.test
+
+    @property
+    def test_positions(self) -> Array:
+        return self.limited_from[1] if self.limited_from else np.arange(len(self.test))
+
+    # Keys hash content, so a file's name or date recomputes nothing.
     @cached_property
-    def train_key(self) -> str:
-        return key_of(self.train.images, self.train.labels, self.train.groups)
+    def train_key(self) -> str | None:
+        train = self.train
+        return train and key_of(train.pixels.digest(), train.scale, train.labels, train.groups)
 
     @cached_property
     def test_key(self) -> str:
-        return key_of(self.test.images, self.test.groups)
+        test = self.test
+        return key_of(test.pixels.digest(), test.scale, test.groups, self.test_positions)
 
 
+@dataclass(frozen=True, kw_only=True)
 class Source:
     """A subclass is a frozen dataclass of settings. A `Path` is relative to the config."""
+
+    test_limit: Count | None = None
+    train_limit: Count | None = None
+    normalise: Literal["range", "standard"] | None = None
 
     remote_files: ClassVar[tuple[RemoteFile, ...]] = ()
 
@@ -43,16 +70,42 @@ class Source:
 
     def departure(self) -> str | None:
         """How these settings leave the protocol of the set's published figures, if they do."""
-        return None
+        limits = {"test": self.test_limit, "training": self.train_limit}
+        cut = " and ".join(f"{limit:,} {what} images" for what, limit in limits.items() if limit)
+        return f"the data set is cut to {cut}." if cut else None
+
+    def open(self, fetch: Fetch) -> Dataset:
+        """The data, with the settings that every kind takes applied."""
+        data = self.load({file.name: fetch(file) for file in self.remote_files})
+        train, test = data.train, data.test
+        if train is not None and self.train_limit is not None:
+            train = train.take(first_images(train, self.train_limit))
+            if len(absent := np.delete(train.classes, train.labels)):
+                raise InputError(
+                    f"dataset.train_limit: the first {len(train):,} training images have none "
+                    f"of the class {str(absent[0])!r}"
+                )
+        if self.normalise is not None:
+            from corruptbench.datasets.normalising import normalised
+
+            train = train and normalised(train, self.normalise)
+            test = normalised(test, self.normalise)
+        if self.test_limit is None or self.test_limit >= len(test):
+            return replace(data, train=train, test=test)
+        kept = first_images(test, self.test_limit)
+        return replace(data, train=train, test=test.take(kept), limited_from=(test, kept))
 
 
 def image_set(
     pixels: Array, labels: Array, classes: Array, scale: PixelScale, groups: Array | None = None
-) -> ImageSet:
-    """Bring (n, height, width) pixels to the common scale. `labels` index `classes`."""
-    images = scale.normalise(pixels.astype(np.float32))
+) -> Images:
+    """`pixels` are (n, height, width) or (n, height, width, 3), and `labels` index `classes`."""
+    values = InMemory(pixels[..., None] if pixels.ndim == 3 else pixels)
     groups = np.zeros(len(labels)) if groups is None else groups
-    return ImageSet(images, labels.astype(np.int64), classes.astype(str), groups.astype(np.int64))
+    ids = np.arange(len(labels)).astype(str)
+    return Images(
+        values, scale, labels.astype(np.int64), classes.astype(str), groups.astype(np.int64), ids
+    )
 
 
 def checksums_of(files: tuple[RemoteFile, ...]) -> dict[str, str]:

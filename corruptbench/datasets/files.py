@@ -10,7 +10,7 @@ from typing import Annotated, Literal
 import numpy as np
 from annotated_types import Gt, Lt
 
-from corruptbench.datasets.base import Dataset, Source
+from corruptbench.datasets.base import Dataset, Source, image_set
 from corruptbench.datasets.splitting import held_out
 from corruptbench.errors import InputError, unknown
 from corruptbench.formats import FORMATS
@@ -20,7 +20,7 @@ from corruptbench.formats.names import a_few, natural
 from corruptbench.formats.preprocessing import Preprocessing
 from corruptbench.formats.reading import read_set
 from corruptbench.formats.scales import Intake, scales_differ
-from corruptbench.images import BLACK, WHITE, Array, ImageSet, PixelScale
+from corruptbench.images import Array, Images, PixelScale
 from corruptbench.settings import Count, Natural, SettingError
 
 log = logging.getLogger(__name__)
@@ -71,7 +71,7 @@ class Files(Source):
             file_scale = scale if self.scale else Intake.usual_for(scale).file_scale
         checksums = {"training set, as read": _digest(train), "test set, as read": _digest(test)}
         intake = Intake(file_scale, self.resize is not None)
-        return Dataset(training, testing, scale, checksums, intake)
+        return Dataset(training, testing, checksums, intake)
 
     def read(self) -> tuple[Raw, Raw]:
         """The training and test images, on the files' own scale."""
@@ -160,14 +160,9 @@ def _in_order(names: Array) -> list[str]:
     return sorted(set(names.tolist()), key=natural)
 
 
-def _image_set(raw: Raw, classes: list[str], groups: list[str], scale: PixelScale) -> ImageSet:
-    images = np.empty(raw.pixels.shape, dtype=np.float32)
-    # Rounded once, from doubles, so that the same pixels on another scale give the same bits.
-    for image, pixels in zip(images, raw.pixels, strict=True):
-        image[:] = scale.normalise(pixels.astype(np.float64))
-    np.clip(images, BLACK, WHITE, out=images)
+def _image_set(raw: Raw, classes: list[str], groups: list[str], scale: PixelScale) -> Images:
     labels, members = _indices(raw.labels, classes), _indices(raw.groups, groups)
-    return ImageSet(images, labels, np.array(classes), members)
+    return image_set(raw.pixels, labels, np.array(classes), scale, members)
 
 
 def _indices(names: Array, known: list[str]) -> Array:

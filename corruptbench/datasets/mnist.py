@@ -44,4 +44,4 @@ class MNIST(Source):
             )
             for split in ("train", "t10k")
         )
-        return Dataset(train, test, scale, checksums_of(self.remote_files))
+        return Dataset(train, test, checksums_of(self.remote_files))

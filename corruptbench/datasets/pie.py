@@ -78,7 +78,7 @@ class PIE(Source):
         trains = np.isin(flashes, TRAINING_FLASHES)
         checksums = checksums_of(self.remote_files)
         tests = np.flatnonzero(~trains)[:: self.test_stride]
-        return Dataset(faces.take(trains), faces.take(tests), scale, checksums)
+        return Dataset(faces.take(trains), faces.take(tests), checksums)
 
 
 def _decode(archive: zipfile.ZipFile, member: str) -> Array:

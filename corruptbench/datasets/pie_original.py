@@ -71,11 +71,12 @@ class PIEOriginal(Source):
         everything = image_set(pixels, labels, classes, FILE_SCALE, poses)
         trains = np.isin([face.flash for face in faces], TRAINING_FLASHES)
         checksums = {"faces, as cropped": sha256(pixels.data).hexdigest()}
-        return Dataset(everything.take(trains), everything.take(~trains), FILE_SCALE, checksums)
+        return Dataset(everything.take(trains), everything.take(~trains), checksums)
 
     def departure(self) -> str | None:
-        if self == PIEOriginal(self.manifest):
-            return None
+        subset = self.subjects, self.poses, self.flashes
+        if subset == (PIEOriginal.subjects, PIEOriginal.poses, PIEOriginal.flashes):
+            return super().departure()
         counts = f"{self.subjects} subjects, {self.poses} poses and {self.flashes} flashes"
         return f"{counts} are not the paper's subset."
 

@@ -45,8 +45,10 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
 
     needs_groups: ClassVar[bool] = False  # is told each test image's group
     restores: ClassVar[bool] = False
+    restores_apart: ClassVar[bool] = False  # a repair costs more than the label alone
     gives_probabilities: ClassVar[bool] = True  # false if `_infer` answers with `certain`
     takes_images: ClassVar[bool] = True  # read when a subclass is used as a plug-in
+    takes_colour: ClassVar[bool] = False
     takes_nan: ClassVar[bool] = False  # classifies images with missing pixels
     # Larger batches leave the processor's cache; in smaller ones, threads queue for the GIL.
     batch_pixels: ClassVar[int] = 1 << 18

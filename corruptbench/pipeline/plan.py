@@ -1,75 +1,126 @@
 """Every cache entry that a config needs, by key. Labels, titles and order enter no key."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
-import numpy as np
-
+from corruptbench.columns.base import ColumnKind
 from corruptbench.config.schema import Column, Config, Row
+from corruptbench.corruptions.base import Corruption
 from corruptbench.datasets.base import Dataset
+from corruptbench.downloads import Fetch
+from corruptbench.errors import InputError
 from corruptbench.fingerprint import code_of, key_of
-from corruptbench.images import Array
-from corruptbench.methods.base import ImageClassifier
-from corruptbench.methods.part import Part
-from corruptbench.pipeline import work
+from corruptbench.images import Array, Domain
+from corruptbench.pipeline import training, work
+from corruptbench.pipeline.rows import BoundRow, GeneratedRow
+from corruptbench.pipeline.training import Recipe
 from corruptbench.store.cache import Entry
 
-CHUNK_IMAGES = 512
-_SHOWN_IMAGES = 10
+
+class ModelPlan(NamedTuple):
+    """One column, trained one way."""
+
+    key: str
+    column: ColumnKind
+    domain: Domain
+    recipe: Recipe
+    parts: dict[str, Entry]
+
+    @property
+    def pictures(self) -> Entry | None:
+        """Where its pictures of the classes go, if it draws any."""
+        draws = self.column.draws_classes
+        return Entry("predictions", key_of(self.key, "pictures")) if draws else None
+
+
+class Run(NamedTuple):
+    """One model on one draw of one row."""
+
+    model: ModelPlan
+    row: Row
+    number: int
+    chunks: dict[Entry, Array]
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
     config: Config
     data: Dataset
+    fetch: Fetch
+    _rows: dict[str, BoundRow] = field(default_factory=dict)
+    _columns: dict[str, ColumnKind] = field(default_factory=dict)
+    _cells: dict[tuple[str, str], list[list[Run]]] = field(default_factory=dict)
 
     def draws(self) -> list[tuple[Row, int]]:
         config = self.config
-        return [(row, repeat) for row in config.rows for repeat in range(config.draws(row))]
+        return [(row, number) for row in config.rows for number in range(config.draws(row))]
 
-    def corrupted(self, row: Row, repeat: int) -> Entry:
-        return Entry("corrupted", self._key(self.data.test_key, row.corruption, repeat))
+    def bound(self, row: Row) -> BoundRow:
+        if row.label not in self._rows:
+            self._rows[row.label] = self._bind(row)
+        return self._rows[row.label]
 
-    def part(self, column: Column, part: Part) -> Entry:
-        return Entry("parts", self._key(self.data.train_key, column.augment, part))
+    def cell(self, column: Column, row: Row) -> list[list[Run]]:
+        """The cell's runs, by training seed and then by draw."""
+        name, numbers = (row.label, column.label), range(self.config.draws(row))
+        if name not in self._cells:
+            seeds = self._seeds if column.method.parts() else self._seeds[:1]
+            self._cells[name] = [[self._run(column, row, n, s) for n in numbers] for s in seeds]
+        return self._cells[name]
 
-    def parts(self, column: Column) -> dict[str, Entry]:
-        return {name: self.part(column, part) for name, part in column.method.parts().items()}
+    def runs(self, column: Column) -> Iterator[Run]:
+        return (run for row in self.config.rows for runs in self.cell(column, row) for run in runs)
 
-    def model_key(self, column: Column) -> str:
-        return self._key(self.parts(column), column.method)
-
-    def chunks(self, column: Column, row: Row, repeat: int) -> dict[Entry, slice]:
-        cell = self._key(self.model_key(column), self.corrupted(row, repeat), self.shown)
-        starts = range(0, len(self.data.test), CHUNK_IMAGES)
-        return {
-            Entry("predictions", key_of(cell, start, CHUNK_IMAGES)): slice(
-                start, start + CHUNK_IMAGES
-            )
-            for start in starts
-        }
-
-    def pictures(self, column: Column) -> Entry | None:
-        """Where the column's pictures of its classes go, if it draws any."""
-        plain = ImageClassifier.class_pictures
-        if getattr(type(column.method), "class_pictures", plain) is plain:
-            return None
-        return Entry("predictions", key_of(self.model_key(column), "pictures"))
+    def models(self, column: Column) -> list[ModelPlan]:
+        return list({run.model.key: run.model for run in self.runs(column)}.values())
 
     def entries(self) -> set[Entry]:
-        entries = {self.corrupted(*draw) for draw in self.draws()}
-        for column in self.config.columns:
-            entries.update(self.parts(column).values(), filter(None, [self.pictures(column)]))
-            entries.update(*(self.chunks(column, *draw) for draw in self.draws()))
+        entries = {entry for row, n in self.draws() for entry in self.bound(row).blocks(n)}
+        for run in (run for column in self.config.columns for run in self.runs(column)):
+            entries.update(run.chunks, run.model.parts.values(), filter(None, [run.model.pictures]))
         return entries
 
     @cached_property
-    def shown(self) -> Array:
-        """The test images whose restorations are kept: one from each of the first classes."""
-        labels = self.data.test.labels
-        members = [np.flatnonzero(labels == label) for label in np.unique(labels)[:_SHOWN_IMAGES]]
-        # From all along the classes, so that faces come in several poses and lights.
-        return np.array([rows[len(rows) * i // len(members)] for i, rows in enumerate(members)])
+    def _seeds(self) -> range:
+        return range(self.config.seed, self.config.seed + self.config.seeds)
 
-    def _key(self, *inputs: object) -> str:
-        return key_of(code_of(work.__name__), self.config.seed, *inputs)
+    def _bind(self, row: Row) -> BoundRow:
+        assert isinstance(row.source, Corruption)
+        return GeneratedRow(self.data, row.source.prepare(self.fetch), self.config.seed)
+
+    def _run(self, column: Column, row: Row, number: int, seed: int) -> Run:
+        bound = self.bound(row)
+        try:
+            if column.label not in self._columns:
+                self._columns[column.label] = self._prepare(column)
+            kind = self._columns[column.label].for_row(row.label, number, bound.positions)
+        except InputError as error:
+            raise InputError(f"{column.label}: {error}") from None
+        augment = tuple(corruption.prepare(self.fetch) for corruption in column.trained_on(row))
+        model = self._model(kind, augment, seed)
+        cell = key_of(model.key, bound.key(number), bound.shown)
+        chunks = {Entry("predictions", key_of(cell, int(r[0]), len(r))): r for r in bound.chunks}
+        return Run(model, row, number, chunks)
+
+    def _prepare(self, column: Column) -> ColumnKind:
+        if column.method.parts() and self.data.train is None:
+            raise InputError("it must be trained, and the data set has no `train`")
+        return column.method.prepare(self._domain(column.method), self.fetch)
+
+    def _model(self, kind: ColumnKind, augment: tuple[Corruption, ...], seed: int) -> ModelPlan:
+        domain = self._domain(kind)
+        recipe = Recipe(augment, domain.channels, seed)
+        parts = {
+            name: Entry(
+                "parts", key_of(code_of(training.__name__), self.data.train_key, recipe, part)
+            )
+            for name, part in kind.parts().items()
+        }
+        key = key_of(code_of(work.__name__), kind, parts, len(domain.classes), domain[1:])
+        return ModelPlan(key, kind, domain, recipe, parts)
+
+    def _domain(self, kind: ColumnKind) -> Domain:
+        domain = self.data.test.domain
+        return domain if kind.takes_colour else domain._replace(channels=1)

@@ -1,8 +1,9 @@
 """Training one column, and saving it as a model file."""
 
+from dataclasses import replace
 from pathlib import Path
 
-from corruptbench.columns.plugin import PluginClassifier
+from corruptbench.columns.estimator import EstimatorColumn
 from corruptbench.errors import InputError
 from corruptbench.formats.scales import Intake
 from corruptbench.pipeline.request import Request
@@ -17,20 +18,24 @@ def train_and_save(request: Request, path: Path) -> bool:
         labels = ", ".join(column.label for column in config.columns)
         raise InputError(f"--save: a file holds one model; choose it with --method ({labels})")
     (column,) = config.columns
-    if isinstance(column.method, PluginClassifier):
+    if not isinstance(column.method, EstimatorColumn):
+        what = "is a plug-in" if ":" in column.kind else f"is of the kind `{column.kind}`"
         raise InputError(
-            f"--save: {column.label} is a plug-in, and a model file holds arrays and no code; "
-            "only the built-in kinds can be saved"
+            f"--save: {column.label} {what}, and a model file holds arrays and no code; "
+            "only the built-in kinds that are trained can be saved"
         )
-    with open_stages(request, config) as stages:
+    if column.augment_rule is not None:
+        raise InputError(f"--save: {column.label} has a model for each row; give it one `augment`")
+    with open_stages(request, replace(config, seeds=1)) as stages:
         data = stages.plan.data
-        if column.method.needs_groups and data.train.groups.any():
+        if column.method.needs_groups and data.has_groups:
             raise InputError(
                 f"--save: {column.label} must be told each image's group, which `classify` "
                 "cannot know; choose a method that infers it, such as the kind `vb`"
             )
         stages.train([column])
-        kit = stages.kit(column)
-    if kit is not None:
-        write_model(path, Saved(kit.assemble(), data.intake or Intake(data.scale)))
-    return kit is not None
+        fitted = stages.fitted(stages.plan.models(column)[0])
+    if fitted is not None:
+        model = column.method.assemble(fitted.domain, fitted.parts)
+        write_model(path, Saved(model, data.intake or Intake(data.scale)))
+    return fitted is not None

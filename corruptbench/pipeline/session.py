@@ -3,17 +3,19 @@
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import cache as memoised
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from corruptbench.config.load import load_config, select
 from corruptbench.config.schema import Config
 from corruptbench.config.sources import bundled_configs
 from corruptbench.datasets import DATASETS
-from corruptbench.datasets.base import Dataset
-from corruptbench.downloads import Downloader
+from corruptbench.downloads import Downloader, RemoteFile
 from corruptbench.errors import InputError
 from corruptbench.pipeline.local import LocalExecutor, usable_cores
+from corruptbench.pipeline.outputs import Outputs
 from corruptbench.pipeline.plan import Plan
 from corruptbench.pipeline.request import Request
 from corruptbench.pipeline.stages import Stages
@@ -28,7 +30,8 @@ def config_for(request: Request) -> Config:
 
 
 def plan_for(config: Config, cache: Cache, progress: bool) -> Plan:
-    return Plan(config, _load(config, Downloader(cache.downloads, progress=progress)))
+    fetch = memoised(Downloader(cache.downloads, progress=progress).fetch)
+    return Plan(config, config.dataset.open(fetch), fetch)
 
 
 @contextmanager
@@ -36,20 +39,19 @@ def open_stages(request: Request, config: Config | None = None) -> Iterator[Stag
     config, cache = config or config_for(request), Cache.default()
     with closing(_executor(request)) as executor:
         start = time.perf_counter()
-        stages = Stages(
-            plan_for(config, cache, not request.quiet), cache, executor, not request.quiet
-        )
+        plan = plan_for(config, cache, not request.quiet)
+        stages = Stages(plan, Outputs(cache, config.name), executor, not request.quiet)
         stages.seconds["load"] = time.perf_counter() - start
         yield stages
 
 
 def download(request: Request, local_copy: Path | None, accept_terms: bool) -> list[Path]:
-    """Fetch the files of a data set, or of a config's data set."""
+    """Fetch the files of a data set, or all that a config needs."""
     name = request.config
     if name in DATASETS and name not in bundled_configs() and not Path(name).is_file():
         files = load_kind(DATASETS, name).remote_files
     else:
-        files = config_for(request).dataset.remote_files
+        files = _remote_files(config_for(request))
     if local_copy is not None and local_copy.is_file() and len(files) > 1:
         names = ", ".join(file.name for file in files)
         raise InputError(f"--from: give the folder that holds {names}, not one file")
@@ -57,9 +59,11 @@ def download(request: Request, local_copy: Path | None, accept_terms: bool) -> l
     return [downloader.fetch(file) for file in files]
 
 
-def _load(config: Config, downloader: Downloader) -> Dataset:
-    source = config.dataset
-    return source.load({file.name: downloader.fetch(file) for file in source.remote_files})
+def _remote_files(config: Config) -> tuple[RemoteFile, ...]:
+    kinds: list[Any] = [config.dataset, *(column.method for column in config.columns)]
+    kinds += [row.source for row in config.rows if not row.is_stored]
+    kinds += [corruption for column in config.columns for corruption in column.augment]
+    return tuple(dict.fromkeys(file for kind in kinds for file in kind.remote_files))
 
 
 def _executor(request: Request) -> Executor:

@@ -1,166 +1,168 @@
 """Corrupt, train and infer: each does what the cache lacks, and only the driver writes to it."""
 
-import logging
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
-from corruptbench.columns.predictions import Chunk, Predictions
+from corruptbench.columns.predictions import Predictions
 from corruptbench.config.schema import Column, Row
-from corruptbench.corruptions.base import Damaged
 from corruptbench.errors import InputError
-from corruptbench.images import Domain
+from corruptbench.images import InMemory
 from corruptbench.methods.part import result_type
-from corruptbench.pipeline import work
-from corruptbench.pipeline.plan import Plan
-from corruptbench.pipeline.tasks import Executor, Failure, Task
-from corruptbench.store.cache import Cache, Entry
+from corruptbench.pipeline import training, work
+from corruptbench.pipeline.disk import announce_disk
+from corruptbench.pipeline.outputs import Outputs, Ticket
+from corruptbench.pipeline.pieces import Piece
+from corruptbench.pipeline.plan import ModelPlan, Plan, Run
+from corruptbench.pipeline.progress import tracked
+from corruptbench.pipeline.rows import GeneratedRow
+from corruptbench.pipeline.tasks import Executor, Task
+from corruptbench.store.cache import Entry
 
-log = logging.getLogger(__name__)
+_BYTES_A_VALUE, _BYTES_AN_ANSWER, _BYTES_AN_ENTRY = 5, 20, 8000
 
 
 @dataclass
 class Stages:
     plan: Plan
-    cache: Cache
+    outputs: Outputs
     executor: Executor
     progress: bool = False
-    failures: dict[Entry, str] = field(default_factory=dict)  # never cached
     seconds: dict[str, float] = field(default_factory=dict)
-    _unstored: dict[Entry, Any] = field(default_factory=dict)
-    _outputs: dict[Entry, Any] = field(default_factory=dict)
+
+    @property
+    def failures(self) -> dict[Entry | str, str]:
+        return self.outputs.failures
 
     def corrupt(self) -> None:
-        plan, images = self.plan, self.plan.data.test.images
-        tasks = {}
-        for row, repeat in plan.draws():
-            entry = plan.corrupted(row, repeat)
-            if self.cache.read(entry, Damaged) is None:
-                arguments = (row.corruption, plan.config.seed, repeat)
-                tasks[entry] = Task((entry, row.label), work.damage, images, arguments)
-        self._run("corrupt", tasks.values(), len(tasks))
+        missing = {
+            entry: (row, bound, number, rows)
+            for row, number in self.plan.draws()
+            if isinstance(bound := self.plan.bound(row), GeneratedRow)
+            for entry, rows in bound.blocks(number).items()
+            if not self.outputs.has_block(entry)
+        }
+        images = sum(len(rows) for *_, rows in missing.values())
+        size = images * int(np.prod(self.plan.data.test.shape)) * _BYTES_A_VALUE
+        announce_disk("the damaged images", size, self.outputs.cache.home)
+        tasks = (
+            Task(
+                Ticket(entry, row.label), work.draw_block, None, (self._sent(bound.to_draw(n, r)),)
+            )
+            for entry, (row, bound, n, r) in missing.items()
+        )
+        self._run("corrupt", tasks, len(missing))
 
     def train(self, columns: Sequence[Column]) -> None:
-        plan = self.plan
-        tasks = {}
-        for column in columns:
-            for name, part in column.method.parts().items():
-                entry = plan.part(column, part)
-                if entry not in tasks and self._part(entry, part) is None:
-                    if not getattr(part, "stored", True):
-                        self._unstored[entry] = None
-                    ticket = (entry, f"{column.label} ({name})")
-                    arguments = (part, column.augment, plan.config.seed)
-                    tasks[entry] = Task(ticket, work.train, plan.data.train, arguments)
-        self._run("train", tasks.values(), len(tasks))
+        self._train([(column, model) for column in columns for model in self.plan.models(column)])
 
     def infer(self) -> None:
-        """Run every stage, training only the columns that have something left to predict."""
-        self._refuse_missing_pixels()
-        self.corrupt()
+        """Run every stage, training only the models that have something left to predict."""
+        plan = self.plan
         seen: set[Entry] = set()  # two labels may name the same cell
-        missing = []
-        for column in self.plan.config.columns:
-            entries = self._missing(column) - seen
-            seen |= entries
-            missing += [(column, entries)] if entries else []
-        self.train([column for column, _ in missing])
-        tasks = (task for pair in missing for task in self._inference_tasks(*pair))
-        self._run("infer", tasks, len(seen))
+        pending: dict[str, tuple[Column, ModelPlan, list[Run]]] = {}
+        for column in plan.config.columns:
+            for run in plan.runs(column):
+                missing = {e: r for e, r in run.chunks.items() if self._lacks(e, seen, Predictions)}
+                if missing or self._lacks(run.model.pictures, set(), work.Pictures):
+                    _, _, runs = pending.setdefault(run.model.key, (column, run.model, []))
+                    runs.append(run._replace(chunks=missing))
+        self._refuse_missing_pixels([column for column, _, _ in pending.values()])
+        sizes = [
+            len(r) for *_, runs in pending.values() for run in runs for r in run.chunks.values()
+        ]
+        size = sum(sizes) * _BYTES_AN_ANSWER + len(sizes) * _BYTES_AN_ENTRY
+        announce_disk("the predictions", size, self.outputs.cache.home)
+        self.corrupt()
+        self._train([(column, model) for column, model, _ in pending.values()])
+        tasks = (task for job in pending.values() for task in self._inference_tasks(*job))
+        pictures = sum(model.pictures is not None for _, model, _ in pending.values())
+        self._run("infer", tasks, len(sizes) + pictures)
 
-    def kit(self, column: Column) -> work.Kit | None:
-        """The column's trained model, or None if a part of it failed."""
-        plan, data = self.plan, self.plan.data
-        parts = {
-            name: self._part(plan.part(column, part), part)
-            for name, part in column.method.parts().items()
+    def parts(self, model: ModelPlan) -> dict[str, Any]:
+        """One that failed is None."""
+        return {
+            name: self.outputs.part(model.parts[name], result_type(part))
+            for name, part in model.column.parts().items()
         }
+
+    def fitted(self, model: ModelPlan) -> work.FittedColumn | None:
+        parts = self.parts(model)
         if any(part is None for part in parts.values()):
             return None
-        domain = Domain(data.train.classes, data.train.shape, data.scale)
-        return work.Kit(plan.model_key(column), column.method, domain, parts)
-
-    def output(self, entry: Entry, kind: Any) -> Any | None:
-        """A stored output of inference. It is read once, since a warm run does little else."""
-        if self._outputs.get(entry) is None:
-            self._outputs[entry] = self.cache.read(entry, kind)
-        return self._outputs[entry]
+        return work.FittedColumn(model.key, model.column, model.domain, parts)
 
     def failure(self, column: Column, row: Row) -> str | None:
         """Why the cell could not be computed in this run."""
-        entries = list(self.plan.parts(column).values())
-        for repeat in range(self.plan.config.draws(row)):
-            entries += [self.plan.corrupted(row, repeat), *self.plan.chunks(column, row, repeat)]
-        return next((self.failures[entry] for entry in entries if entry in self.failures), None)
+        runs = (run for runs in self.plan.cell(column, row) for run in runs)
+        return next(filter(None, map(self._failure, runs)), None)
 
-    def _refuse_missing_pixels(self) -> None:
-        unable = [
-            column.label for column in self.plan.config.columns if not column.method.takes_nan
-        ]
-        incomplete = np.flatnonzero(np.isnan(self.plan.data.test.flat).any(axis=1))
-        if unable and len(incomplete):
-            raise InputError(
-                f"test image {incomplete[0] + 1} has missing (NaN) pixels, which "
-                f"{', '.join(unable)} cannot take; fill them in, or use the kind `gp`"
-            )
+    def _failure(self, run: Run) -> str | None:
+        if not self.failures:
+            return None
+        blocks = self.plan.bound(run.row).blocks(run.number)
+        needed = [*run.model.parts.values(), run.model.key, *blocks, *run.chunks]
+        return next((self.failures[name] for name in needed if name in self.failures), None)
 
-    def _part(self, entry: Entry, part: Any) -> Any | None:
-        if not getattr(part, "stored", True):
-            return self._unstored.get(entry)
-        return self.cache.read(entry, result_type(part))
+    def _lacks(self, entry: Entry | None, seen: set[Entry], kind: type) -> bool:
+        if entry is None or entry in seen:
+            return False
+        seen.add(entry)
+        return self.outputs.answer(entry, kind) is None
 
-    def _missing(self, column: Column) -> set[Entry]:
-        wanted: dict[Entry, Any] = {
-            entry: Predictions
-            for draw in self.plan.draws()
-            if self.plan.corrupted(*draw) not in self.failures
-            for entry in self.plan.chunks(column, *draw)
-        }
-        if pictures := self.plan.pictures(column):
-            wanted[pictures] = work.Pictures
-        return {entry for entry, kind in wanted.items() if self.output(entry, kind) is None}
+    def _refuse_missing_pixels(self, columns: Sequence[Column]) -> None:
+        """Before any work, where looking is cheap. A worker looks at every chunk anyway."""
+        unable = dict.fromkeys(column.label for column in columns if not column.method.takes_nan)
+        pixels = self.plan.data.test.pixels
+        if unable and isinstance(pixels, InMemory) and pixels.values.dtype.kind == "f":
+            positions = np.arange(len(pixels.values))
+            work.refuse_missing_pixels(pixels.values, positions, ", ".join(unable))
 
-    def _inference_tasks(self, column: Column, missing: set[Entry]) -> Iterator[Task]:
-        plan, test = self.plan, self.plan.data.test
-        if (kit := self.kit(column)) is None:
+    def _train(self, models: Sequence[tuple[Column, ModelPlan]]) -> None:
+        missing = {}
+        for column, model in models:
+            for name, part in model.column.parts().items():
+                entry = model.parts[name]
+                if entry not in missing and self.outputs.part(entry, result_type(part)) is None:
+                    ticket = Ticket(
+                        entry, f"{column.label} ({name})", getattr(part, "stored", True)
+                    )
+                    missing[entry] = ticket, (part, model.recipe)
+        images = self.plan.data.train
+        if missing and images is not None and not self.executor.shares_disk:
+            images = images.loaded()
+        tasks = (Task(ticket, training.train, images, job) for ticket, job in missing.values())
+        self._run("train", tasks, len(missing))
+
+    def _inference_tasks(self, column: Column, model: ModelPlan, runs: list[Run]) -> Iterator[Task]:
+        if (fitted := self.fitted(model)) is None:
             return
-        if (pictures := plan.pictures(column)) in missing:
-            yield Task((pictures, column.label), work.draw, kit, (plan.config.seed,))
-        shown = np.isin(np.arange(len(test)), plan.shown)
-        for row, repeat in plan.draws():
-            chunks = {e: r for e, r in plan.chunks(column, row, repeat).items() if e in missing}
-            missing -= set(chunks)
-            damaged = self.cache.read(plan.corrupted(row, repeat), Damaged) if chunks else None
-            for entry, rows in chunks.items():
-                if damaged is None or not self.failures.keys().isdisjoint(chunks):
+        stored = model.column.is_cached
+        if model.pictures is not None:
+            ticket = Ticket(model.pictures, column.label, stored, (model.key, column.label))
+            yield Task(ticket, work.draw_classes, fitted, (model.recipe.seed,))
+        for run in runs:
+            bound, about = self.plan.bound(run.row), f"{column.label} on {run.row.label}"
+            for entry, rows in run.chunks.items():
+                if self._failure(run):
                     break
-                groups = test.groups[rows] if column.method.needs_groups else None
-                images, mask = damaged.images[rows], damaged.mask[rows]
-                chunk = Chunk(images, groups, test.images[rows], mask, shown[rows])
-                yield Task((entry, f"{column.label} on {row.label}"), work.predict, kit, (chunk,))
+                ticket = Ticket(entry, about, stored, (model.key, column.label))
+                try:
+                    piece = self._sent(bound.piece(run.number, rows, self.outputs.block))
+                except InputError as error:
+                    self.outputs.fail(entry, about, str(error))
+                    break
+                yield Task(ticket, work.predict, fitted, (piece, np.isin(rows, bound.shown)))
+
+    def _sent(self, piece: Piece) -> Piece:
+        return piece if self.executor.shares_disk else piece.loaded()
 
     def _run(self, stage: str, tasks: Iterable[Task], total: int) -> None:
         start = time.perf_counter()
         if total:
-            with tqdm(total=total, desc=stage, unit="task", disable=not self.progress) as bar:
-                for task, result in self.executor.run(tasks):
-                    entry, about = task.ticket
-                    self._keep(entry, about, result)
-                    bar.set_postfix_str(about, refresh=False)
-                    bar.update()
+            for task, result in tracked(self.executor, tasks, total, stage, self.progress):
+                self.outputs.keep(task.ticket, result)
         self.seconds[stage] = self.seconds.get(stage, 0) + time.perf_counter() - start
-
-    def _keep(self, entry: Entry, about: str, result: Any) -> None:
-        if isinstance(result, Failure):
-            message = f"{about} failed: {result.cause}"
-            if message not in self.failures.values():
-                log.error("%s", message)
-            self.failures[entry] = message
-        elif entry in self._unstored:
-            self._unstored[entry] = result
-        else:
-            self.cache.write(entry, result, f"{self.plan.config.name}: {about}")

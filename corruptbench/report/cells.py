@@ -86,7 +86,7 @@ def _cell(results: Results, row: Row, column: Column, p_value: float | None) -> 
     figure = published.accuracy.get(row.label, {}).get(column.label)
     if name in results.failures:
         return Cell(*name, published=figure, verdict=FAILED, told=column.is_told(row))
-    correct, draws = results.correct(*name), results.predictions[name]
+    correct, draws = results.correct(*name), results.runs(*name)
     accuracy, pooled = float(correct.mean()), join(draws)
     low, high = statistics.wilson_interval(accuracy, len(correct))
     scored = pooled.mask_auc[~np.isnan(pooled.mask_auc)]
@@ -98,20 +98,23 @@ def _cell(results: Results, row: Row, column: Column, p_value: float | None) -> 
         n=len(correct),
         published=figure,
         verdict=verdict(published, *name, 100 * accuracy),
-        ms_per_image=1000 * pooled.seconds / len(pooled.probabilities),
+        ms_per_image=None
+        if np.isnan(pooled.seconds)
+        else 1000 * pooled.seconds / len(pooled.labels),
         told=column.is_told(row),
         p_against_best=p_value,
-        calibration_error=_calibration_error(pooled, np.tile(results.data.test.labels, len(draws))),
+        calibration_error=_calibration_error(
+            pooled, np.tile(results.rows[row.label].clean.labels, len(draws))
+        ),
         psnr=_psnr(pooled),
         mask_auc=float(scored.mean()) if len(scored) else None,
     )
 
 
 def _calibration_error(predictions: Predictions, truth: Array) -> float | None:
-    confidence = predictions.probabilities.max(axis=1)
-    if not predictions.restores and ((predictions.probabilities > 0).sum(axis=1) == 1).all():
-        return None  # the method gives labels only
-    return statistics.calibration_error(confidence, predictions.labels == truth)
+    if not predictions.gives_probabilities:
+        return None
+    return statistics.calibration_error(predictions.confidence, predictions.labels == truth)
 
 
 def _psnr(predictions: Predictions) -> float | None:

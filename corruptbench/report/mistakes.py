@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corruptbench.images import Array
+from corruptbench.images import Array, grey
 from corruptbench.report.results import Results
 
 MOST_CLASSES = 100  # in a matrix
@@ -35,8 +35,8 @@ class Mistake(NamedTuple):
 
 def confusion(results: Results, row: str, column: str) -> Confusion:
     """Over all draws."""
-    draws, classes = results.predictions[row, column], results.data.test.classes
-    truth = np.tile(results.data.test.labels, len(draws))
+    draws, classes = results.runs(row, column), results.data.test.classes
+    truth = np.tile(results.rows[row].clean.labels, len(draws))
     labels = np.concatenate([draw.labels for draw in draws])
     codes, counts = np.unique(truth * len(classes) + labels, return_counts=True)
     true, given = np.divmod(codes, len(classes))
@@ -56,22 +56,20 @@ def worst_mistakes(results: Results) -> dict[str, list[Mistake]]:
     Many probabilities round to 1, so ties go to the image whose true class got least.
     """
     found: dict[str, list[Mistake]] = {}
-    test = results.data.test
     for row in results.illustrated_rows():
-        images = results.damaged(row).images
+        test, _, _, damaged = results.rows[row.label]
         for column in results.config.columns:
-            if not (draws := results.predictions.get((row.label, column.label))):
+            if not (draws := results.runs(row.label, column.label)):
                 continue
-            labels, probabilities = draws[0].labels, draws[0].probabilities
+            labels = draws[0].labels
+            doubts = draws[0].doubt if draws[0].gives_probabilities else np.zeros(len(labels))
             wrong = np.flatnonzero(labels != test.labels)
-            confidence = probabilities[wrong, labels[wrong]]
-            doubt = probabilities[wrong, test.labels[wrong]]
+            worst = wrong[np.argsort(doubts[wrong], kind="stable")[:_MISTAKES_SHOWN]]
             mistakes = found.setdefault(column.label, [])
-            for rank in np.lexsort((doubt, -confidence))[:_MISTAKES_SHOWN]:
-                image = int(wrong[rank])
+            for image in worst.tolist():
                 names = test.classes[[test.labels[image], labels[image]]].tolist()
-                chances = float(confidence[rank]), float(doubt[rank])
-                pixels = test.images[image], images[image].copy()
+                chances = 1 - float(doubts[image]), float(doubts[image])
+                pixels = grey(test.take([image]).read())[0], grey(damaged([image]).images)[0]
                 mistakes.append(Mistake(row.label, image, names[0], names[1], *chances, *pixels))
     return {column: _worst_distinct(mistakes) for column, mistakes in found.items()}
 

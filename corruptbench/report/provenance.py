@@ -19,7 +19,10 @@ from corruptbench.settings import settings_of
 def provenance(results: Results, stage_seconds: Mapping[str, float]) -> dict[str, Any]:
     config, data = results.config, results.data
     methods = {
-        column.label: {"kind": column.kind, **_plain(column.method)}
+        column.label: {
+            "kind": column.kind,
+            **_plain(getattr(column.method, "estimator", column.method)),
+        }
         | ({"augment": _plain(column.augment)} if column.augment else {})
         for column in config.columns
     }
@@ -34,7 +37,7 @@ def provenance(results: Results, stage_seconds: Mapping[str, float]) -> dict[str
             "seed": config.seed,
             "repeats": config.repeats,
             "dataset": {"kind": config.dataset_kind, **_plain(config.dataset)},
-            "corruptions": {row.label: _plain(row.corruption) for row in config.rows},
+            "corruptions": {row.label: _plain(row.source) for row in config.rows},
             "methods": methods,
             "published": _plain(config.published),
             "baseline": config.baseline,
@@ -43,10 +46,10 @@ def provenance(results: Results, stage_seconds: Mapping[str, float]) -> dict[str
             "illustration": _plain(config.illustration),
         },
         "data": {
-            "training_images": len(data.train),
+            "training_images": len(data.train or ()),
             "test_images": len(data.test),
-            "shape": data.train.shape,
-            "classes": len(data.train.classes),
+            "shape": data.test.shape[:2],
+            "classes": len(data.test.classes),
             "sha256": dict(data.checksums),
         },
         "versions": {

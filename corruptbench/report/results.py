@@ -1,7 +1,8 @@
 """Everything that a report is made from."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,26 +10,44 @@ from corruptbench.columns.predictions import Predictions
 from corruptbench.config.schema import Config, Row
 from corruptbench.corruptions.base import Damaged
 from corruptbench.datasets.base import Dataset
-from corruptbench.images import Array
+from corruptbench.images import Array, Images
+
+
+class RowImages(NamedTuple):
+    """The test images that a row covers: all of them, unless it is stored."""
+
+    clean: Images
+    positions: Array  # of `clean`'s images in the test set
+    shown: Array  # those of `clean` that `shown_restored` holds, there in ascending order
+    damaged: Callable[[Array], Damaged]  # reads a few of them from the row's first draw
 
 
 @dataclass(frozen=True, eq=False)
 class Results:
     config: Config
     data: Dataset
-    predictions: dict[tuple[str, str], list[Predictions]]  # by row and column; one for each draw
+    rows: dict[str, RowImages]
+    # By row and column, then by training seed, then by draw. A frozen column has one seed.
+    predictions: dict[tuple[str, str], list[list[Predictions]]]
     failures: dict[tuple[str, str], str]  # the other cells, with their causes
     pictures: dict[str, dict[str, Array]]  # by column and title: (rows, classes, height, width)
-    shown: Array  # the test images that `shown_restored` holds, there in order of index
-    damaged: Callable[[Row], Damaged]  # reads a row's first draw
+    training_notes: dict[str, list[str]] = field(default_factory=dict)  # by column
+    chosen: dict[str, dict[str, Any]] = field(default_factory=dict)  # by column, for `auto`
+
+    def runs(self, row: str, column: str) -> list[Predictions]:
+        """Every seed's draws; none for a failed cell."""
+        return [draw for draws in self.predictions.get((row, column), []) for draw in draws]
+
+    def correct_by_seed(self, row: str, column: str) -> Array:
+        """For each seed and test image, the share of draws in which its label was right."""
+        labels = [[draw.labels for draw in draws] for draws in self.predictions[row, column]]
+        return np.mean(labels == self.rows[row].clean.labels, axis=1)
 
     def correct(self, row: str, column: str) -> Array:
-        """For each test image, the share of draws in which its label was right."""
-        draws = self.predictions[row, column]
-        return np.mean([draw.labels == self.data.test.labels for draw in draws], axis=0)
+        return self.correct_by_seed(row, column).mean(axis=0)
 
     def illustrated_rows(self) -> list[Row]:
-        """The config's choice of rows to show; or else the last damaged row of each kind."""
+        """The config's choice of rows to show; or else the last damaged row of each series."""
         rows = [r for r in self.config.rows if any(r.label == row for row, _ in self.predictions)]
         chosen = [row for row in rows if row.label in self.config.illustration.corruptions]
-        return chosen or list({row.kinds: row for row in rows if row.kinds}.values()) or rows[:1]
+        return chosen or list({row.series: row for row in rows if row.kinds}.values()) or rows[:1]

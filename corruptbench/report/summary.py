@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corruptbench.columns.plugin import PluginClassifier
 from corruptbench.config.schema import Config, Row
 from corruptbench.report.cells import Cells, is_declared_gap
 from corruptbench.report.results import Results
@@ -87,11 +86,7 @@ def told_notes(results: Results, cells: Cells) -> list[str]:
     lines = []
     if any(cell.told for cell in cells.values()):
         lines.append(TOLD_NOTE)
-    told_group = [
-        column.label
-        for column in results.config.columns
-        if column.method.needs_groups and not isinstance(column.method, PluginClassifier)
-    ]
+    told_group = [column.label for column in results.config.columns if column.method.needs_groups]
     if told_group and results.data.test.groups.any():
         lines.append(f"Told each test image's group (its pose): {', '.join(told_group)}.")
     return lines

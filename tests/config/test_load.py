@@ -33,8 +33,8 @@ def load(tmp_path, monkeypatch):
 def test_labels_stay_as_typed_and_numbers_are_numbers(load, encoding):
     config = load(GOOD.replace("\n", "\r\n"), encoding=encoding)
     assert [row.label for row in config.rows] == ["no", "0.10", "T=0.3"]
-    assert config.rows[1].corruption == Impulse(0.1)
-    method = config.columns[0].method
+    assert config.rows[1].source == Impulse(0.1)
+    method = config.columns[0].method.estimator
     assert (config.name, method.pruning, method.determinant) == ("my", None, True)
 
 
@@ -100,7 +100,7 @@ def test_set_reaches_labels_with_dots_and_adds_rows(load):
         "corruptions.T=0.6={kind: impulse, rate: 0.6}",
         "seed=4",
     )
-    rates = {row.label: row.corruption.rate for row in config.rows[2:]}
+    rates = {row.label: row.source.rate for row in config.rows[2:]}
     assert (rates, config.seed) == ({"T=0.3": 0.35, "T=0.6": 0.6}, 4)
     with pytest.raises(InputError, match=r"--set methods\.VB\.dimension=3: .*'dimensions'"):
         load(GOOD, "methods.VB.dimension=3")
@@ -130,5 +130,5 @@ def test_corruptions_compose_and_augmented_columns_are_told(load):
         "corruptions.both={kind: compose, steps: [mesh, {kind: impulse, rate: 0.1}]}",
         "methods.Told={kind: svm, augment: mesh}",
     )
-    assert config.rows[-1].corruption == Compose((Mesh(), Impulse(0.1)))
+    assert config.rows[-1].source == Compose((Mesh(), Impulse(0.1)))
     assert [column.is_told(config.rows[-1]) for column in config.columns] == [False, True]

@@ -38,10 +38,8 @@ def predictions():
     def read(home):
         cache = Cache(home)
         keys = [path.stem for path in cache.contents()["predictions"]]
-        return {
-            k: cache.read(Entry("predictions", k), Predictions).probabilities.tobytes()
-            for k in keys
-        }
+        found = {key: cache.read(Entry("predictions", key), Predictions) for key in keys}
+        return {key: chunk.labels.tobytes() + chunk.doubt.tobytes() for key, chunk in found.items()}
 
     return read
 

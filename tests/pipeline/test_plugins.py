@@ -76,7 +76,7 @@ def test_editing_a_file_recomputes_its_cells_alone(cli, config, entries, file):
     [
         ("raise", "Mine (model) failed: RuntimeError: out of ideas (mine.py:16)"),
         ("die", "Mine on clean failed: its worker process died (exit code 3)"),
-        ("labels", "predict must give one of the training labels"),
+        ("labels", "must give one of the training labels, 0 to 9"),
     ],
 )
 def test_a_failing_plug_in_fails_its_own_cells(cli, config, entries, fault, message):
@@ -100,4 +100,4 @@ def test_values_on_another_scale_fail_their_cells(cli, config):
     )
     config.write_text(config.read_text().replace("none}", "none, salt: 'mine:Invert'}"))
     messages = cli("infer", config, code=1).stderr
-    assert "predict_proba gave negative" in messages and "gave a pixel of 255" in messages
+    assert "predict_proba gave the probability -1" in messages and "gave a pixel of 255" in messages

@@ -10,13 +10,9 @@ import numpy as np
 import pytest
 
 import corruptbench
-from corruptbench.config.load import load_config
+from corruptbench.corruptions.drawing import Draw, damage
 from corruptbench.corruptions.noise import Impulse
 from corruptbench.datasets.digits import Digits
-from corruptbench.pipeline import work
-from corruptbench.pipeline.plan import Plan
-from corruptbench.pipeline.stages import Stages
-from corruptbench.store.cache import Cache
 
 
 def test_each_stage_adds_its_own_entries_and_shared_parts_train_once(cli, config, entries):
@@ -50,20 +46,22 @@ def test_editing_the_mathematics_changes_the_keys_that_depend_on_it(tmp_path):
     copy = shutil.copytree(Path(corruptbench.__file__).parent, tmp_path / "corruptbench")
     program = (
         "from corruptbench.fingerprint import code_of\n"
-        "for name in 'vb', 'gmm', 'parts.prior': print(code_of('corruptbench.methods.' + name))"
+        "for name in 'classifier', 'gmm', 'parts':\n"
+        "    print(code_of('corruptbench.methods.variational.' + name))"
     )
 
     def keys():
         return subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path).split()
 
     before = keys()
-    with (copy / "models/variational/lanes.py").open("a") as source:
+    with (copy / "methods/variational/lanes.py").open("a") as source:
         source.write("LANES = 16\n")
     assert [old != new for old, new in zip(before, keys(), strict=True)] == [True, False, False]
 
 
 def test_a_corrupted_set_is_pinned():
-    images, mask = work.damage(Digits().load({}).test.images, Impulse(0.4), seed=0, repeat=1)
+    clean = Digits().load({}).test.read()
+    images, mask = damage(Impulse(0.4), clean, np.arange(len(clean)), Draw(0, "test", 1))
     assert hashlib.sha256(images.tobytes() + mask.tobytes()).hexdigest()[:16] == "1b03607d8007a159"
 
 
@@ -99,26 +97,6 @@ def test_augmenting_trains_on_the_damage(cli, config):
     cli("run", config, "--set", told, "--method", "SVM", "--method", "Told", "--out", "out")
     _, plain, augmented = Path("out/table.csv").read_text().splitlines()[2].split(",")
     assert float(augmented) > float(plain) + 5
-
-
-def test_only_methods_that_declare_it_are_sent_the_test_groups(config, home):
-    class Spy:
-        def __init__(self):
-            self.groups = {}
-
-        def run(self, tasks):
-            for task in tasks:
-                if task.function is work.predict:
-                    self.groups[task.ticket[1].split()[0]] = task.arguments[0].groups
-                yield task, task.function(task.shared, *task.arguments)
-
-    data = Digits().load({})
-    for images in data.train, data.test:
-        images.groups[:] = np.arange(len(images)) % 2
-    spy = Spy()
-    Stages(Plan(load_config(str(config), ["methods.LDA=lda"]), data), Cache(home), spy).infer()
-    assert spy.groups["GMM"] is None and spy.groups["VB"] is None
-    assert set(spy.groups["LDA"]) == {0, 1}
 
 
 @pytest.mark.parametrize(

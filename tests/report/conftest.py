@@ -1,15 +1,16 @@
 import json
-import zlib
 
 import numpy as np
 import pytest
 
+from corruptbench.columns.base import Answer
 from corruptbench.columns.predictions import Predictions, area_under_roc
 from corruptbench.config.load import load_config
-from corruptbench.datasets.base import Dataset
-from corruptbench.images import ImageSet, PixelScale
+from corruptbench.corruptions.drawing import Draw, damage
+from corruptbench.datasets.base import Dataset, image_set
+from corruptbench.images import PixelScale
 from corruptbench.report.cells import measure
-from corruptbench.report.results import Results
+from corruptbench.report.results import Results, RowImages
 from corruptbench.report.write import write_report
 
 ROWS = {"clean": {"kind": "none"}, "noisy": {"kind": "impulse", "rate": 0.3}}
@@ -39,14 +40,20 @@ def invent_results(
     config, rng = load_config(str(folder / "made.yaml")), np.random.default_rng(0)
     count = len(classes) * each
     labels = np.arange(count) % len(classes)
-    images = rng.uniform(-0.8, 0.8, (count, *shape)).astype(np.float32)
+    images = rng.uniform(-0.8, 0.8, (count, *shape, 1)).astype(np.float32)
     if missing:
         images[:, 0, 2:4] = np.nan
-    test = ImageSet(images, labels, np.array(classes), np.zeros(count, dtype=int))
+    test = image_set(images, labels, np.array(classes), PixelScale(-1, 1))
     shown = np.arange(min(10, count))[::-1]  # not in the stored order
 
     def damaged(row):
-        return row.corruption(images, np.random.default_rng(zlib.crc32(row.label.encode())))
+        return damage(row.source, images, np.arange(count), Draw(0, "test", 0))
+
+    def row_images(row):
+        drawn = damaged(row)
+        return RowImages(
+            test, np.arange(count), shown, lambda some: drawn._make(a[some] for a in drawn)
+        )
 
     def predict(row, column):
         right = round((accuracy or {}).get((row.label, column), 70) * count / 100)
@@ -54,22 +61,25 @@ def invent_results(
         probabilities = rng.uniform(0, 1, (count, len(classes))).astype(np.float32)
         probabilities[np.arange(count), np.where(np.arange(count) < right, labels, wrong)] += 2
         probabilities /= probabilities.sum(axis=1, keepdims=True)
+        answer = *Answer.of(probabilities)[:2], 0.5, np.empty(0)
         if column not in restoring:
-            return Predictions(probabilities, 0.5, *[np.empty(0)] * 4)
+            return Predictions(*answer, *[np.empty(0)] * 4)
         restored, mask, kept = images + 0.1, damaged(row).mask, np.sort(shown)
-        error, flat = ((restored - images) ** 2).mean(axis=(1, 2)), mask.reshape(count, -1)
+        error, flat = ((restored - images) ** 2).mean(axis=(1, 2, 3)), mask.reshape(count, -1)
         area = area_under_roc(flat * 1.0, flat)
-        return Predictions(probabilities, 0.5, error, area, restored[kept], mask[kept] * 1.0)
+        return Predictions(*answer, error, area, restored[kept], mask[kept] * 1.0)
 
     predictions = {
-        (row.label, column): [predict(row, column) for _ in range(config.draws(row))]
+        (row.label, column): [
+            [predict(row, column) for _ in range(config.draws(row))] for _ in range(config.seeds)
+        ]
         for column in columns
         for row in config.rows
         if (row.label, column) not in failed
     }
     failures = {name: f"{name[1]} failed: it raised" for name in failed}
-    data = Dataset(test, test, PixelScale(-1, 1), {})
-    return Results(config, data, predictions, failures, pictures or {}, shown, damaged)
+    bound = {row.label: row_images(row) for row in config.rows}
+    return Results(config, Dataset(test, test, {}), bound, predictions, failures, pictures or {})
 
 
 @pytest.fixture

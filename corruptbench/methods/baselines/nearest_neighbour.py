@@ -32,6 +32,8 @@ class NearestNeighbour(ImageClassifier):
 
     metric: Literal["euclidean", "l1"] = "euclidean"
 
+    gives_probabilities = False
+
     def parts(self) -> dict[str, Part]:
         return {"examples": ExamplesPart()}
 

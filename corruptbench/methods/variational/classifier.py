@@ -1,7 +1,7 @@
 """Yuan & Neubauer's variational Bayes classifier."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -44,6 +44,8 @@ class VBClassifier(GMMClassifier, RestoringClassifier):
     pruning: Fraction | None = 0.95
     determinant: bool = False
     iterations: Natural = 10
+
+    restores_apart: ClassVar[bool] = True
 
     def _prepare(self) -> None:
         prior = self.parts_["prior"]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from corruptbench.config.schema import Row
-from corruptbench.images import Array
+from corruptbench.images import Array, grey
 from corruptbench.report.escape import for_file_name
 from corruptbench.report.figures.canvas import Drawing, finish
 from corruptbench.report.figures.sheet import Block, sheet, size_for
@@ -25,10 +25,13 @@ def samples(results: Results) -> Iterator[Drawing]:
     each = min(wanted.images, _MOST_IMAGES)
     members = [np.flatnonzero(test.labels == label)[:each] for label in classes]
     depth = max(map(len, members))
-    size = size_for(test.shape, len(rows) * len(classes) * depth)
+    size = size_for(test.shape[:2], len(rows) * len(classes) * depth)
 
     def lines(row: Row) -> list[list[Array | None]]:
-        images = results.damaged(row).images
+        wanted = np.concatenate(members)
+        images = dict(
+            zip(wanted, grey(results.rows[row.label].damaged(wanted).images), strict=True)
+        )
         return [
             [image_tile(images[m[line]], size) if line < len(m) else None for m in members]
             for line in range(depth)
@@ -48,14 +51,15 @@ def restoration(results: Results) -> Iterator[Drawing]:
     rows = results.illustrated_rows()
     if not rows:
         return
-    restoring = {column for (_, column), draws in results.predictions.items() if draws[0].restores}
+    restoring = {column for (_, column), runs in results.predictions.items() if runs[0][0].restores}
     columns = [column.label for column in results.config.columns if column.label in restoring]
     groups = [["clean", "corrupted", "true mask"]]
     groups += [[f"{column} restored", f"{column} mask"] for column in columns]
     lines = len(rows) * sum(map(len, groups))
-    count = min(len(results.shown), max(3, _RESTORATION_TILES // lines))
-    shown = results.shown[np.arange(count) * len(results.shown) // count]
-    size = size_for(results.data.test.shape, lines * count)
+    kept = results.rows[rows[0].label].shown
+    count = min(len(kept), max(3, _RESTORATION_TILES // lines))
+    shown = kept[np.arange(count) * len(kept) // count]
+    size = size_for(results.data.test.shape[:2], lines * count)
     blocks = [_restorations(results, row, columns, shown, size) for row in rows]
     key = "Amber marks damaged pixels. "
     caption = "Clean and corrupted images, with the true mask."
@@ -69,7 +73,7 @@ def restoration(results: Results) -> Iterator[Drawing]:
 def class_pictures(results: Results) -> Iterator[Drawing]:
     """A figure for each title, with the columns that draw it stacked."""
     titles = dict.fromkeys(title for drawn in results.pictures.values() for title in drawn)
-    classes = results.data.train.classes
+    classes = results.data.test.classes
     names = classes[:_MOST_CLASSES].tolist()
     cut = f"The first {len(names)} of {len(classes)} classes." * (len(names) < len(classes))
     taken = {"images-samples.png", "images-restoration.png"}
@@ -90,19 +94,20 @@ def class_pictures(results: Results) -> Iterator[Drawing]:
 def _restorations(
     results: Results, row: Row, columns: Sequence[str], shown: Array, size: tuple[int, int]
 ) -> Block:
-    test, damaged = results.data.test, results.damaged(row)
+    test, _, kept, read = results.rows[row.label]
+    damaged = read(shown)
     lines = [
-        [image_tile(image, size) for image in test.images[shown]],
-        [image_tile(image, size) for image in damaged.images[shown]],
-        [mask_tile(mask, size) for mask in damaged.mask[shown]],
+        [image_tile(image, size) for image in grey(test.take(shown).read())],
+        [image_tile(image, size) for image in grey(damaged.images)],
+        [mask_tile(mask, size) for mask in damaged.mask],
     ]
-    stored = np.searchsorted(np.sort(results.shown), shown)
+    stored = np.searchsorted(np.sort(kept), shown)
     for column in columns:
         if (row.label, column) in results.failures:
             lines += [[], []]
             continue
-        draw = results.predictions[row.label, column][0]
-        restored = [image_tile(image, size) for image in draw.shown_restored[stored]]
+        draw = results.runs(row.label, column)[0]
+        restored = [image_tile(image, size) for image in grey(draw.shown_restored[stored])]
         right = draw.labels[shown] == test.labels[shown]
         lines.append([t if ok else framed(t) for t, ok in zip(restored, right, strict=True)])
         lines.append([mask_tile(m, size) for m in score_levels(draw.shown_corruption[stored])])
@@ -110,4 +115,5 @@ def _restorations(
 
 
 def _missing_pixels(results: Results) -> str:
-    return "Light blue pixels are missing." if np.isnan(results.data.test.images).any() else ""
+    first = results.data.test.take(slice(64)).read()
+    return "Light blue pixels are missing." if np.isnan(first).any() else ""

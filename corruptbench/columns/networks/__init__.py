@@ -1,0 +1,1 @@
+"""Frozen networks as columns. Each runtime is an extra, imported only where a network runs."""

@@ -1,0 +1,105 @@
+"""Which of the data set's classes each of a network's outputs stands for."""
+
+import csv
+import json
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from corruptbench.columns.base import NO_CLASS
+from corruptbench.errors import InputError
+from corruptbench.images import Array, Domain
+
+
+@dataclass(frozen=True)
+class ClassNames:
+    """A network may know more classes than the data set has; answering one of those is wrong."""
+
+    listed: tuple[int, ...] | None = None  # each output's label; None for the data set's order
+    may_have_header: bool = False
+
+    @classmethod
+    def stated(cls, classes: Sequence[str] | Path | None, domain: Domain) -> Self:
+        if classes is None:
+            return cls()
+        if not isinstance(classes, Path):
+            return cls(_matched([[name] for name in classes], domain, "`classes`"))
+        listed = _matched(_read(classes), domain, str(classes))
+        return cls(listed, classes.suffix.lower() in (".csv", ".tsv") and listed[0] == NO_CLASS)
+
+    @classmethod
+    def own(cls, names: Sequence[str], domain: Domain) -> Self:
+        """From the names that a network carries. `LABEL_0` and the like say nothing."""
+        entries = [[name, name.partition(",")[0]] for name in names]
+        if set(map(_plain, domain.classes)).isdisjoint(_plain(n) for e in entries for n in e):
+            return cls()
+        return cls(_matched(entries, domain, "the network's own list (`classes` replaces it)"))
+
+    def labels(self, outputs: int, domain: Domain) -> Array:
+        if self.listed is None:
+            if outputs != len(domain.classes):
+                raise InputError(
+                    f"the network has {outputs:,} classes, but the data set has "
+                    f"{len(domain.classes):,}; name the network's, in its order, with `classes`"
+                )
+            return np.arange(outputs)
+        if len(self.listed) - outputs not in (0, int(self.may_have_header)):
+            raise InputError(
+                f"the network has {outputs:,} classes, but `classes` lists {len(self.listed):,}"
+            )
+        return np.array(self.listed[-outputs:])
+
+
+def _read(path: Path) -> list[list[str]]:
+    """Each class's names: a line's fields, the line and its first word, or a JSON entry's."""
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        if path.suffix.lower() == ".json":
+            found = json.loads(text)
+            items = [found[str(i)] for i in range(len(found))] if isinstance(found, dict) else found
+            return [
+                [str(n) for n in (item if isinstance(item, list) else [item])] for item in items
+            ]
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(
+            f"{path}: not a UTF-8 list of classes, numbered from 0 ({error})"
+        ) from None
+    lines = [line for line in text.splitlines() if line.strip(" ,;\t")]
+    if path.suffix.lower() in (".csv", ".tsv") and lines:
+        return list(csv.reader(lines, delimiter=max(",;\t", key=lines[0].count)))
+    return [[line, line.split()[0]] for line in lines]
+
+
+def _matched(entries: list[list[str]], domain: Domain, place: str) -> tuple[int, ...]:
+    """By the one way of naming, among the entries' fields, that has all the data set's classes."""
+    classes = domain.classes.tolist()
+    spell = _plain if len(set(map(_plain, classes))) == len(classes) else str
+    known = {spell(name): label for label, name in enumerate(classes)}
+    readings = [
+        tuple(known.get(spell(name), NO_CLASS) for name in field)
+        for field in zip(*entries, strict=False)
+    ]
+    lacking = [sorted(set(range(len(classes))) - set(reading)) for reading in readings]
+    whole = {reading for reading, absent in zip(readings, lacking, strict=True) if not absent}
+    if not whole:
+        absent = min(lacking, key=len, default=[0])
+        others = f", nor {len(absent) - 1:,} more" if absent[1:] else ""
+        raise InputError(
+            f"{place} does not have the data set's class {classes[absent[0]]!r}{others}"
+        )
+    if len(whole) > 1:
+        raise InputError(f"{place} has the data set's classes in two columns, in different orders")
+    (listed,) = whole
+    if len(twice := np.flatnonzero(np.bincount([n for n in listed if n != NO_CLASS]) > 1)):
+        raise InputError(f"{place} has the class {classes[twice[0]]!r} twice")
+    return listed
+
+
+def _plain(name: str) -> str:
+    return unicodedata.normalize("NFC", name).strip().replace("_", " ").casefold()

@@ -1,0 +1,121 @@
+"""A PyTorch module: built by the user's function, or read from a `torch.export` file."""
+
+import hashlib
+import io
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from corruptbench.columns.networks.base import (
+    Forward,
+    Network,
+    NormalisingSettings,
+    Weights,
+    read_bytes,
+    require_extra,
+)
+from corruptbench.columns.networks.export_archive import refuse_code
+from corruptbench.downloads import Fetch
+from corruptbench.errors import InputError
+from corruptbench.images import Array, Domain
+from corruptbench.plugin import Plugin
+from corruptbench.settings import SettingError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Torch(NormalisingSettings):
+    """A frozen PyTorch network: `model` names a function that builds it, or `path` its export."""
+
+    model: Any = None  # `module:function` in a config, which finds it as a `Plugin`
+    path: Path | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if (self.model is None) == (self.path is None):
+            raise SettingError(
+                (), "give either `model: module:function` or the `path` of an export"
+            )
+
+    def prepare(self, domain: Domain, fetch: Fetch) -> Network:
+        versions = require_extra("torch", "torch")
+        weights: Weights
+        if self.path is None:
+            weights = _Built(self.model, versions)
+        else:
+            content = read_bytes(self.path)
+            weights = _Exported(hashlib.sha256(content).hexdigest(), versions, self.path, content)
+        return self.network(weights, domain)
+
+
+@dataclass(frozen=True)
+class _Built:
+    plugin: Plugin
+    versions: str
+
+    def load(self, device: str) -> Forward:
+        import torch
+
+        with self.plugin.imported() as build:
+            torch.manual_seed(0)  # every worker must build the same network
+            module = build(**self.plugin.settings)
+            if not isinstance(module, torch.nn.Module):
+                found = type(module).__name__
+                raise InputError(f"{self.plugin.target} gave a {found}, not a torch.nn.Module")
+            return forward_of(module.eval(), device, self.plugin.imported)
+
+
+@dataclass(frozen=True)
+class _Exported:
+    digest: str
+    versions: str
+    path: Path = field(compare=False)
+    content: bytes = field(compare=False, repr=False)
+
+    def load(self, device: str) -> Forward:
+        import torch
+        from torch.export.passes import move_to_device_pass
+
+        refuse_code(self.path, self.content)
+        program = torch.export.load(io.BytesIO(self.content))
+        program = move_to_device_pass(program, chosen_device(device))
+        # Its guards are Python text from the file.
+        forward = forward_of(program.module(check_guards=False), device)
+        inputs = program.graph_signature.user_inputs
+        (image, *others) = [node for node in program.graph.nodes if node.name in inputs]
+        if others:
+            raise InputError(f"{self.path}: the network must take one input, not {len(inputs)}")
+        shape = image.meta["val"].shape
+        return forward._replace(takes=tuple(n if isinstance(n, int) else None for n in shape))
+
+
+def chosen_device(device: str) -> str:
+    import torch
+
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    if device == "auto":
+        return next((kind for kind in present if present[kind]), "cpu")
+    if not present.get(device.partition(":")[0], True):
+        raise InputError(f"PyTorch finds no device {device} here")
+    return device
+
+
+def forward_of(
+    module: Any, device: str, context: Callable[[], AbstractContextManager[Any]] = nullcontext
+) -> Forward:
+    import torch
+
+    device = chosen_device(device)
+    module = module.to(device)
+    kind = next((p.dtype for p in module.parameters() if p.is_floating_point()), torch.float32)
+
+    def logits(batch: Array) -> Array:
+        with context(), torch.inference_mode():
+            output = module(torch.from_numpy(batch).to(device, kind))
+        if isinstance(output, Mapping):
+            output = output.get("logits", next(iter(output.values())))
+        output = output[0] if isinstance(output, tuple | list) else output
+        return output.float().cpu().numpy()
+
+    return Forward(logits, device == "cpu")

@@ -1,0 +1,76 @@
+"""The `suite` key: a public benchmark's rows, regenerated or from its released files."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from corruptbench.config.kinds import build_settings, split_kind
+from corruptbench.config.schema import Row
+from corruptbench.corruptions import CORRUPTIONS
+from corruptbench.corruptions.base import Clean
+from corruptbench.corruptions.suites import SUITES, Suite
+from corruptbench.errors import unknown
+from corruptbench.settings import SettingError, load_kind
+
+Key = tuple[str, int | None]  # a corruption's name and severity
+
+
+@dataclass(frozen=True)
+class _Settings:
+    path: Path | None = None
+    names: str | tuple[str, ...] | None = None
+    severities: int | tuple[int, ...] | None = None
+
+
+class SuiteRows(NamedTuple):
+    rows: list[Row]
+    absent: list[str]  # the labels of rows that were wanted, and that the folder lacks
+    labels: list[str]  # of all that the benchmark has, which published figures may name
+
+
+def build_suite(spec: Any) -> SuiteRows:
+    kind, given = split_kind(spec)
+    if kind not in SUITES:
+        raise SettingError(("kind",), unknown("suite", kind, SUITES))
+    name, suite, settings = str(kind), SUITES[kind], build_settings(_Settings, given)
+    families = suite.scored | suite.tuning
+    wanted = _wanted(suite, settings)
+    sources = {key: _generator(name, *key) for key in wanted}
+    clean: Any = Clean()
+    rows = [Row("clean", clean, suite=name)]
+    for key in (key for key in wanted if key in sources):
+        corruption, severity = key
+        kinds = (f"{name}/{corruption}",)
+        family = families[corruption]
+        rows.append(Row(_label(*key), sources[key], kinds, corruption, family, severity, name))
+    absent = [_label(*key) for key in wanted if key not in sources]
+    every = [_label(n, severity) for n in families for severity in suite.severities or [None]]
+    return SuiteRows(rows, absent, every)
+
+
+def _wanted(suite: Suite, settings: _Settings) -> list[Key]:
+    names = _chosen("names", settings.names, [*suite.scored, *suite.tuning]) or list(suite.scored)
+    if settings.severities is not None and not suite.severities:
+        raise SettingError(("severities",), "this suite has one severity for each corruption")
+    severities = sorted(_chosen("severities", settings.severities, suite.severities))
+    return [(name, level) for name in names for level in severities or suite.severities or [None]]
+
+
+def _chosen(key: str, given: Any, valid: Any) -> list[Any]:
+    if given == ():
+        raise SettingError((key,), "needs at least one; leave it out for all")
+    chosen = [] if given is None else given if isinstance(given, tuple) else [given]
+    for index, item in enumerate(chosen):
+        if item not in valid:
+            what = "corruption" if key == "names" else "severity"
+            raise SettingError((key, index), unknown(what, str(item), map(str, valid)))
+    return list(dict.fromkeys(chosen))
+
+
+def _generator(suite: str, name: str, severity: int | None) -> Any:
+    kind = load_kind(CORRUPTIONS, f"{suite}/{name}")
+    return kind(**SUITES[suite].settings, **({} if severity is None else {"severity": severity}))
+
+
+def _label(name: str, severity: int | None) -> str:
+    return name if severity is None else f"{name} {severity}"
