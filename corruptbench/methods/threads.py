@@ -3,10 +3,12 @@
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cache
 
 from threadpoolctl import ThreadpoolController
+
+_LIMITING = threading.Lock()
 
 
 def for_each(work: Callable[[slice], None], batches: Sequence[slice]) -> None:
@@ -15,7 +17,7 @@ def for_each(work: Callable[[slice], None], batches: Sequence[slice]) -> None:
     Following the BLAS limit means that `OMP_NUM_THREADS`, `threadpool_limits` and the worker
     processes of joblib and of the pipeline all hold here too: nothing is oversubscribed.
     """
-    with _ONE_BLAS_THREAD.held() as allowed:
+    with _taking_blas_threads() as allowed:
         threads = min(allowed, len(batches))
         if threads <= 1:
             for batch in batches:
@@ -25,32 +27,19 @@ def for_each(work: Callable[[slice], None], batches: Sequence[slice]) -> None:
             list(pool.map(work, batches))
 
 
-class _SharedLimit:
-    """BLAS's limit is the whole process's, so the first caller sets it and the last restores it."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._callers = 0
-        self._limit = ExitStack()
-
-    @contextmanager
-    def held(self) -> Iterator[int]:
-        """Gives the threads that BLAS had, which is one for all but the first caller."""
-        with self._lock:
-            allowed = min((library["num_threads"] for library in _blas().info()), default=1)
-            if not self._callers:
-                self._limit.enter_context(_blas().limit(limits=1))
-            self._callers += 1
-        try:
+@contextmanager
+def _taking_blas_threads() -> Iterator[int]:
+    """Put BLAS on one thread, and give how many it had. A caller that comes meanwhile gets one."""
+    # The limit is the whole process's: a second caller would save the 1, and restore it for good.
+    if not _LIMITING.acquire(blocking=False):
+        yield 1
+        return
+    try:
+        allowed = min((library["num_threads"] for library in _blas().info()), default=1)
+        with _blas().limit(limits=1):
             yield allowed
-        finally:
-            with self._lock:
-                self._callers -= 1
-                if not self._callers:
-                    self._limit.close()
-
-
-_ONE_BLAS_THREAD = _SharedLimit()
+    finally:
+        _LIMITING.release()
 
 
 @cache
