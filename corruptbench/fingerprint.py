@@ -5,14 +5,29 @@ import dataclasses
 import hashlib
 import json
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 _PACKAGE = Path(__file__).parent
-_NUMERIC_LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba")
+_NUMERIC_LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba")  # in every key
+# In the keys of the code that imports them: each module, and the distributions that may hold it.
+_OTHER_LIBRARIES = {
+    "PIL": ["pillow"],
+    "cv2": [
+        f"opencv{extra}-python{gui}" for extra in ("", "-contrib") for gui in ("", "-headless")
+    ],
+    "onnx": ["onnx"],
+    "onnxruntime": ["onnxruntime", "onnxruntime-gpu"],
+    "pandas": ["pandas"],
+    "safetensors": ["safetensors"],
+    "skimage": ["scikit-image"],
+    "tifffile": ["tifffile", "imagecodecs"],
+    "torch": ["torch"],
+    "transformers": ["transformers", "torch", "torchvision", "pillow"],
+}
 
 
 def key_of(*inputs: Any) -> str:
@@ -44,43 +59,64 @@ def installation() -> dict[str, str]:
 
 @cache
 def code_of(module: str) -> str:
-    """A digest of a module's source and of all that it imports from this package."""
-    sources: dict[str, bytes] = {}
+    """A digest of the code that importing and using a module of this package runs.
+
+    That is its source and its packages', and likewise all that it imports, at the top or inside a
+    function. A library counts with its version, whether or not it is installed or imported yet.
+    """
+    if _file_of(module) is None and module.startswith(f"{_PACKAGE.name}."):
+        raise ModuleNotFoundError(module)
+    code: dict[str, bytes | list[str]] = {}
     pending = [module]
     while pending:
         name = pending.pop()
-        if name not in sources:
-            sources[name], imported = _read(name)
+        if name not in code:
+            code[name], imported = _read(name)
             pending += imported
-    return _digest(sources, _with_code)
+    return _digest(code, _with_code)
 
 
 @cache
-def _read(module: str) -> tuple[bytes, list[str]]:
-    file = _file_of(module)
-    if file is None:
-        return b"", []
+def _read(module: str) -> tuple[bytes | list[str], list[str]]:
+    """A module's source or a library's versions, and the others that it brings in."""
+    if (file := _file_of(module)) is None:
+        return [v for name in _OTHER_LIBRARIES.get(module, ()) for v in _version(name)], []
     source = file.read_bytes()
-    return source, [name for name in imported_names(source) if _file_of(name)]
+    names = [module.rpartition(".")[0], *imported_names(source)]
+    libraries = _OTHER_LIBRARIES.keys() & {name.partition(".")[0] for name in names}
+    return source, [*filter(_file_of, names), *libraries]
+
+
+def _version(distribution: str) -> list[str]:
+    try:
+        return [version(distribution)]
+    except PackageNotFoundError:
+        return []
 
 
 def imported_names(source: bytes) -> list[str]:
     """Every dotted name that an import statement in `source` could mean as a module."""
     names = []
-    for node in ast.walk(ast.parse(source)):
+    pending: list[ast.AST] = [ast.parse(source)]
+    while pending:
+        node = pending.pop()
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom) and node.module:
             names += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
+        elif isinstance(node, ast.If) and getattr(node.test, "id", None) == "TYPE_CHECKING":
+            pending += node.orelse
+        elif not isinstance(node, ast.expr):
+            pending += ast.iter_child_nodes(node)
     return names
 
 
 def _file_of(module: str) -> Path | None:
     package, *steps = module.split(".")
-    if package != _PACKAGE.name or not steps:
+    if package != _PACKAGE.name:
         return None
-    stem = _PACKAGE.joinpath(*steps)
-    return next((f for f in (stem.with_suffix(".py"), stem / "__init__.py") if f.is_file()), None)
+    files = (_PACKAGE.joinpath(*steps, "__init__.py"), _PACKAGE / f"{'/'.join(steps)}.py")
+    return next(filter(Path.is_file, files), None)
 
 
 def _digest(value: Any, describe: Any) -> str:
