@@ -9,7 +9,10 @@ from corruptbench.methods.part import Part
 from corruptbench.methods.robust.inference import Model, infer
 from corruptbench.methods.robust.parts import ExemplarsPart, RecogniserPart, TemplatesPart
 from corruptbench.methods.robust.plane import is_picture
-from corruptbench.methods.robust.search import Library
+from corruptbench.methods.robust.search import ExemplarIndex
+
+_SHIFTS = frozenset({"shift", "affine", "mnist-c/translate"})
+_OTHER_AFFINE_MAPS = {"rotate", "scale", "mnist-c/rotate", "mnist-c/scale", "mnist-c/shear"}
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -46,14 +49,16 @@ class RobustClassifier(RestoringClassifier):
         }
 
     def anticipates(self) -> frozenset[str]:
-        return frozenset({"shift"} if self.warps or self.alignment else ())
+        if self.warps:
+            return _SHIFTS | _OTHER_AFFINE_MAPS
+        return _SHIFTS if self.alignment else frozenset()
 
     def _prepare(self) -> None:
-        self._library = Library.of(self.parts_["exemplars"])
+        self._index = ExemplarIndex.of(self.parts_["exemplars"])
 
     def _infer(self, images: Array, groups: Array | None, restore: bool) -> Inference:
         picture = is_picture(images.shape)
         templates = self.parts_["templates"] if self.alignment and picture else None
         spatial = self.spatial_prior and picture
-        model = Model(self._library, self.parts_["recogniser"], templates, spatial, self.contest)
+        model = Model(self._index, self.parts_["recogniser"], templates, spatial, self.contest)
         return Inference(*infer(model, images))

@@ -16,7 +16,12 @@ from corruptbench.methods.robust.channel import (
     transfer,
 )
 from corruptbench.methods.robust.mask import NEIGHBOURHOODS, outlier_rates
-from corruptbench.methods.robust.search import Library, best_exemplars, cubics, weigh
+from corruptbench.methods.robust.search import (
+    ExemplarIndex,
+    best_exemplars,
+    cubics,
+    exemplar_posterior,
+)
 
 SHORTLIST = 40
 BUDGETS = 1000, 4000  # exemplars tried in each round
@@ -30,31 +35,31 @@ STRETCH_COST = 5.0
 class Diagnosis(NamedTuple):
     channel: Channel
     outliers: Array  # (n, pixels): posterior probabilities
-    shortlist: Array  # (n, SHORTLIST) rows of the library
+    shortlist: Array  # (n, SHORTLIST) rows of the index
     weights: Array  # (n, SHORTLIST)
     evidence: Array  # (n,)
 
 
-def diagnose(library: Library, pixels: Array, visible: Array, spatial: bool) -> Diagnosis:
+def diagnose(index: ExemplarIndex, pixels: Array, visible: Array, spatial: bool) -> Diagnosis:
     """`pixels` is (n, pixels) in [-1, 1]; where `visible` is 0 they count for nothing."""
     ones = np.ones(len(pixels), np.float32)
-    channel = _first_channel(library, pixels, ones, 0 * ones)
-    found = _round(library, pixels, visible, channel, BUDGETS[0], spatial)
+    channel = _first_channel(index, pixels, ones, 0 * ones)
+    found = _round(index, pixels, visible, channel, BUDGETS[0], spatial)
 
     # A faded image looks like nothing but outliers, so it also starts from a stretched tone.
-    gain = np.ptp(pixels, axis=1) / max(library.lightest - library.darkest, 1e-3)
+    gain = np.ptp(pixels, axis=1) / max(index.lightest - index.darkest, 1e-3)
     gain = np.clip(gain, *GAIN_LIMITS)
-    offset = pixels.min(axis=1) - gain * library.darkest
+    offset = pixels.min(axis=1) - gain * index.darkest
     faded = np.flatnonzero(np.abs(gain - 1) + np.abs(offset) > 0.15)
     channel = found.channel
     if len(faded):
-        start = _first_channel(library, pixels[faded], gain[faded], offset[faded])
-        other = _round(library, pixels[faded], visible[faded], start, BUDGETS[0], spatial)
+        start = _first_channel(index, pixels[faded], gain[faded], offset[faded])
+        other = _round(index, pixels[faded], visible[faded], start, BUDGETS[0], spatial)
         better = other.evidence > found.evidence[faded] + STRETCH_COST
         for mine, theirs in zip(channel, other.channel, strict=True):
             mine[faded[better]] = theirs[better]
     for budget in BUDGETS[1:]:
-        found = _round(library, pixels, visible, channel, budget, spatial)
+        found = _round(index, pixels, visible, channel, budget, spatial)
         channel = found.channel
     return found
 
@@ -65,31 +70,36 @@ def outlier_posterior(channel: Channel, levels: Array, inlier: Array) -> Array:
     return outlier / (outlier + (1 - channel.rate) * inlier)
 
 
-def _first_channel(library: Library, pixels: Array, gain: Array, offset: Array) -> Channel:
+def _first_channel(index: ExemplarIndex, pixels: Array, gain: Array, offset: Array) -> Channel:
     noise = np.full_like(gain, FIRST_NOISE)
-    inlier = transfer(gain, offset, noise) @ library.law
+    inlier = transfer(gain, offset, noise) @ index.law
     outlier = _law_of(to_levels(pixels), np.ones_like(pixels))
     return Channel(gain, offset, noise, inlier, outlier, np.full_like(pixels, FIRST_RATE))
 
 
 def _round(
-    library: Library, pixels: Array, visible: Array, channel: Channel, budget: int, spatial: bool
+    index: ExemplarIndex,
+    pixels: Array,
+    visible: Array,
+    channel: Channel,
+    budget: int,
+    spatial: bool,
 ) -> Diagnosis:
     count, size = pixels.shape
     levels, images = to_levels(pixels), np.arange(count)[:, None]
     tables = log_likelihoods(channel, levels)
     tables *= visible[..., None]
-    shortlist = best_exemplars(library, cubics(tables), SHORTLIST, budget)
-    weights, shares = weigh(tables, library.pixels, shortlist, SHARPNESS / size**0.5)
+    shortlist = best_exemplars(index, cubics(tables), SHORTLIST, budget)
+    weights, shares = exemplar_posterior(tables, index.pixels, shortlist, SHARPNESS / size**0.5)
 
     def inlier_likelihood(channel: Channel) -> Array:
         return np.einsum("nim,nim->ni", shares, channel.inlier[images, levels])
 
     trust = visible * (1 - outlier_posterior(channel, levels, inlier_likelihood(channel)))
-    gain, offset = _regress(pixels, shares @ (GREYS @ library.law), trust)
+    gain, offset = _regress(pixels, shares @ (GREYS @ index.law), trust)
     pairs = ((levels[:, None] == np.arange(LEVELS)[:, None]) * visible[:, None]) @ shares
     channel, evidence = fit_channel(
-        pairs, library.law, np.c_[channel.gain, gain], np.c_[channel.offset, offset]
+        pairs, index.law, np.c_[channel.gain, gain], np.c_[channel.offset, offset]
     )
     channel = channel._replace(rate=np.repeat(channel.rate, size, axis=1))
 
@@ -97,7 +107,7 @@ def _round(
     outliers = outlier_posterior(channel, levels, inlier)
     coupling = np.zeros((count, 1 + NEIGHBOURHOODS), np.float32)
     for _ in range(MASK_STEPS if spatial else 0):
-        known = np.where(visible, outliers, channel.rate).reshape(count, *library.shape)
+        known = np.where(visible, outliers, channel.rate).reshape(count, *index.shape)
         rate, coupling = outlier_rates(known, coupling)
         channel = channel._replace(rate=rate, outlier=_law_of(levels, outliers * visible))
         outliers = outlier_posterior(channel, levels, inlier)

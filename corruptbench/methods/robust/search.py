@@ -20,7 +20,7 @@ _CUBIC = np.linalg.pinv(np.vander((GREYS + 1.0) / 2, 4, increasing=True))[1:]
 _CUBIC = (_CUBIC / 255.0 ** np.arange(1, 4)[:, None]).astype(np.float32)
 
 
-class Library(NamedTuple):
+class ExemplarIndex(NamedTuple):
     """The exemplars, drawn out."""
 
     shape: tuple[int, int]
@@ -50,26 +50,26 @@ def cubics(tables: Array) -> Array:
 
 
 def best_exemplars(
-    library: Library, cubics: Array, count: int, budget: int, labels: Array | None = None
+    index: ExemplarIndex, cubics: Array, count: int, budget: int, labels: Array | None = None
 ) -> Array:
     """Each image's best `count` of about `budget` exemplars, of its label if one is given."""
-    spans = np.tile([0, len(library.cell_labels)], (len(cubics), 1))
+    spans = np.tile([0, len(index.cell_labels)], (len(cubics), 1))
     if labels is not None:
-        spans = np.searchsorted(library.cell_labels, np.column_stack([labels, labels + 1]))
-    cells = spans[:, :1] + np.argsort(-_cell_scores(cubics, library.cell_means, spans))
-    room = max(budget + np.diff(library.cell_starts).max(), count)
+        spans = np.searchsorted(index.cell_labels, np.column_stack([labels, labels + 1]))
+    cells = spans[:, :1] + np.argsort(-_cell_scores(cubics, index.cell_means, spans))
+    room = max(budget + np.diff(index.cell_starts).max(), count)
     rows = np.empty((len(cubics), room), np.intp)
     scores = np.full(rows.shape, -np.inf, np.float32)
-    tried = _open_cells(
-        cubics, library.pixels, library.cell_starts, cells, spans, budget, rows, scores
-    )
+    tried = _open_cells(cubics, index.pixels, index.cell_starts, cells, spans, budget, rows, scores)
     best = np.argpartition(-scores, count - 1)[:, :count]
     best = np.where(tried[:, None] < count, np.arange(count) % tried[:, None], best)  # repeats
     return np.take_along_axis(rows, best, axis=1)
 
 
 @compiled(fastmath=True)
-def weigh(tables: Array, pixels: Array, rows: Array, sharpness: float) -> tuple[Array, Array]:
+def exemplar_posterior(
+    tables: Array, pixels: Array, rows: Array, sharpness: float
+) -> tuple[Array, Array]:
     """Weights ∝ exp(sharpness · exact score), and the weight of each level at each pixel."""
     weights = np.zeros(rows.shape, np.float32)
     shares = np.zeros(tables.shape, np.float32)

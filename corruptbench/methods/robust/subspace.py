@@ -14,7 +14,7 @@ from corruptbench.images import Array, flatten
 from corruptbench.methods.robust.channel import Channel, to_levels
 from corruptbench.methods.robust.diagnosis import outlier_posterior
 from corruptbench.methods.robust.plane import blur, from_bytes, is_picture
-from corruptbench.methods.robust.search import Library
+from corruptbench.methods.robust.search import ExemplarIndex
 
 FREEDOM = 4.0  # of the residuals' Student-t law
 LEAST_VARIANCE = 0.02**2
@@ -28,7 +28,7 @@ class Fit(NamedTuple):
 
 
 def fit_subspace(
-    library: Library,
+    index: ExemplarIndex,
     rows: Array,
     pixels: Array,
     visible: Array,
@@ -36,13 +36,13 @@ def fit_subspace(
     outliers: Array,
     steps: int,
 ) -> Fit:
-    """Fit each image (n, pixels) with its own `rows` (n, k) of the library."""
-    exemplars = from_bytes(library.pixels[rows])
+    """Fit each image (n, pixels) with its own `rows` (n, k) of the index."""
+    exemplars = from_bytes(index.pixels[rows])
     mean = exemplars.mean(axis=1)
     exemplars -= mean[:, None]
     exemplars *= rows.shape[1] ** -0.5
     spread = np.einsum("nki,nki->ni", exemplars, exemplars).mean(axis=1, keepdims=True)
-    tangents = _tangents(mean.reshape(-1, *library.shape))
+    tangents = _tangents(mean.reshape(-1, *index.shape))
     basis = np.concatenate([exemplars, tangents], axis=1)
 
     levels, images = to_levels(pixels), np.arange(len(pixels))[:, None]
@@ -64,11 +64,11 @@ def fit_subspace(
         weights = trust * (1 + 1 / FREEDOM) / (1 + surprise)
     cost = (FREEDOM + 1) * np.log1p(surprise) + np.log(variance)
 
-    if is_picture(library.shape):  # undo a loss of focus, but keep a gain
+    if is_picture(index.shape):  # undo a loss of focus, but keep a gain
         blurring = (latent[..., -2:] @ basis[:, -2:])[:, 0]
         softer = (blurring * basis[:, -2]).sum(axis=1, keepdims=True) > 0
         fitted = np.clip(mean + (latent @ basis)[:, 0] - softer * blurring, -1, 1)
-    detail = _spread(residual, trust * (1 - noise / variance), library.shape)
+    detail = _spread(residual, trust * (1 - noise / variance), index.shape)
     return Fit(np.clip(fitted + detail, -1, 1), outliers, -(first_trust * cost).sum(axis=1) / 2)
 
 

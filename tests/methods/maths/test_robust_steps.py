@@ -17,7 +17,12 @@ from corruptbench.methods.robust.channel import GREYS, LEVELS
 from corruptbench.methods.robust.diagnosis import diagnose
 from corruptbench.methods.robust.exemplars import fit_exemplars
 from corruptbench.methods.robust.recogniser import edge_features
-from corruptbench.methods.robust.search import Library, best_exemplars, cubics, weigh
+from corruptbench.methods.robust.search import (
+    ExemplarIndex,
+    best_exemplars,
+    cubics,
+    exemplar_posterior,
+)
 from corruptbench.methods.robust.subspace import posterior_mean
 
 DIGITS = load_digits()
@@ -26,9 +31,9 @@ seeds = st.integers(0, 2**32 - 1)
 
 
 @pytest.fixture(scope="module")
-def library():
+def index():
     rng = np.random.default_rng(0)
-    return Library.of(fit_exemplars(IMAGES[:400], DIGITS.target[:400], True, rng))
+    return ExemplarIndex.of(fit_exemplars(IMAGES[:400], DIGITS.target[:400], True, rng))
 
 
 @given(seeds, st.integers(1, 12), st.integers(1, 12))
@@ -105,38 +110,38 @@ def test_the_spatial_prior_takes_the_shape_of_the_damage():
     assert ((rates[1:] > 0.5) == damage[1:].reshape(2, -1)).mean() > 0.98
 
 
-def test_a_search_of_every_cell_finds_the_nearest_exemplars(library):
+def test_a_search_of_every_cell_finds_the_nearest_exemplars(index):
     images, labels = IMAGES[500:502].reshape(2, -1), np.array([3, 7])
     scores = cubics(-((images[..., None] - GREYS) ** 2))
-    everything = len(library.pixels)
+    everything = len(index.pixels)
     for n, image in enumerate(images):
-        distances = ((plane.from_bytes(library.pixels) - image) ** 2).sum(axis=1)
+        distances = ((plane.from_bytes(index.pixels) - image) ** 2).sum(axis=1)
         nearest = np.argsort(distances)[:5]
-        assert set(best_exemplars(library, scores, 5, everything)[n]) == set(nearest)
-        assert nearest[0] in best_exemplars(library, scores, 5, everything // 10)[n]
-        of_label = np.argsort(np.where(library.labels == labels[n], distances, np.inf))[:5]
-        assert set(best_exemplars(library, scores, 5, everything, labels)[n]) == set(of_label)
+        assert set(best_exemplars(index, scores, 5, everything)[n]) == set(nearest)
+        assert nearest[0] in best_exemplars(index, scores, 5, everything // 10)[n]
+        of_label = np.argsort(np.where(index.labels == labels[n], distances, np.inf))[:5]
+        assert set(best_exemplars(index, scores, 5, everything, labels)[n]) == set(of_label)
 
 
-def test_a_class_with_too_few_exemplars_repeats_them(library):
-    members = np.flatnonzero(library.labels == 3)
+def test_a_class_with_too_few_exemplars_repeats_them(index):
+    members = np.flatnonzero(index.labels == 3)
     count = 2 * len(members)
-    rows = best_exemplars(library, np.ones((1, 3, 64), np.float32), count, count, np.array([3]))
+    rows = best_exemplars(index, np.ones((1, 3, 64), np.float32), count, count, np.array([3]))
     assert sorted(rows[0]) == sorted([*members, *members])
 
 
-def test_exemplars_are_weighed_by_their_exact_scores(library):
+def test_exemplars_are_weighed_by_their_exact_scores(index):
     tables = np.random.default_rng(0).standard_normal((1, 64, LEVELS), np.float32)
     rows = np.array([[3, 900, 2000]])
-    levels = library.pixels[rows[0]] // (256 // LEVELS)
+    levels = index.pixels[rows[0]] // (256 // LEVELS)
     expected = softmax(0.2 * tables[0, np.arange(64), levels].sum(axis=1))
-    weights, shares = weigh(tables, library.pixels, rows, 0.2)
+    weights, shares = exemplar_posterior(tables, index.pixels, rows, 0.2)
     assert_allclose(weights[0], expected, atol=1e-5)
     assert_allclose(shares[0], np.tensordot(expected, np.eye(LEVELS)[levels], 1), atol=1e-5)
 
 
-def test_warps_are_kept_for_digits_and_dropped_for_aligned_faces(library, mirror):
-    assert len(library.pixels) == 17 * 400
+def test_warps_are_kept_for_digits_and_dropped_for_aligned_faces(index, mirror):
+    assert len(index.pixels) == 17 * 400
     faces = PIE(test_stride=1000).load({"PIE.zip": mirror / "pie" / "PIE.zip"}).train
     faces = faces.take(faces.groups == 0)
     found = fit_exemplars(faces.images, faces.labels, True, np.random.default_rng(0))
@@ -144,11 +149,11 @@ def test_warps_are_kept_for_digits_and_dropped_for_aligned_faces(library, mirror
 
 
 @pytest.mark.parametrize("rate", [0, 0.2, 0.4])
-def test_the_rate_of_impulses_is_inferred(library, rate):
+def test_the_rate_of_impulses_is_inferred(index, rate):
     rng = np.random.default_rng(0)
     clean = IMAGES[500:560].reshape(60, 64)
     struck = np.where(rng.random(clean.shape) < rate, rng.choice([-1, 1], clean.shape), clean)
-    found = diagnose(library, struck.astype(np.float32), np.ones_like(clean), spatial=True)
+    found = diagnose(index, struck.astype(np.float32), np.ones_like(clean), spatial=True)
     assert abs(found.outliers.mean() - rate) < 0.07
 
 
