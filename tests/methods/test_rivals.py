@@ -76,3 +76,16 @@ def test_the_svm_trains_on_filtered_images_where_unfiltered_ones_mislead():
 def test_one_image_a_class_is_enough(kind):
     images = PIXELS[:3].reshape(-1, 8, 8)
     assert list(kind().fit(images, list("abc")).predict(images)) == list("abc")
+
+
+@pytest.mark.parametrize("kind", [SVM, MedianThenSVM])
+def test_the_svm_is_right_about_as_often_as_it_says(kind):
+    rng = np.random.default_rng(0)
+    rows = rng.permutation(len(PIXELS))
+    images, labels = rng.normal(PIXELS[rows], 6).reshape(-1, 8, 8), LABELS[rows]
+    found = kind(penalty=10).fit(images[:600], labels[:600]).predict_proba(images[600:])
+    confidence, right = found.max(axis=1), found.argmax(axis=1) == labels[600:]
+    sure = confidence > np.median(confidence)
+    assert right[sure].mean() > right[~sure].mean() + 0.2
+    for half in (sure, ~sure):
+        assert confidence[half].mean() == pytest.approx(right[half].mean(), abs=0.08)

@@ -12,8 +12,10 @@ from corruptbench.methods.baselines.reconstruction.kernel_pca import (
     pre_images,
     robust_pre_images,
 )
-from corruptbench.methods.baselines.svm.support_vectors import choose_settings, fit_svm
+from corruptbench.methods.baselines.svm.cross_validation import choose_settings
+from corruptbench.methods.baselines.svm.support_vectors import fit_svm
 from corruptbench.methods.maths.ppca import fit_ppca
+from corruptbench.methods.maths.temperature import fit_temperature
 
 PIXELS, LABELS = load_digits(return_X_y=True)
 PIXELS = PIXELS / 8 - 1
@@ -72,3 +74,28 @@ def test_fisherfaces_distances_are_those_of_scikit_learns_discriminant():
     found = fit_fisherfaces(known, labels, space, 20).class_distances(images, 11)
     assert_allclose(found[:, :10], expected, rtol=1e-3)
     assert np.isinf(found[:, 10]).all()
+
+
+@pytest.mark.parametrize("temperature", [0.0, 1e-3, 0.3, 1e3])
+def test_probabilities_keep_libsvms_label_even_where_the_votes_go_round(temperature):
+    labels = 2 * LABELS[:400]  # with absent classes between
+    noise = np.random.default_rng(0).normal(size=(2000, 64))
+    machine = fit_svm(PIXELS[:400], labels, 3, 0.01)._replace(temperature=temperature)
+    assert (machine.margins(noise).max(axis=1) < 0).sum() > 20
+    found = machine.probabilities(noise, 20)
+    assert (
+        found.argmax(axis=1) == SVC(C=3, gamma=0.01).fit(PIXELS[:400], labels).predict(noise)
+    ).all()
+    assert_allclose(found.sum(axis=1), 1)
+
+
+def test_the_temperature_that_drew_the_labels_is_found():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(size=(5000, 6))
+    labels = (scores / 0.4 + rng.gumbel(size=scores.shape)).argmax(axis=1)
+    assert fit_temperature(scores, labels) == pytest.approx(0.4, rel=0.05)
+
+
+def test_a_few_images_without_a_mistake_do_not_make_for_certainty():
+    temperature = fit_temperature(np.tile([1.0, 0.0], (8, 1)), np.zeros(8, int))
+    assert 1 / (1 + np.exp(-1 / temperature)) == pytest.approx(0.9, abs=1e-3)

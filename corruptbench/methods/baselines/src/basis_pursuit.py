@@ -12,7 +12,7 @@ _RIDGE = 0.06  # κ: the penalty on x = z is κρ
 _RELAXATION = 1.8
 
 _TOLERANCE = 3e-4
-_MOST_STEPS = 1000
+_MOST_STEPS = 3000
 
 
 class Dictionary(NamedTuple):

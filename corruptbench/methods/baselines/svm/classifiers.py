@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from corruptbench.images import Array, flatten
-from corruptbench.methods.base import ImageClassifier, Inference, certain
+from corruptbench.methods.base import ImageClassifier, Inference
 from corruptbench.methods.baselines.reconstruction.kernel_pca import pre_images
 from corruptbench.methods.baselines.reconstruction.parts import KernelPCAPart, PCAPart
 from corruptbench.methods.baselines.svm.parts import SVMPart
@@ -31,7 +31,8 @@ class SVM(ImageClassifier):
         return flatten(images)
 
     def _infer(self, images: Array, groups: Array | None, restore: bool) -> Inference:
-        return certain(self.parts_["svm"].predict(self._reconstruct(images)), len(self.classes_))
+        points = self._reconstruct(images)
+        return Inference(self.parts_["svm"].probabilities(points, len(self.classes_)))
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

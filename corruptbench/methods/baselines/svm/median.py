@@ -7,7 +7,8 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from corruptbench.images import Array, flatten
-from corruptbench.methods.base import ImageClassifier, Inference, certain
+from corruptbench.methods.base import ImageClassifier, Inference
+from corruptbench.methods.baselines.svm.cross_validation import calibrated
 from corruptbench.methods.baselines.svm.parts import SVMPart
 from corruptbench.methods.baselines.svm.support_vectors import SupportVectors
 from corruptbench.methods.maths.folds import stratified_folds
@@ -40,7 +41,9 @@ class MedianSVMPart:
     def fit(self, train: TrainingSet, rng: np.random.Generator) -> FilterMachine:
         smooth = replace(train, images=filtered(train.images, self.radius))
         use_filtered = self._filtered_trains_better(train, smooth, rng)
-        return FilterMachine(self.svm.fit(smooth if use_filtered else train, rng), use_filtered)
+        version = smooth if use_filtered else train
+        machine = calibrated(self.svm.uncalibrated(version, rng), version, smooth.flat, rng)
+        return FilterMachine(machine, use_filtered)
 
     def _filtered_trains_better(
         self, train: TrainingSet, smooth: TrainingSet, rng: np.random.Generator
@@ -52,10 +55,8 @@ class MedianSVMPart:
         if not folds or np.ptp(sample.labels) == 0:
             return True
         known, unknown = rows[~folds[0]], smooth.take(rows[folds[0]])
-        with_filter, without = (
-            (self.svm.fit(version.take(known), rng).predict(unknown.flat) == unknown.labels).sum()
-            for version in (smooth, train)
-        )
+        machines = (self.svm.uncalibrated(version.take(known), rng) for version in (smooth, train))
+        with_filter, without = ((m.predict(unknown.flat) == unknown.labels).sum() for m in machines)
         return bool(with_filter >= without)
 
 
@@ -78,4 +79,5 @@ class MedianThenSVM(ImageClassifier):
 
     def _infer(self, images: Array, groups: Array | None, restore: bool) -> Inference:
         machine = self.parts_["median-svm"].machine
-        return certain(machine.predict(flatten(filtered(images, self.radius))), len(self.classes_))
+        points = flatten(filtered(images, self.radius))
+        return Inference(machine.probabilities(points, len(self.classes_)))

@@ -5,11 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from corruptbench.methods.baselines.svm.support_vectors import (
-    SupportVectors,
-    choose_settings,
-    fit_svm,
-)
+from corruptbench.methods.baselines.svm.cross_validation import calibrated, choose_settings
+from corruptbench.methods.baselines.svm.support_vectors import SupportVectors, fit_svm
 from corruptbench.methods.training_set import TrainingSet
 
 
@@ -21,6 +18,9 @@ class SVMPart:
     stream_name = "SVMPart"
 
     def fit(self, train: TrainingSet, rng: np.random.Generator) -> SupportVectors:
+        return calibrated(self.uncalibrated(train, rng), train, train.flat, rng)
+
+    def uncalibrated(self, train: TrainingSet, rng: np.random.Generator) -> SupportVectors:
         penalty = None if self.penalty == "auto" else self.penalty
         gamma = None if self.gamma == "auto" else self.gamma
         penalty, gamma = choose_settings(

@@ -1,20 +1,16 @@
-"""A Gaussian-kernel SVM as plain arrays, and its settings by cross-validation."""
+"""A Gaussian-kernel SVM as plain arrays."""
 
-from collections.abc import Iterator
-from itertools import combinations, pairwise, product
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 import numpy as np
 from sklearn.svm import SVC
 
 from corruptbench.images import Array
-from corruptbench.methods.maths.distances import gaussian_kernel
-from corruptbench.methods.maths.folds import numbered, stratified_folds
+from corruptbench.methods.maths.distances import gaussian_kernel, normalise_rows
 
-_PENALTIES = (1.0, 10.0, 100.0)
-_WIDTH_FACTORS = (0.25, 0.5, 1.0, 2.0, 4.0)
-_FOLDS = 5
-_MOST_PRECOMPUTED_IMAGES = 8000  # a kernel matrix of half a GiB; larger sets are tuned on a sample
+MOST_PRECOMPUTED_IMAGES = 8000  # a kernel matrix of half a GiB
+_LIFT = 1e-3  # LIBSVM solves no more finely than this
 
 
 class SupportVectors(NamedTuple):
@@ -27,8 +23,26 @@ class SupportVectors(NamedTuple):
     labels: Array
     gamma: float
     penalty: float
+    temperature: float = 0.0  # P(c) ∝ exp(margin / temperature); at 0, the label is certain
 
     def predict(self, points: Array) -> Array:
+        return self.labels[self.margins(points).argmax(axis=1)]
+
+    def probabilities(self, points: Array, classes: int) -> Array:
+        margins = self.margins(points)
+        found = np.zeros((len(points), classes))
+        if self.temperature:
+            found[:, self.labels] = normalise_rows(margins / self.temperature)[0]
+        else:
+            found[np.arange(len(points)), self.labels[margins.argmax(axis=1)]] = 1
+        return found
+
+    def margins(self, points: Array) -> Array:
+        """Each of `labels`' decision value against its strongest rival, (n, labels).
+
+        A class that beats every rival has the only positive margin. Where none does, the class
+        with the most votes is lifted just above the others, so that the label is LIBSVM's.
+        """
         kernel = gaussian_kernel(points.astype(self.vectors.dtype), self.vectors, self.gamma)
         ends = np.cumsum([0, *self.counts])
         # pulls[a][:, j]: what class a's vectors add to the machine against its j-th rival.
@@ -37,16 +51,21 @@ class SupportVectors(NamedTuple):
             for start, stop in pairwise(ends)
         ]
         votes = np.zeros((len(self.labels), len(points)), dtype=int)
+        margins = np.full(votes.shape, np.inf)
         pairs = combinations(range(len(self.labels)), 2)
         for (a, b), intercept in zip(pairs, self.intercepts, strict=True):
-            first_wins = pulls[a][:, b - 1] + pulls[b][:, a] + intercept > 0
+            decision = pulls[a][:, b - 1] + pulls[b][:, a] + intercept
+            first_wins = decision > 0
             votes[a] += first_wins
             votes[b] += ~first_wins
-        return self.labels[votes.argmax(axis=0)]
+            np.minimum(margins[a], decision, out=margins[a])
+            np.minimum(margins[b], -decision, out=margins[b])
+        margins[votes.argmax(axis=0), np.arange(len(points))] = margins.max(axis=0) + _LIFT
+        return margins.T
 
 
 def fit_svm(points: Array, labels: Array, penalty: float, gamma: float) -> SupportVectors:
-    if len(points) <= _MOST_PRECOMPUTED_IMAGES:  # BLAS fills the matrix faster than LIBSVM does
+    if len(points) <= MOST_PRECOMPUTED_IMAGES:  # BLAS fills the matrix faster than LIBSVM does
         exact = points.astype(np.float64)
         machine = SVC(C=penalty, kernel="precomputed")
         machine.fit(gaussian_kernel(exact, exact, gamma), labels)
@@ -62,47 +81,3 @@ def fit_svm(points: Array, labels: Array, penalty: float, gamma: float) -> Suppo
         gamma,
         penalty,
     )
-
-
-def choose_settings(
-    points: Array,
-    labels: Array,
-    penalty: float | None,
-    gamma: float | None,
-    rng: np.random.Generator,
-    origins: Array | None = None,
-) -> tuple[float, float]:
-    """Fill in C and γ by five-fold accuracy. Ties go to the smoothest machine."""
-    unit = 1 / max(float(points.var(axis=0).sum()), 1e-12)
-    gammas = [factor * unit for factor in _WIDTH_FACTORS] if gamma is None else [gamma]
-    penalties = _PENALTIES if penalty is None else (penalty,)
-    if len(gammas) * len(penalties) == 1:
-        return penalties[0], gammas[0]
-    sample = rng.permutation(len(points))[:_MOST_PRECOMPUTED_IMAGES]
-    folds = stratified_folds(labels[sample], _FOLDS, numbered(origins, len(points))[sample])
-    points, labels = points[sample].astype(np.float32), labels[sample]
-    correct = dict.fromkeys(product(penalties, gammas), 0)
-    for width in gammas:
-        kernel = gaussian_kernel(points, points, width)
-        for held_out in folds:
-            for cost, count in _correct_by_penalty(kernel, labels, held_out, penalties):
-                correct[cost, width] += count
-    return max(correct, key=correct.__getitem__)
-
-
-def _correct_by_penalty(
-    kernel: Array, labels: Array, held_out: Array, penalties: tuple[float, ...]
-) -> Iterator[tuple[float, int]]:
-    if len(np.unique(labels[~held_out])) < 2:
-        return
-    known, unknown = (
-        kernel[rows].compress(~held_out, axis=1).astype(np.float64)
-        for rows in (~held_out, held_out)
-    )
-    bound_binds, count = True, 0
-    for penalty in penalties:
-        if bound_binds:  # otherwise a larger C gives the same machine
-            machine = SVC(C=penalty, kernel="precomputed").fit(known, labels[~held_out])
-            count = int((machine.predict(unknown) == labels[held_out]).sum())
-            bound_binds = np.abs(machine.dual_coef_).max() >= penalty
-        yield penalty, count
