@@ -31,9 +31,13 @@ _GP_CLASS = _record(
 _GP_POSTERIORS = _record(
     "length_scale basis classes", basis=_record("eigenvalues down across"), classes=[_GP_CLASS]
 )
-_SVM = _record("vectors coefficients intercepts counts labels gamma penalty")
+_SVM = _record("vectors coefficients intercepts counts labels gamma penalty temperature?")
 _LDA_REGION = _record(
     "groups dimensions temperature", groups=[_record("centre projection gallery labels")]
+)
+_NETWORK = _record(
+    "convolutions weights bias",
+    convolutions=[_record("kernel scale offset mean variance stride pool")],
 )
 
 # By the name that `ImageClassifier.parts` gives each part, which is its group in the file.
@@ -50,6 +54,7 @@ PARTS: dict[str, Layout] = {
     "fisherfaces": _record("regions", regions=[_LDA_REGION]),
     "examples": _record("images labels"),
     "normals": _record("labels counts means variances unit smoothing"),
+    "network": _record("network temperature best_epoch epochs", network=_NETWORK),
 }
 
 

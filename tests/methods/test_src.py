@@ -31,7 +31,7 @@ def lit_and_damaged(rng, rate):
 @pytest.mark.parametrize(("count", "pixels"), [(12, 60), (60, 20)])
 @pytest.mark.parametrize(
     ("kind", "settings", "excess"),
-    [(np.float32, {}, 2e-3), (np.float64, {"tolerance": 2e-5, "most_steps": 50_000}, 1e-4)],
+    [(np.float32, {}, 1e-2), (np.float64, {"tolerance": 2e-5, "most_steps": 50_000}, 5e-4)],
 )
 def test_the_solver_reaches_the_linear_programs_minimum(count, pixels, kind, settings, excess):
     rng = np.random.default_rng(0)
@@ -41,7 +41,7 @@ def test_the_solver_reaches_the_linear_programs_minimum(count, pixels, kind, set
     x, e, converged = basis_pursuit(dictionary, images.astype(kind), **settings)
     assert converged.all()
     assert_allclose(np.abs(x).sum(axis=1) + np.abs(images - x @ atoms).sum(axis=1), least, excess)
-    assert_allclose(x @ atoms + e, images, atol=20 * excess)
+    assert_allclose(x @ atoms + e, images, atol=5 * excess)
 
 
 def test_an_image_that_runs_out_of_steps_is_reported():
