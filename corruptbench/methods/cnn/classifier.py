@@ -17,7 +17,7 @@ from corruptbench.methods.training_set import TrainingSet
 from corruptbench.settings import Count
 
 _SMALLEST_SIDE = 8
-_USUAL_IMAGES_SHOWN = 100_000
+_USUAL_IMAGES_SHOWN = 80_000
 _USUAL_EPOCHS = 10, 50
 _IMITATED = frozenset(
     {"shift", "rotate", "scale", "affine"}
