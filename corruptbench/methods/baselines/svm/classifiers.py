@@ -19,8 +19,6 @@ class SVM(ImageClassifier):
     penalty: Positive | Literal["auto"] = "auto"
     gamma: Positive | Literal["auto"] = "auto"
 
-    gives_probabilities = False
-
     def parts(self) -> dict[str, Part]:
         return {"svm": SVMPart(self.penalty, self.gamma)}
 

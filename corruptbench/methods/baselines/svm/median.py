@@ -68,8 +68,6 @@ class MedianThenSVM(ImageClassifier):
     penalty: Positive | Literal["auto"] = "auto"
     gamma: Positive | Literal["auto"] = "auto"
 
-    gives_probabilities = False
-
     def parts(self) -> dict[str, Part]:
         return {"median-svm": MedianSVMPart(SVMPart(self.penalty, self.gamma), self.radius)}
 
