@@ -7,11 +7,12 @@ import atexit
 import gc
 import io
 import logging
+import os
 import signal
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -78,10 +79,9 @@ def _explained(error: OSError) -> str:
     if not error.filename:
         return str(error.strerror or error)
     message = f"{error.filename}: {error.strerror or error}"
-    with suppress(InputError):  # there may be no home, and so no cache
-        path, cache = Path(str(error.filename)), Cache.default().home
-        if path.is_relative_to(cache) or cache.is_relative_to(path):
-            message += "; set CORRUPTBENCH_HOME to another folder for the cache"
+    path, cache = Path(str(error.filename)), Cache.default().home
+    if path.is_relative_to(cache) or (cache.is_relative_to(path) and not os.path.lexists(path)):
+        message += "; set CORRUPTBENCH_HOME to another folder for the cache"
     return message
 
 

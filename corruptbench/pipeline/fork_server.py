@@ -20,6 +20,7 @@ import psutil
 
 from corruptbench.pipeline.processes import descendants, end, is_alive, temporary_folder
 
+_PRELOADED = ("pipeline.work", "pipeline.training", "columns.estimator")
 _POLL_SECONDS = 0.2
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -32,7 +33,8 @@ class _Child(NamedTuple):
 def main(_: str) -> None:
     os.dup2(2, 1)
     if sys.platform == "linux":  # macOS's numerical libraries do not survive a fork
-        import_module("corruptbench.pipeline.work")
+        for module in _PRELOADED:
+            import_module(f"corruptbench.{module}")
         import_module("corruptbench.pipeline.worker").loaded_code()
         gc.freeze()  # or each worker's first collection would copy every page
     for number in _STOP_SIGNALS:  # a job scheduler signals every process, and we must end last

@@ -123,6 +123,12 @@ def test_a_worker_has_the_callers_present_folder_and_variables(single, tmp_path,
     assert found == (str(tmp_path), "new")
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere each worker imports for itself")
+def test_workers_share_scikit_learn_but_inherit_no_network_library(single):
+    [loaded] = results(single, lambda _: set(sys.modules))
+    assert "sklearn" in loaded and loaded.isdisjoint({"torch", "onnxruntime", "cv2"})
+
+
 def test_a_killed_fork_server_is_replaced(single):
     server = psutil.Process(results(single, lambda _: os.getppid())[0])
     processes.end([server])
