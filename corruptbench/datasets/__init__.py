@@ -4,7 +4,9 @@ DATASETS = {
     "digits": "datasets.digits:Digits",
     "usps": "datasets.usps:USPS",
     "mnist": "datasets.mnist:MNIST",
+    "cifar10": "datasets.cifar10:CIFAR10",
     "pie": "datasets.pie:PIE",
     "pie-original": "datasets.pie_original:PIEOriginal",
+    "yaleb": "datasets.yaleb:YaleB",
     "files": "datasets.files:Files",
 }

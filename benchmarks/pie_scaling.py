@@ -1,0 +1,51 @@
+"""Which `normalise` the `pie` table should use, judged on training faces alone.
+
+Each of the eight training flashes is held out in turn, occluded, and labelled by models of the
+other seven. The choice is the scaling with VB's best mean over block and mesh. The means are left
+unrefined, which makes the 24 fits ten times cheaper.
+"""
+
+import numpy as np
+
+from benchmarks.measuring import show
+from corruptbench.corruptions.base import Clean
+from corruptbench.corruptions.occlusion import Block, Mesh
+from corruptbench.datasets.normalising import normalise_each
+from corruptbench.datasets.pie import TRAINING_FLASHES
+from corruptbench.images import Array
+from corruptbench.methods.variational.classifier import VBClassifier
+from corruptbench.methods.variational.gmm import GMMClassifier
+
+ROWS = {"clean": Clean(), "block": Block(), "mesh": Mesh()}
+PRIOR = {"dimensions": 150, "density": "kernel", "refinement": "none"}
+
+
+def held_out_accuracy(faces: Array, people: Array, poses: Array) -> dict[str, Array]:
+    """Each method's percent on each of `ROWS`."""
+    flashes = np.arange(len(faces)) % len(TRAINING_FLASHES)
+    damaged = [row(faces, np.random.default_rng(0)).images for row in ROWS.values()]
+    right = {name: np.empty((len(ROWS), len(faces))) for name in ("GMM", "VB")}
+    for flash in range(len(TRAINING_FLASHES)):
+        out = flashes == flash
+        for name, kind in (("GMM", GMMClassifier), ("VB", VBClassifier)):
+            model = kind(**PRIOR).fit(faces[~out], people[~out], poses[~out])
+            right[name][:, out] = [model.predict(row[out]) == people[out] for row in damaged]
+    return {name: 100 * answers.mean(axis=1) for name, answers in right.items()}
+
+
+def main() -> None:
+    z = np.load("/tmp/papers_faces.npz")
+    table = [["normalise", *(f"{name} {row}" for name in ("GMM", "VB") for row in ROWS)]]
+    occluded = {}
+    for how in (None, "range", "standard"):
+        faces = z["x"] if how is None else normalise_each(z["x"], how).astype(np.float32)
+        found = held_out_accuracy(faces, z["y"], z["g"])
+        table.append([how or "none", *(f"{x:.1f}" for x in (*found["GMM"], *found["VB"]))])
+        print(table[-1], flush=True)
+        occluded[how or "none"] = found["VB"][1:].mean()
+    show("Accuracy on held-out training flashes, %", table)
+    print("Chosen:", max(occluded, key=occluded.__getitem__))
+
+
+if __name__ == "__main__":
+    main()
