@@ -21,7 +21,7 @@ def our_folds(points: Array) -> None:
     points = (points - points.mean(axis=0)).astype(np.float32)
     for size in SIZES:
         for fold in range(FOLDS):
-            fit_mixture(points[folds != fold], size, rng).log_density(points[folds == fold])
+            fit_mixture(points[folds != fold], size, rng).mixture.log_density(points[folds == fold])
 
 
 def scikit_learns_folds(points: Array) -> None:

@@ -12,7 +12,7 @@ from corruptbench.images import Domain
 from corruptbench.methods.part import result_type
 from corruptbench.store import hdf5
 
-VARIATIONS = ["white", "stationary", "pooled", "class"]
+VARIATIONS = ["white", "stationary", "diagonal", "pooled", "class"]
 DIGITS = load_digits()
 IMAGES, LABELS = DIGITS.images, DIGITS.target
 
@@ -79,7 +79,7 @@ def test_the_regressor_takes_constant_values_and_coinciding_places(points, level
 
 @pytest.mark.parametrize(
     ("variation", "floor"),
-    [("white", 0.88), ("stationary", 0.85), ("pooled", 0.93), ("class", 0.98)],
+    [("white", 0.88), ("stationary", 0.85), ("diagonal", 0.88), ("pooled", 0.93), ("class", 0.98)],
 )
 def test_accuracy_on_digits(variation, floor):
     fitted = GPClassifier(variation=variation).fit(IMAGES[::2], LABELS[::2])
@@ -156,7 +156,15 @@ def test_posteriors_survive_hdf5(variation, tmp_path):
     assert_allclose(loaded.predict_proba(IMAGES[100:200]), fitted.predict_proba(IMAGES[100:200]))
 
 
+def test_only_a_shrinkage_that_was_searched_for_is_reported_as_chosen(model):
+    assert model.chosen(model.parts_) == {"shrinkage": model.parts_["gp"].shrinkage}
+    white = GPClassifier(variation="white").fit(IMAGES[:30], LABELS[:30])
+    assert white.chosen(white.parts_) == {}
+
+
 def test_bad_settings_are_named():
+    with pytest.raises(InputError, match="at most 2,500 pixels, and these images have 3,600"):
+        GPClassifier(variation="diagonal").fit(np.zeros((2, 60, 60)), [0, 1])
     with pytest.raises(InputError, match="shrinkage"):
         GPClassifier(shrinkage=0).fit(IMAGES, LABELS)
     with pytest.raises(InputError, match="kernel"):

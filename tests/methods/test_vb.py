@@ -1,7 +1,10 @@
+from copy import copy
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.datasets import load_digits
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -42,6 +45,30 @@ def test_flat_images_on_another_scale_give_the_same_answers(model):
     assert_allclose(
         repair.images, model.restore(DAMAGED).images.reshape(-1, 64) * 4 + 100, rtol=1e-5
     )
+
+
+def test_em_says_whether_it_converged(model, monkeypatch):
+    assert model.converged_ is True and 2 < model.n_iter_ < 100
+    assert model.training_notes(model.parts_) == []
+    monkeypatch.setattr("corruptbench.methods.variational.mixture._MOST_EM_STEPS", 2)
+    with pytest.warns(ConvergenceWarning, match="in 2 steps for 10 of the 10 mixtures"):
+        hurried = VBClassifier(components=5, refinement="none").fit(TRAIN, LABELS)
+    assert (hurried.converged_, hurried.n_iter_) == (False, 2)
+    assert VBClassifier(refinement="none").fit(TRAIN[:50], LABELS[:50]).converged_ is None
+
+
+def test_more_iterations_leave_fewer_images_unconverged(model):
+    hurried = copy(model).set_params(iterations=1)
+    converged = hurried.inference_converged(DAMAGED)
+    assert converged.mean() < 0.5 < 0.95 < model.inference_converged(DAMAGED).mean()
+    assert (hurried.predict(DAMAGED) == model.predict(DAMAGED))[converged].all()
+
+
+def test_what_training_chose_is_reported_by_the_settings_names():
+    model = VBClassifier(components=3, refinement="none").fit(TRAIN, LABELS)
+    expected = {"dimensions": 16, "density": "mixture", "refinement_steps": 0}
+    assert model.chosen(model.parts_) == expected
+    assert model.set_params(components="auto").chosen(model.parts_)["components"] == [3] * 10
 
 
 def test_the_number_of_threads_changes_nothing(model):

@@ -14,7 +14,7 @@ from corruptbench.images import BLACK, Array
 from corruptbench.methods.gp import posterior
 from corruptbench.methods.gp.covariance import Covariance, diagonal
 from corruptbench.methods.gp.empirical import VARIANCE_FLOOR, Sample
-from corruptbench.methods.gp.kernels import GridBasis, Kernel, grid_basis
+from corruptbench.methods.gp.kernels import GridBasis, Kernel, eigenbasis, grid_basis
 
 _AMPLITUDES = posterior.Range(1e-6, 1.0, 1e3)
 _LARGEST_VARIANCE = 1e3
@@ -63,7 +63,7 @@ def fit(sample: Sample, shape: tuple[int, int], kernel: Kernel, choose: Chooser)
 
 
 def white(sample: Sample, basis: GridBasis) -> list[_Choice]:
-    """W = w·I, as the poster states. Only the sum w + σ² can be told from data."""
+    """W = w·I, the simplest diagonal. Only the sum w + σ² can be told from data."""
     size = len(basis.eigenvalues)
     scatters = [np.full(size, total / size) for total in sample.scatters]
     return _diagonal_choices(sample, basis, scatters, posterior.Range(0, 0, 0))
@@ -84,6 +84,26 @@ def given(sample: Sample, variations: list[Covariance], basis: GridBasis) -> lis
         noise = rotated[label % len(rotated)]
         evidence = partial(_given_evidence, basis.eigenvalues, noise, mean, count)
         height, (amplitude,) = posterior.maximise(evidence, _AMPLITUDES)
+        choices.append(_Choice(height, float(amplitude), noise))
+    return choices
+
+
+def per_pixel(sample: Sample, variations: list[Covariance], basis: GridBasis) -> list[_Choice]:
+    """The same as `given`, for a V that is diagonal over the pixels and so has full rank.
+
+    Pixels divided by their deviations have white noise, and the kernel V^-½ K V^-½. In its
+    eigenbasis an amplitude costs O(d), where `given` would factorise a d×d matrix for each.
+    """
+    rotation = basis.rows(np.arange(len(basis.eigenvalues)))
+    kernel, unit = rotation * basis.eigenvalues @ rotation.T, diagonal(np.ones(len(rotation)))
+    choices = []
+    for count, mean, (floor, factor) in zip(sample.counts, sample.means, variations, strict=True):
+        deviations = np.sqrt(floor + (factor**2).sum(axis=0))
+        eigenvalues, vectors = eigenbasis(kernel / np.outer(deviations, deviations))
+        whitened = (mean - BLACK) / deviations @ vectors
+        evidence = partial(_given_evidence, eigenvalues, unit, whitened, count)
+        height, (amplitude,) = posterior.maximise(evidence, _AMPLITUDES)
+        noise = Covariance(floor, basis.coordinates(factor))
         choices.append(_Choice(height, float(amplitude), noise))
     return choices
 

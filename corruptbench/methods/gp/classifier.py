@@ -1,4 +1,4 @@
-"""Islam's Gaussian-process Bayes classifier, and the richer covariances that it proposes."""
+"""A Gaussian-process Bayes classifier: Islam's (2019), and our variants with richer covariances."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal
@@ -21,12 +21,15 @@ _DRAWS_SHOWN = 3
 class GPClassifier(ImageClassifier):
     """A Gaussian process for each class, and Bayes' rule on its predictive density.
 
+    The default, a full covariance for each class, is our variant. Islam's poster (2019) has a
+    diagonal one: ask for `variation="diagonal"`, or "white" for one variance at all pixels.
+
     It takes images, (n, height, width), and curves on a regular grid, (n, length). At prediction,
     NaN pixels are integrated out exactly.
 
     kernel: how the class's mean is correlated over the pixels.
-    variation: the covariance of an image about that mean: `white` (the poster's model),
-        `stationary` (the kernel again), or empirical, `pooled` or for each `class`.
+    variation: the covariance of an image about that mean: `white`, `stationary` (the kernel
+        again), or empirical: its `diagonal`, or whole and `pooled` or for each `class`.
     shrinkage: how far an empirical covariance moves towards white; `auto` cross-validates.
     """
 
@@ -38,6 +41,10 @@ class GPClassifier(ImageClassifier):
 
     def parts(self) -> dict[str, Part]:
         return {"gp": GPPart(self.kernel, self.variation, self.shrinkage)}
+
+    def chosen(self, parts: dict[str, Any]) -> dict[str, Any]:
+        shrinkage = float(parts["gp"].shrinkage)
+        return {"shrinkage": shrinkage} if self.shrinkage == "auto" and shrinkage else {}
 
     def _prepare(self) -> None:
         self._posteriors = self.parts_["gp"].posteriors

@@ -1,6 +1,6 @@
 """The variation W between a class's images as their empirical covariance, shrunk towards white."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.linalg import eigh
@@ -8,6 +8,9 @@ from scipy.linalg import eigh
 from corruptbench.images import Array
 from corruptbench.methods.gp.covariance import Covariance
 from corruptbench.methods.maths.folds import stratified_folds
+
+# Each class's variance at each pixel, the covariance that the classes pool, or each class's own.
+Estimate: TypeAlias = Literal["diagonal", "pooled", "class"]
 
 MAX_RANK = 256  # bounds memory and time a class; the directions beyond it share one variance
 VARIANCE_FLOOR = 1e-6  # a deviation of an eighth of an 8-bit grey level
@@ -65,9 +68,11 @@ def scatter_root(images: Array, labels: Array, means: Array, rank: int | None = 
     return (vectors * np.sqrt(values)).T
 
 
-def spreads(images: Array, labels: Array, sample: Sample, pooled: bool) -> list[Spread]:
-    """Each class's sample covariance, or the one that they pool."""
-    classes = np.arange(len(sample.counts))
+def spreads(images: Array, labels: Array, sample: Sample, estimate: Estimate) -> list[Spread]:
+    """One for each class, or one in all if they pool it."""
+    classes, pooled = np.arange(len(sample.counts)), estimate == "pooled"
+    if estimate == "diagonal":
+        return _pixel_variances(images, labels, sample)
     found = []
     for members in [classes] if pooled else classes[:, None]:
         rows = slice(None) if pooled else labels == members[0]
@@ -80,6 +85,14 @@ def spreads(images: Array, labels: Array, sample: Sample, pooled: bool) -> list[
     return found
 
 
+def _pixel_variances(images: Array, labels: Array, sample: Sample) -> list[Spread]:
+    axes, found = np.eye(images.shape[1]), []
+    for label, (count, mean) in enumerate(zip(sample.counts, sample.means, strict=True)):
+        variances = ((images[labels == label] - mean) ** 2).sum(axis=0) / max(count - 1, 1)
+        found.append(Spread(axes, variances, float(variances.min())))
+    return found
+
+
 def shrink(spread: Spread, shrinkage: float, variance: float) -> Covariance:
     """V = (1 − s) S + s · variance · I."""
     along = (1 - shrinkage) * np.maximum(spread.variances - spread.rest, 0)
@@ -87,13 +100,15 @@ def shrink(spread: Spread, shrinkage: float, variance: float) -> Covariance:
     return Covariance(np.full(spread.axes.shape[1], white), np.sqrt(along)[:, None] * spread.axes)
 
 
-def choose_shrinkage(images: Array, labels: Array, pooled: bool, origins: Array | None) -> float:
+def choose_shrinkage(
+    images: Array, labels: Array, estimate: Estimate, origins: Array | None
+) -> float:
     """The shrinkage that labels the most held-out images correctly; of equals, the middle one."""
     correct, scored = np.zeros(len(SHRINKAGES), dtype=int), 0
     for held_out in stratified_folds(labels, _FOLDS, origins):
         known, known_labels = images[~held_out], labels[~held_out]
         sample = summarise(known, known_labels)
-        fitted = spreads(known, known_labels, sample, pooled)
+        fitted = spreads(known, known_labels, sample, estimate)
         found = labels_by_shrinkage(images[held_out], sample, fitted, SHRINKAGES)
         correct += (found == labels[held_out, None]).sum(axis=0)
         scored += len(found)

@@ -14,7 +14,10 @@ from corruptbench.methods.gp.class_models import Posteriors
 from corruptbench.methods.gp.kernels import Kernel
 from corruptbench.methods.training_set import TrainingSet
 
-Variation: TypeAlias = Literal["white", "stationary", "pooled", "class"]
+Variation: TypeAlias = Literal["white", "stationary", "diagonal", "pooled", "class"]
+
+# A variance for each pixel breaks the kernel's Kronecker form, and so costs pixels³.
+_MOST_DIAGONAL_PIXELS = 2500
 
 
 class FittedGP(NamedTuple):
@@ -31,6 +34,11 @@ class GPPart:
     stream_name = "GPPart"
 
     def fit(self, train: TrainingSet, rng: np.random.Generator) -> FittedGP:
+        if self.variation == "diagonal" and train.flat.shape[1] > _MOST_DIAGONAL_PIXELS:
+            raise InputError(
+                f"variation: diagonal takes at most {_MOST_DIAGONAL_PIXELS:,} pixels, and these "
+                f"images have {train.flat.shape[1]:,}; resize them, or choose another variation"
+            )
         images, labels = _filled(train), train.labels
         sample = empirical.summarise(images, labels)
         if not sample.counts.all() or len(sample.counts) < len(train.classes):
@@ -47,16 +55,18 @@ class GPPart:
             ]
             choose = partial(class_models.stationary, sample, roots)
         else:
-            pooled = self.variation == "pooled"
             if self.shrinkage == "auto":
-                shrinkage = empirical.choose_shrinkage(images, labels, pooled, train.origins)
+                shrinkage = empirical.choose_shrinkage(
+                    images, labels, self.variation, train.origins
+                )
             else:
                 shrinkage = self.shrinkage
             variations = [
                 empirical.shrink(spread, shrinkage, sample.variance)
-                for spread in empirical.spreads(images, labels, sample, pooled)
+                for spread in empirical.spreads(images, labels, sample, self.variation)
             ]
-            choose = partial(class_models.given, sample, variations)
+            search = class_models.per_pixel if self.variation == "diagonal" else class_models.given
+            choose = partial(search, sample, variations)
         return FittedGP(class_models.fit(sample, train.shape, self.kernel, choose), shrinkage)
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from corruptbench.images import BLACK, WHITE, Array, flatten
 from corruptbench.methods.base import Inference, RestoringClassifier
@@ -37,6 +38,12 @@ class VBClassifier(GMMClassifier, RestoringClassifier):
     iterations : the most variational steps; 0 gives the class of the nearest mean by L1.
     image_shape : (height, width) of flat images.
     random_state : seeds EM and the cross-validation.
+
+    Attributes
+    ----------
+    converged_ : whether EM converged for every mixture; if not, `fit` warns. None where no run of
+        EM is on record, as with kernels.
+    n_iter_ : the most steps that EM took for one mixture.
     """
 
     first_precision: Positive | Literal["broad", "shortlist", "nearest"] = "broad"
@@ -47,7 +54,12 @@ class VBClassifier(GMMClassifier, RestoringClassifier):
 
     restores_apart: ClassVar[bool] = True
 
+    def inference_converged(self, X: ArrayLike) -> Array:
+        """For each image, whether its class probabilities settled within `iterations` steps."""
+        return np.asarray(self.infer(self._checked(X), normalise=self.scale_.normalise).converged)
+
     def _prepare(self) -> None:
+        super()._prepare()
         prior = self.parts_["prior"]
         self._components = Components.of(prior, safe_precision(prior))
 
@@ -57,6 +69,7 @@ class VBClassifier(GMMClassifier, RestoringClassifier):
         pixels = np.clip(flatten(images), BLACK, WHITE)
         found = infer(self._components, pixels, len(self.classes_), schedule, restore)
         if not restore:
-            return Inference(found.probabilities)
+            return Inference(found.probabilities, converged=found.converged)
         restored = np.clip(found.restored, BLACK, WHITE).reshape(images.shape)
-        return Inference(found.probabilities, restored, np.sqrt(found.noise).reshape(images.shape))
+        deviations = np.sqrt(found.noise).reshape(images.shape)
+        return Inference(found.probabilities, restored, deviations, found.converged)

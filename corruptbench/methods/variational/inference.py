@@ -11,6 +11,7 @@ from corruptbench.methods.variational.prior import Prior
 from corruptbench.methods.variational.step import Fit, Space, deviation_moments, fit_components
 
 GAMMA_SHAPE = GAMMA_RATE = 1e-5  # the paper's a and b
+TOLERANCE = 1e-3  # the most that a class's probability moves in a step, once converged
 
 
 class Schedule(NamedTuple):
@@ -50,6 +51,7 @@ class Posterior(NamedTuple):
     restored: Array  # ⟨x⟩, (n, pixels); meaningful only when restoring
     noise: Array  # 1 / ⟨θ⟩, (n, pixels); likewise
     log_evidence: Array  # log Σ p N(y | m, S) at the last step 1; needs the determinant
+    converged: Array  # (n,) pruning left one class, or the last step moved none beyond TOLERANCE
 
 
 def safe_precision(prior: Prior) -> Any:
@@ -77,16 +79,22 @@ def infer(
         noise = (images - restored) ** 2
 
     active, alive = np.arange(len(images)), np.ones(candidates.shape, dtype=bool)
+    probabilities = np.full((len(images), classes), np.nan)
+    converged = np.full(len(images), schedule.iterations == 0)
     for remaining in reversed(range(schedule.iterations)):
         batch = _Batch(components, images[active], noise, candidates[active], alive)
         current, log_evidence[active] = normalise_rows(batch.scores(schedule.determinant))
         current *= alive
         shares[active] = current
         alive = alive & _survivors(current, schedule.pruning)
+        best = labels[active, current.argmax(axis=1)]
+        contested = (alive & (labels[active] != best[:, None])).any(axis=1)
+        latest = _by_class(current, labels[active], classes)
+        moved = np.abs(latest - probabilities[active]).max(axis=1)
+        probabilities[active], converged[active] = latest, ~contested | (moved < TOLERANCE)
         going_on = np.full(len(active), restore)
         if not restore and remaining:
-            best = labels[active, current.argmax(axis=1)]
-            going_on = (alive & (labels[active] != best[:, None])).any(axis=1)
+            going_on = contested
             shares[active] = current * alive
         if not going_on.any():
             break
@@ -97,9 +105,14 @@ def infer(
         noise = (np.maximum(squared[going_on], 0) / 2 + GAMMA_RATE) / (0.5 + GAMMA_SHAPE)
         active, alive = active[going_on], alive[going_on]
 
-    slots = (np.arange(len(images))[:, None] * classes + labels).ravel()
-    totals = np.bincount(slots, shares.ravel(), len(images) * classes).reshape(-1, classes)
-    return Posterior(totals / totals.sum(axis=1, keepdims=True), restored, noise, log_evidence)
+    return Posterior(_by_class(shares, labels, classes), restored, noise, log_evidence, converged)
+
+
+def _by_class(shares: Array, labels: Array, classes: int) -> Array:
+    """Eq. 15: a class's probability is the sum of its components' p̃."""
+    slots = (np.arange(len(labels))[:, None] * classes + labels).ravel()
+    totals = np.bincount(slots, shares.ravel(), len(labels) * classes).reshape(-1, classes)
+    return totals / totals.sum(axis=1, keepdims=True)
 
 
 class _Pairs(NamedTuple):

@@ -38,26 +38,32 @@ class Mixture(NamedTuple):
         return normalise_rows(self.log_joint(points))[1]
 
 
+class EMResult(NamedTuple):
+    mixture: Mixture
+    steps: int
+    converged: bool  # the last step raised the likelihood by less than the tolerance
+
+
 def statistics_of(points: Array) -> Array:
     squares = np.einsum("ij,ij->i", points, points)
     return np.column_stack([points, squares, np.ones_like(squares)])
 
 
-def fit_mixture(points: Array, components: int, rng: np.random.Generator) -> Mixture:
+def fit_mixture(points: Array, components: int, rng: np.random.Generator) -> EMResult:
     """EM from k-means++ seeds. Each step is one matrix product with the points' statistics."""
     floor = max(_FLOOR_AS_SHARE_OF_VARIANCE * float(points.var(axis=0).mean()), SMALLEST_VARIANCE)
     statistics = statistics_of(points)
     nearest = _nearest_seeds(points, components, rng)
     shares = (nearest[:, None] == np.unique(nearest)).astype(points.dtype)
     previous = -np.inf
-    for _ in range(_MOST_EM_STEPS):
+    for step in range(1, _MOST_EM_STEPS + 1):
         mixture = _maximise(shares.T @ statistics, floor)
         # Transposed in memory, so that the sums over components run along whole rows of points.
         shares, log_density = normalise_rows((mixture.natural_parameters() @ statistics.T).T)
         if log_density.mean() - previous < _EM_TOLERANCE:
-            break
+            return EMResult(mixture, step, True)
         previous = log_density.mean()
-    return mixture
+    return EMResult(mixture, _MOST_EM_STEPS, False)
 
 
 def _maximise(sums: Array, floor: float) -> Mixture:
@@ -78,8 +84,8 @@ def choose_components(points: Array, rng: np.random.Generator, origins: Array | 
     best, best_score, misses, size = 1, -np.inf, 0, 1
     while size <= originals // 2 and misses < _PATIENCE:
         score = sum(
-            fit_mixture(points[folds != fold], size, rng).log_density(points[folds == fold]).sum()
-            for fold in np.unique(folds)
+            fit_mixture(points[~out], size, rng).mixture.log_density(points[out]).sum()
+            for out in folds == np.unique(folds)[:, None]
         )
         if score > best_score:
             best, best_score, misses = size, score, 0

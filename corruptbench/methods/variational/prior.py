@@ -35,6 +35,9 @@ class Prior(NamedTuple):
     refinement_steps: int
     # What the steps were chosen by, if they were: rows of (steps, share of images labelled right).
     held_out_accuracy: Array = np.empty((0, 2))
+    # One entry for each mixture that EM fitted, by eigenspace and then class; none for kernels.
+    em_steps: Array = np.empty(0, dtype=int)
+    em_converged: Array = np.empty(0, dtype=bool)
 
     @property
     def labels(self) -> Array:

@@ -12,7 +12,12 @@ from corruptbench.methods.maths.l1 import l1_distances
 from corruptbench.methods.maths.ppca import Eigenspace, fit_ppca
 from corruptbench.methods.training_set import TrainingSet
 from corruptbench.methods.variational.kernel_density import fit_kernel_densities
-from corruptbench.methods.variational.mixture import Mixture, choose_components, fit_mixture
+from corruptbench.methods.variational.mixture import (
+    EMResult,
+    Mixture,
+    choose_components,
+    fit_mixture,
+)
 from corruptbench.methods.variational.prior import LocalPrior, Prior, with_equal_classes
 from corruptbench.methods.variational.refinement import Problem, refine
 
@@ -38,17 +43,17 @@ def fit_prior(train: TrainingSet, recipe: Recipe, rng: np.random.Generator) -> P
     groups = train.by_group()
     spaces = [fit_ppca(group.flat, recipe.dimensions) for group in groups]
     sizes = [_mixture_sizes(g, space, recipe, rng) for g, space in zip(groups, spaces, strict=True)]
-    problems = [
-        _problem(*arguments, recipe, rng) for arguments in zip(groups, spaces, sizes, strict=True)
-    ]
+    fits = [_fit_classes(*each, recipe, rng) for each in zip(groups, spaces, sizes, strict=True)]
     steps, curve = recipe.steps, np.empty((0, 2))
     if steps is None:
         steps, curve = _choose_steps(groups, sizes, recipe, rng)
     refined = [
         LocalPrior(space, p.mixture._replace(means=refine(p, steps)), p.component_labels)
-        for space, p in zip(spaces, problems, strict=True)
+        for space, (p, _) in zip(spaces, fits, strict=True)
     ]
-    return Prior(with_equal_classes(refined), steps, curve)
+    em_steps = np.array([run.steps for _, runs in fits for run in runs], dtype=int)
+    em_converged = np.array([run.converged for _, runs in fits for run in runs], dtype=bool)
+    return Prior(with_equal_classes(refined), steps, curve, em_steps, em_converged)
 
 
 def _mixture_sizes(
@@ -64,23 +69,25 @@ def _mixture_sizes(
     }
 
 
-def _problem(
+def _fit_classes(
     group: TrainingSet,
     space: Eigenspace,
     sizes: dict[int, int],
     recipe: Recipe,
     rng: np.random.Generator,
-) -> Problem:
+) -> tuple[Problem, list[EMResult]]:
     """Fit each class's density in the eigenspace, and pose their joint refinement."""
     present, counts = np.unique(group.labels, return_counts=True)
     points = space.project(group.flat)
     classes = [points[group.labels == label] for label in present]
     origins = [numbered(group.origins, len(group))[group.labels == label] for label in present]
+    runs = []
     if recipe.kernels:
         densities = fit_kernel_densities(classes, recipe.shared_width, origins)
     else:
-        densities = [fit_mixture(c, sizes[k], rng) for c, k in zip(classes, present, strict=True)]
-    return Problem(
+        runs = [fit_mixture(c, sizes[k], rng) for c, k in zip(classes, present, strict=True)]
+        densities = [run.mixture for run in runs]
+    problem = Problem(
         Mixture._make(map(np.concatenate, zip(*densities, strict=True))),
         np.repeat(present, [len(density.means) for density in densities]),
         np.concatenate(classes),
@@ -89,6 +96,7 @@ def _problem(
         recipe.leave_one_out,
         np.concatenate(origins),
     )
+    return problem, runs
 
 
 def _choose_steps(
@@ -111,7 +119,7 @@ def _choose_steps(
             held_out = folds[turn % len(folds)]
             known, unknown = groups[index].take(~held_out), groups[index].take(held_out)
             space = fit_ppca(known.flat, recipe.dimensions)
-            problem = _problem(known, space, sizes[index], recipe, rng)
+            problem, _ = _fit_classes(known, space, sizes[index], recipe, rng)
             path = _means_after(problem, choices)
             correct += [_count_correct(problem, means, space, unknown) for means in path]
             seen += len(unknown)

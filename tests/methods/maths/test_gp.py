@@ -59,9 +59,10 @@ def fitted(variation, kernel="gaussian"):
         roots = [empirical.scatter_root(*part, sample.means) for part in parts]
         choose = partial(class_models.stationary, sample, roots)
     else:
-        spreads = empirical.spreads(images, labels, sample, variation == "pooled")
+        spreads = empirical.spreads(images, labels, sample, variation)
         noises = [empirical.shrink(spread, 0.2, sample.variance) for spread in spreads]
-        choose = partial(class_models.given, sample, noises)
+        search = class_models.per_pixel if variation == "diagonal" else class_models.given
+        choose = partial(search, sample, noises)
     return class_models.fit(sample, SHAPE, kernel, choose), images, labels
 
 
@@ -116,7 +117,7 @@ def test_the_grid_basis_diagonalises_the_kernel(kernel, shape):
 
 
 @pytest.mark.parametrize("kernel", ["gaussian", "laplace"])
-@pytest.mark.parametrize("variation", ["white", "stationary", "pooled", "class"])
+@pytest.mark.parametrize("variation", ["white", "stationary", "diagonal", "pooled", "class"])
 def test_a_fitted_class_is_the_dense_gp_at_a_peak_of_the_evidence(variation, kernel):
     model, images, labels = fitted(variation, kernel)
 
@@ -141,7 +142,7 @@ def test_a_fitted_class_is_the_dense_gp_at_a_peak_of_the_evidence(variation, ker
             assert sum(fit[2] for fit in dense_fits(**{name: factor})) < peak
 
 
-@pytest.mark.parametrize("variation", ["white", "stationary", "pooled", "class"])
+@pytest.mark.parametrize("variation", ["white", "stationary", "diagonal", "pooled", "class"])
 def test_missing_pixels_are_integrated_out(variation):
     model, _, _ = fitted(variation)
     rng = np.random.default_rng(0)
@@ -159,6 +160,14 @@ def test_missing_pixels_are_integrated_out(variation):
             close(density, law.logpdf(image[seen]) if seen.any() else 0)
 
 
+def test_a_variance_for_each_pixel_is_diagonal_over_the_pixels():
+    model, images, labels = fitted("diagonal")
+    pooled = empirical.summarise(images, labels).variance
+    for label, known in enumerate(model.classes):
+        variances = 0.8 * images[labels == label].var(axis=0, ddof=1) + 0.2 * pooled
+        close(dense(known.variation, model.basis), np.diag(variances))
+
+
 def test_draws_follow_the_predictive():
     model, _, _ = fitted("class")
     known = model.classes[0]
@@ -169,14 +178,15 @@ def test_draws_follow_the_predictive():
 
 
 @pytest.mark.parametrize("count", [3, 40])
-@pytest.mark.parametrize("pooled", [False, True])
-def test_shrinking_mixes_the_sample_covariance_with_white(count, pooled):
+@pytest.mark.parametrize("estimate", ["diagonal", "pooled", "class"])
+def test_shrinking_mixes_the_sample_covariance_with_white(count, estimate):
     images, labels = two_classes(count)
     own = [np.cov(images[labels == label].T) for label in (0, 1)]
     both = np.average(own, axis=0, weights=[count - 1, count + 1])
     sample = empirical.summarise(images, labels)
-    spreads = empirical.spreads(images, labels, sample, pooled)
-    for spread, expected in zip(spreads, [both] if pooled else own, strict=True):
+    spreads = empirical.spreads(images, labels, sample, estimate)
+    wanted = {"diagonal": np.array(own) * np.eye(12), "pooled": [both], "class": own}
+    for spread, expected in zip(spreads, wanted[estimate], strict=True):
         found = dense(empirical.shrink(spread, 0.3, sample.variance))
         close(found, 0.7 * expected + 0.3 * both.diagonal().mean() * np.eye(12))
 
@@ -185,7 +195,7 @@ def test_beyond_the_largest_rank_directions_share_their_variance(monkeypatch):
     monkeypatch.setattr(empirical, "MAX_RANK", 4)
     images, labels = two_classes(40)
     sample = empirical.summarise(images, labels)
-    spreads = empirical.spreads(images, labels, sample, False)
+    spreads = empirical.spreads(images, labels, sample, "class")
     exact = np.linalg.eigvalsh(np.cov(images[labels == 0].T))
     found = np.linalg.eigvalsh(dense(empirical.shrink(spreads[0], 0, 1)))
     close(found, [exact[:8].mean()] * 8 + list(exact[8:]))

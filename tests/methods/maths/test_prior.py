@@ -44,7 +44,8 @@ def test_ppca_is_the_leading_eigenvectors_and_the_mean_of_the_rest(seed, count):
 def test_em_finds_what_scikit_learn_finds():
     rng = np.random.default_rng(0)
     points = blobs(rng, 3)
-    ours = fit_mixture(points, 3, rng)
+    ours, _, converged = fit_mixture(points, 3, rng)
+    assert converged
     theirs = GaussianMixture(3, covariance_type="spherical", random_state=0).fit(points)
     assert_allclose(ours.log_density(points), theirs.score_samples(points), atol=1e-4)
 
@@ -57,7 +58,7 @@ def test_cross_validation_finds_the_number_of_blobs(count):
 
 def test_duplicates_do_not_collapse_a_component():
     rng = np.random.default_rng(0)
-    mixture = fit_mixture(np.repeat(rng.normal(size=(3, 4)), 10, axis=0), 5, rng)
+    mixture = fit_mixture(np.repeat(rng.normal(size=(3, 4)), 10, axis=0), 5, rng).mixture
     assert len(mixture.means) == 3
     assert mixture.variances.min() > 1e-3
 

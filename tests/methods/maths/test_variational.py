@@ -126,6 +126,21 @@ def test_shortlist_pruning_and_early_exit_equal_the_plain_loop(seed, shortlist, 
         assert_allclose(found.restored, restored, atol=1e-8)
 
 
+@given(seeds, st.integers(2, 12))
+def test_without_pruning_converged_means_that_the_last_step_moved_no_class(seed, steps):
+    prior, images = random_case(seed, images=20)
+    before, after = (run(prior, images, pruning=None, iterations=n) for n in (steps - 1, steps))
+    moved = np.abs(after.probabilities - before.probabilities).max(axis=1)
+    assert (after.converged == (moved < 1e-3) | (np.ptp(prior.labels) == 0)).all()
+
+
+@given(seeds, st.integers(1, 5))
+def test_restoring_does_not_change_which_images_converged(seed, steps):
+    prior, images = random_case(seed, images=20)
+    quick, whole = (run(prior, images, restore, iterations=steps) for restore in (False, True))
+    assert (quick.converged == whole.converged).all()
+
+
 def test_no_iterations_gives_the_class_of_the_nearest_mean():
     prior, images = random_case(2, images=30)
     means = np.array([mean for _, mean, _ in dense_components(prior)])
