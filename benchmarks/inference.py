@@ -47,7 +47,7 @@ def operations(model: Any, images: Array) -> float:
 def against_the_plain_loop(case: Case, rate: float) -> dict[str, str]:
     every = max(len(case.damaged) // 1400, 1)  # the plain loop takes minutes on all the faces
     model, images, truth = case.models["VB"], case.damaged[::every], case.data.test.labels[::every]
-    loop = PlainLoop(model.parts_["prior"], len(model.classes_), inference.Schedule())
+    loop = PlainLoop(model.parts_["prior"], len(model.classes_), inference.InferenceSettings())
     answers = []
     plain = seconds(lambda: answers.append(loop.predict(model.scale_.normalise(images))), rounds=1)
     tuned = seconds(lambda: answers.append(model.predict_proba(images).argmax(axis=1)))

@@ -9,16 +9,16 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from corruptbench.images import Array
-from corruptbench.methods.variational.inference import Schedule
+from corruptbench.methods.variational.inference import InferenceSettings
 from corruptbench.methods.variational.prior import LocalPrior, Prior
 
 A = B = 1e-5
 
 
 class PlainLoop:
-    def __init__(self, prior: Prior, classes: int, schedule: Schedule) -> None:
-        assert schedule.first_precision == "broad"
-        self.spaces, self.classes, self.schedule = prior.spaces, classes, schedule
+    def __init__(self, prior: Prior, classes: int, settings: InferenceSettings) -> None:
+        assert settings.first_precision == "broad"
+        self.spaces, self.classes, self.settings = prior.spaces, classes, settings
         self.means = np.vstack(
             [s.mixture.means @ s.space.basis.T + s.space.centre for s in prior.spaces]
         )
@@ -32,9 +32,9 @@ class PlainLoop:
 
     def infer(self, y: Array) -> tuple[Array, Array]:
         """The class probabilities and the restored image."""
-        alive = np.argsort(cdist(y[None], self.means, "cityblock")[0])[: self.schedule.shortlist]
+        alive = np.argsort(cdist(y[None], self.means, "cityblock")[0])[: self.settings.shortlist]
         theta = np.full(len(y), 0.25)
-        for _ in range(self.schedule.iterations):
+        for _ in range(self.settings.iterations):
             scores = self.log_weights[alive]
             deviation, variance = np.empty((2, len(alive), len(y)))
             for home in np.unique(self.homes[alive]):
@@ -48,9 +48,9 @@ class PlainLoop:
             probabilities = np.bincount(self.labels[alive], shares, self.classes)
             restored = y - shares @ deviation
             theta = (0.5 + A) / (shares @ (deviation**2 + variance) / 2 + B)
-            if self.schedule.pruning is not None:
+            if self.settings.pruning is not None:
                 order = np.argsort(-shares)
-                enough = np.searchsorted(shares[order].cumsum(), self.schedule.pruning, "right")
+                enough = np.searchsorted(shares[order].cumsum(), self.settings.pruning, "right")
                 alive = alive[order[: enough + 1]]
         return probabilities, restored
 
@@ -68,7 +68,7 @@ class PlainLoop:
         error = y - self.means[chosen]
         solved = w * error - (error @ rotated * shrink) @ rotated.T
         cost = (error * solved).sum(axis=1)
-        if self.schedule.determinant:
+        if self.settings.determinant:
             cost += np.log1p(beta * values).sum(axis=1) - np.log(w).sum()
         diagonal = w - shrink @ (rotated**2).T
         return cost, solved / theta, 1 / theta - diagonal / theta**2

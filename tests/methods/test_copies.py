@@ -16,7 +16,7 @@ from corruptbench.methods.part import fit_part
 from corruptbench.methods.robust.exemplars import fit_exemplars
 from corruptbench.methods.training_set import TrainingSet
 from corruptbench.methods.variational.mixture import Mixture, choose_components
-from corruptbench.methods.variational.refinement import Problem, objective
+from corruptbench.methods.variational.refinement import RefinementProblem, objective
 from corruptbench.settings import load_kind
 
 DIGITS = load_digits(n_class=3)
@@ -88,7 +88,9 @@ def test_leave_one_out_refinement_leaves_the_copies_out_too():
 
     def value(rows, origins):
         mixture = Mixture(np.full(len(rows), -np.log(len(rows))), points[rows], np.ones(len(rows)))
-        problem = Problem(mixture, labels[rows], points[rows], labels[rows], 1.0, True, origins)
+        problem = RefinementProblem(
+            mixture, labels[rows], points[rows], labels[rows], 1.0, True, origins
+        )
         return objective(problem, mixture.means)[0]
 
     twice = np.repeat(np.arange(6), 2)

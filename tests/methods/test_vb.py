@@ -16,7 +16,7 @@ from benchmarks.plain_loop import PlainLoop
 from corruptbench import VBClassifier
 from corruptbench.corruptions.noise import Impulse
 from corruptbench.datasets.usps import USPS
-from corruptbench.methods.variational.inference import Schedule
+from corruptbench.methods.variational.inference import InferenceSettings
 
 DIGITS = load_digits()
 TRAIN, LABELS, CLEAN, TRUTH = (
@@ -150,5 +150,5 @@ def test_single_precision_gives_the_plain_loops_labels_on_usps(mirror):
     model = VBClassifier(dimensions=30, components=20, refinement="none")
     model.fit(data.train.images, data.train.labels)
     images = Impulse(0.4)(data.test.images[:600], np.random.default_rng(0)).images
-    reference = PlainLoop(model.parts_["prior"], 10, Schedule()).predict(images)
+    reference = PlainLoop(model.parts_["prior"], 10, InferenceSettings()).predict(images)
     assert (model.predict(images) == reference).mean() >= 0.995

@@ -13,7 +13,7 @@ import numpy as np
 from corruptbench.images import BLACK, Array
 from corruptbench.methods.gp import posterior
 from corruptbench.methods.gp.covariance import Covariance, diagonal
-from corruptbench.methods.gp.empirical import VARIANCE_FLOOR, Sample
+from corruptbench.methods.gp.empirical import VARIANCE_FLOOR, ClassStatistics
 from corruptbench.methods.gp.kernels import GridBasis, Kernel, eigenbasis, grid_basis
 
 _AMPLITUDES = posterior.Range(1e-6, 1.0, 1e3)
@@ -35,26 +35,28 @@ class Posteriors(NamedTuple):
     classes: list[ClassPosterior]
 
 
-class _Choice(NamedTuple):
+class _Optimum(NamedTuple):
     evidence: float  # without the terms that no hyper-parameter moves
     amplitude: float
     variation: Covariance
 
 
-Chooser: TypeAlias = Callable[[GridBasis], list[_Choice]]
+EvidenceSearch: TypeAlias = Callable[[GridBasis], list[_Optimum]]
 
 
-def fit(sample: Sample, shape: tuple[int, int], kernel: Kernel, choose: Chooser) -> Posteriors:
+def fit(
+    sample: ClassStatistics, shape: tuple[int, int], kernel: Kernel, search: EvidenceSearch
+) -> Posteriors:
     """Maximise the evidence, summed over the classes, and condition each class on its images."""
 
     def evidence(length: float) -> float:
-        return sum(choice.evidence for choice in choose(grid_basis(kernel, shape, length)))
+        return sum(optimum.evidence for optimum in search(grid_basis(kernel, shape, length)))
 
     length = posterior.best_length(evidence, _SHORTEST_LENGTH, max(shape))
     basis = grid_basis(kernel, shape, length)
     classes = []
     for (count, mean), (_, amplitude, noise) in zip(
-        _seen(sample, basis), choose(basis), strict=True
+        _counts_and_means(sample, basis), search(basis), strict=True
     ):
         found = posterior.posterior(amplitude * basis.eigenvalues, noise, mean, count)
         picture = BLACK + basis.pixels(found.mean).reshape(shape)
@@ -62,33 +64,37 @@ def fit(sample: Sample, shape: tuple[int, int], kernel: Kernel, choose: Chooser)
     return Posteriors(length, basis, classes)
 
 
-def white(sample: Sample, basis: GridBasis) -> list[_Choice]:
+def white(sample: ClassStatistics, basis: GridBasis) -> list[_Optimum]:
     """W = w·I, the simplest diagonal. Only the sum w + σ² can be told from data."""
     size = len(basis.eigenvalues)
     scatters = [np.full(size, total / size) for total in sample.scatters]
-    return _diagonal_choices(sample, basis, scatters, posterior.Range(0, 0, 0))
+    return _stationary_optima(sample, basis, scatters, posterior.Range(0, 0, 0))
 
 
-def stationary(sample: Sample, roots: list[Array], basis: GridBasis) -> list[_Choice]:
+def stationary(sample: ClassStatistics, roots: list[Array], basis: GridBasis) -> list[_Optimum]:
     """W is the kernel again, with an amplitude of its own. `roots` are roots of each class's Z."""
     scatters = [(basis.coordinates(root) ** 2).sum(axis=0) for root in roots]
     smooth = posterior.Range(VARIANCE_FLOOR, sample.variance, _LARGEST_VARIANCE)
-    return _diagonal_choices(sample, basis, scatters, smooth)
+    return _stationary_optima(sample, basis, scatters, smooth)
 
 
-def given(sample: Sample, variations: list[Covariance], basis: GridBasis) -> list[_Choice]:
+def given(
+    sample: ClassStatistics, variations: list[Covariance], basis: GridBasis
+) -> list[_Optimum]:
     """V is known, one for all classes or one each: white plus low rank, over the pixels."""
     rotated = [Covariance(v.diagonal, basis.coordinates(v.factor)) for v in variations]
-    choices = []
-    for label, (count, mean) in enumerate(_seen(sample, basis)):
+    optima = []
+    for label, (count, mean) in enumerate(_counts_and_means(sample, basis)):
         noise = rotated[label % len(rotated)]
         evidence = partial(_given_evidence, basis.eigenvalues, noise, mean, count)
-        height, (amplitude,) = posterior.maximise(evidence, _AMPLITUDES)
-        choices.append(_Choice(height, float(amplitude), noise))
-    return choices
+        peak, (amplitude,) = posterior.maximise(evidence, _AMPLITUDES)
+        optima.append(_Optimum(peak, float(amplitude), noise))
+    return optima
 
 
-def per_pixel(sample: Sample, variations: list[Covariance], basis: GridBasis) -> list[_Choice]:
+def per_pixel(
+    sample: ClassStatistics, variations: list[Covariance], basis: GridBasis
+) -> list[_Optimum]:
     """The same as `given`, for a V that is diagonal over the pixels and so has full rank.
 
     Pixels divided by their deviations have white noise, and the kernel V^-½ K V^-½. In its
@@ -96,16 +102,16 @@ def per_pixel(sample: Sample, variations: list[Covariance], basis: GridBasis) ->
     """
     rotation = basis.rows(np.arange(len(basis.eigenvalues)))
     kernel, unit = rotation * basis.eigenvalues @ rotation.T, diagonal(np.ones(len(rotation)))
-    choices = []
+    optima = []
     for count, mean, (floor, factor) in zip(sample.counts, sample.means, variations, strict=True):
         deviations = np.sqrt(floor + (factor**2).sum(axis=0))
         eigenvalues, vectors = eigenbasis(kernel / np.outer(deviations, deviations))
         whitened = (mean - BLACK) / deviations @ vectors
         evidence = partial(_given_evidence, eigenvalues, unit, whitened, count)
-        height, (amplitude,) = posterior.maximise(evidence, _AMPLITUDES)
+        peak, (amplitude,) = posterior.maximise(evidence, _AMPLITUDES)
         noise = Covariance(floor, basis.coordinates(factor))
-        choices.append(_Choice(height, float(amplitude), noise))
-    return choices
+        optima.append(_Optimum(peak, float(amplitude), noise))
+    return optima
 
 
 def _given_evidence(
@@ -114,21 +120,21 @@ def _given_evidence(
     return posterior.mean_evidence(amplitude * eigenvalues, noise, mean, count)
 
 
-def _diagonal_choices(
-    sample: Sample, basis: GridBasis, scatters: list[Array], smooth: posterior.Range
-) -> list[_Choice]:
-    choices = []
-    for (count, mean), scatter in zip(_seen(sample, basis), scatters, strict=True):
+def _stationary_optima(
+    sample: ClassStatistics, basis: GridBasis, scatters: list[Array], smooth: posterior.Range
+) -> list[_Optimum]:
+    optima = []
+    for (count, mean), scatter in zip(_counts_and_means(sample, basis), scatters, strict=True):
         # A class of one image, or of copies, would otherwise be certain that it never varies.
         floor = max(sample.variance / count**2, VARIANCE_FLOOR)
         rough = posterior.Range(floor, sample.variance, _LARGEST_VARIANCE)
-        evidence = partial(_diagonal_evidence, basis.eigenvalues, mean, scatter, count)
-        height, (amplitude, w, noise) = posterior.maximise(evidence, _AMPLITUDES, smooth, rough)
-        choices.append(_Choice(height, float(amplitude), diagonal(w * basis.eigenvalues + noise)))
-    return choices
+        evidence = partial(_stationary_evidence, basis.eigenvalues, mean, scatter, count)
+        peak, (amplitude, w, noise) = posterior.maximise(evidence, _AMPLITUDES, smooth, rough)
+        optima.append(_Optimum(peak, float(amplitude), diagonal(w * basis.eigenvalues + noise)))
+    return optima
 
 
-def _diagonal_evidence(
+def _stationary_evidence(
     eigenvalues: Array, mean: Array, scatter: Array, count: int, *hyper: float
 ) -> float:
     amplitude, smooth, rough = hyper
@@ -137,6 +143,6 @@ def _diagonal_evidence(
     return of_mean + posterior.scatter_evidence(noise, scatter, count)
 
 
-def _seen(sample: Sample, basis: GridBasis) -> list[tuple[int, Array]]:
+def _counts_and_means(sample: ClassStatistics, basis: GridBasis) -> list[tuple[int, Array]]:
     """Each class's count, and its mean as a departure from the prior's, in the basis."""
     return list(zip(sample.counts.tolist(), basis.coordinates(sample.means - BLACK), strict=True))

@@ -53,14 +53,14 @@ class GPClassifier(ImageClassifier):
     def _infer(self, images: Array, groups: Array | None, restore: bool) -> Inference:
         _, basis, classes = self._posteriors
         densities = predictive.log_densities(basis, self._predictives, flatten(images))
-        log_counts = np.log([known.images for known in classes])
+        log_counts = np.log([posterior.images for posterior in classes])
         return Inference(normalise_rows(densities + log_counts)[0])
 
     def class_pictures(self, rng: np.random.Generator) -> dict[str, Array]:
         _, basis, classes = self._posteriors
-        draws = [predictive.draw(basis, known, _DRAWS_SHOWN, rng) for known in classes]
+        draws = [predictive.draw(basis, posterior, _DRAWS_SHOWN, rng) for posterior in classes]
         return {
-            "Posterior means": np.array([[known.mean for known in classes]]),
+            "Posterior means": np.array([[posterior.mean for posterior in classes]]),
             "Draws from the predictive": np.stack(draws, axis=1),
         }
 

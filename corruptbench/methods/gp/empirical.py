@@ -20,7 +20,7 @@ _ENOUGH_HELD_OUT = 5000
 _CHUNK_ROWS = 4096
 
 
-class Spread(NamedTuple):
+class SampleCovariance(NamedTuple):
     """A sample covariance: `variances` along the orthonormal `axes`, and `rest` across them."""
 
     axes: Array  # (rank, d)
@@ -28,7 +28,7 @@ class Spread(NamedTuple):
     rest: float
 
 
-class Sample(NamedTuple):
+class ClassStatistics(NamedTuple):
     counts: Array  # (classes,)
     means: Array  # (classes, d)
     scatters: Array  # (classes,) tr Z: each class's sum of squares about its mean
@@ -40,7 +40,7 @@ class Sample(NamedTuple):
         return max(float(self.scatters.sum() / freedom), VARIANCE_FLOOR)
 
 
-def summarise(images: Array, labels: Array) -> Sample:
+def summarise(images: Array, labels: Array) -> ClassStatistics:
     """The one pass over the flat images that the stated model needs."""
     counts = np.bincount(labels)
     means, scatters = np.zeros((len(counts), images.shape[1])), np.zeros(len(counts))
@@ -49,7 +49,7 @@ def summarise(images: Array, labels: Array) -> Sample:
         means[label] = members.mean(axis=0)
         members -= means[label]
         scatters[label] = np.vdot(members, members)
-    return Sample(counts, means, scatters)
+    return ClassStatistics(counts, means, scatters)
 
 
 def scatter_root(images: Array, labels: Array, means: Array, rank: int | None = None) -> Array:
@@ -68,7 +68,9 @@ def scatter_root(images: Array, labels: Array, means: Array, rank: int | None = 
     return (vectors * np.sqrt(values)).T
 
 
-def spreads(images: Array, labels: Array, sample: Sample, estimate: Estimate) -> list[Spread]:
+def sample_covariances(
+    images: Array, labels: Array, sample: ClassStatistics, estimate: Estimate
+) -> list[SampleCovariance]:
     """One for each class, or one in all if they pool it."""
     classes, pooled = np.arange(len(sample.counts)), estimate == "pooled"
     if estimate == "diagonal":
@@ -81,23 +83,27 @@ def spreads(images: Array, labels: Array, sample: Sample, estimate: Estimate) ->
         freedom = max((sample.counts[members] - 1).sum(), 1)
         left_over = max(sample.scatters[members].sum() - squares.sum(), 0)
         rest = left_over / max(images.shape[1] - len(root), 1) / freedom
-        found.append(Spread(root / np.sqrt(squares)[:, None], squares / freedom, rest))
+        found.append(SampleCovariance(root / np.sqrt(squares)[:, None], squares / freedom, rest))
     return found
 
 
-def _pixel_variances(images: Array, labels: Array, sample: Sample) -> list[Spread]:
+def _pixel_variances(
+    images: Array, labels: Array, sample: ClassStatistics
+) -> list[SampleCovariance]:
     axes, found = np.eye(images.shape[1]), []
     for label, (count, mean) in enumerate(zip(sample.counts, sample.means, strict=True)):
         variances = ((images[labels == label] - mean) ** 2).sum(axis=0) / max(count - 1, 1)
-        found.append(Spread(axes, variances, float(variances.min())))
+        found.append(SampleCovariance(axes, variances, float(variances.min())))
     return found
 
 
-def shrink(spread: Spread, shrinkage: float, variance: float) -> Covariance:
+def shrink(covariance: SampleCovariance, shrinkage: float, variance: float) -> Covariance:
     """V = (1 − s) S + s · variance · I."""
-    along = (1 - shrinkage) * np.maximum(spread.variances - spread.rest, 0)
-    white = (1 - shrinkage) * spread.rest + shrinkage * variance
-    return Covariance(np.full(spread.axes.shape[1], white), np.sqrt(along)[:, None] * spread.axes)
+    along = (1 - shrinkage) * np.maximum(covariance.variances - covariance.rest, 0)
+    white = (1 - shrinkage) * covariance.rest + shrinkage * variance
+    return Covariance(
+        np.full(covariance.axes.shape[1], white), np.sqrt(along)[:, None] * covariance.axes
+    )
 
 
 def choose_shrinkage(
@@ -108,7 +114,7 @@ def choose_shrinkage(
     for held_out in stratified_folds(labels, _FOLDS, origins):
         known, known_labels = images[~held_out], labels[~held_out]
         sample = summarise(known, known_labels)
-        fitted = spreads(known, known_labels, sample, estimate)
+        fitted = sample_covariances(known, known_labels, sample, estimate)
         found = labels_by_shrinkage(images[held_out], sample, fitted, SHRINKAGES)
         correct += (found == labels[held_out, None]).sum(axis=0)
         scored += len(found)
@@ -119,7 +125,7 @@ def choose_shrinkage(
 
 
 def labels_by_shrinkage(
-    images: Array, sample: Sample, fitted: list[Spread], shrinkages: Array
+    images: Array, sample: ClassStatistics, fitted: list[SampleCovariance], shrinkages: Array
 ) -> Array:
     """The label that N(ȳ, V) gives each image under each shrinkage, (images, shrinkages).
 

@@ -45,15 +45,15 @@ class GPPart:
             absent = np.delete(train.classes, labels)[0]
             raise InputError(f"class {absent} has no training image")
         shrinkage = 0.0
-        choose: class_models.Chooser
+        search: class_models.EvidenceSearch
         if self.variation == "white":
-            choose = partial(class_models.white, sample)
+            search = partial(class_models.white, sample)
         elif self.variation == "stationary":
             roots = [
                 empirical.scatter_root(images[rows], labels[rows], sample.means)
                 for rows in labels == np.arange(len(sample.counts))[:, None]
             ]
-            choose = partial(class_models.stationary, sample, roots)
+            search = partial(class_models.stationary, sample, roots)
         else:
             if self.shrinkage == "auto":
                 shrinkage = empirical.choose_shrinkage(
@@ -61,13 +61,11 @@ class GPPart:
                 )
             else:
                 shrinkage = self.shrinkage
-            variations = [
-                empirical.shrink(spread, shrinkage, sample.variance)
-                for spread in empirical.spreads(images, labels, sample, self.variation)
-            ]
-            search = class_models.per_pixel if self.variation == "diagonal" else class_models.given
-            choose = partial(search, sample, variations)
-        return FittedGP(class_models.fit(sample, train.shape, self.kernel, choose), shrinkage)
+            covariances = empirical.sample_covariances(images, labels, sample, self.variation)
+            variations = [empirical.shrink(c, shrinkage, sample.variance) for c in covariances]
+            method = class_models.per_pixel if self.variation == "diagonal" else class_models.given
+            search = partial(method, sample, variations)
+        return FittedGP(class_models.fit(sample, train.shape, self.kernel, search), shrinkage)
 
 
 def _filled(train: TrainingSet) -> Array:

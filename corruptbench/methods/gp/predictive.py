@@ -21,10 +21,10 @@ class Predictive(NamedTuple):
 def predictives(model: Posteriors) -> list[Predictive]:
     return [
         Predictive(
-            model.basis.coordinates(known.mean.ravel()),
-            known.covariance.plus(known.variation).inverse(),
+            model.basis.coordinates(posterior.mean.ravel()),
+            posterior.covariance.plus(posterior.variation).inverse(),
         )
-        for known in model.classes
+        for posterior in model.classes
     ]
 
 
@@ -46,17 +46,19 @@ def log_densities(basis: GridBasis, classes: list[Predictive], images: Array) ->
         densities[:, label] = precision.log_density(residuals)
         if gaps:
             block = precision.between(directions)
-            pulls = precision.times(residuals) @ directions.T
+            gradients = precision.times(residuals) @ directions.T
             for rows, gap in gaps:
-                gain = _integral(block[np.ix_(gap, gap)], pulls[np.ix_(rows, gap)])
+                gain = _integral(block[np.ix_(gap, gap)], gradients[np.ix_(rows, gap)])
                 densities[rows, label] += gain
     return densities
 
 
-def draw(basis: GridBasis, known: ClassPosterior, count: int, rng: np.random.Generator) -> Array:
+def draw(
+    basis: GridBasis, posterior: ClassPosterior, count: int, rng: np.random.Generator
+) -> Array:
     """New images of one class, (count, height, width)."""
-    departures = basis.pixels(known.covariance.plus(known.variation).draw(count, rng))
-    return known.mean + departures.reshape(count, *known.mean.shape)
+    departures = basis.pixels(posterior.covariance.plus(posterior.variation).draw(count, rng))
+    return posterior.mean + departures.reshape(count, *posterior.mean.shape)
 
 
 def _by_pattern(missing: Array) -> list[tuple[Array, Array]]:
@@ -67,8 +69,8 @@ def _by_pattern(missing: Array) -> list[tuple[Array, Array]]:
     return [(np.array(rows), np.flatnonzero(missing[rows[0]])) for rows in rows_of.values()]
 
 
-def _integral(block: Array, pulls: Array) -> Array:
-    """log ∫ exp(−bᵀu − ½ uᵀ block u) du for each row b of `pulls`."""
+def _integral(block: Array, gradients: Array) -> Array:
+    """log ∫ exp(−bᵀu − ½ uᵀ block u) du for each row b of `gradients`."""
     lower = cholesky(block, lower=True, check_finite=False)
-    whitened = solve_triangular(lower, pulls.T, lower=True, check_finite=False)
+    whitened = solve_triangular(lower, gradients.T, lower=True, check_finite=False)
     return ((whitened**2).sum(axis=0) + len(block) * LOG_2PI) / 2 - np.log(lower.diagonal()).sum()

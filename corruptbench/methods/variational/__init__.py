@@ -1,1 +1,8 @@
-"""Yuan & Neubauer's variational inference (section 3.3, 3.4 and the appendix), on batches."""
+"""Yuan & Neubauer's variational Bayes, and its prior as a classifier of its own.
+
+The estimators are `gmm` and `classifier`; `parts` is what they learn. The rest is mathematics:
+
+    the prior    `prior` is the model. `prior_fitting` learns it, from `mixture` (EM) or
+                 `kernel_density`, and then `refinement`.
+    inference    `inference` is the loop, `step` its equations, and `lanes` their compiled solver.
+"""

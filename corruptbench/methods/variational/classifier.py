@@ -9,7 +9,12 @@ from numpy.typing import ArrayLike
 from corruptbench.images import BLACK, WHITE, Array, flatten
 from corruptbench.methods.base import Inference, RestoringClassifier
 from corruptbench.methods.variational.gmm import GMMClassifier
-from corruptbench.methods.variational.inference import Components, Schedule, infer, safe_precision
+from corruptbench.methods.variational.inference import (
+    Components,
+    InferenceSettings,
+    infer,
+    safe_precision,
+)
 from corruptbench.settings import Count, Fraction, Natural, Positive
 
 
@@ -64,10 +69,10 @@ class VBClassifier(GMMClassifier, RestoringClassifier):
         self._components = Components.of(prior, safe_precision(prior))
 
     def _infer(self, images: Array, groups: Array | None, restore: bool) -> Inference:
-        schedule = Schedule(*(getattr(self, name) for name in Schedule._fields))
+        settings = InferenceSettings(*(getattr(self, name) for name in InferenceSettings._fields))
         # The broad start trusts every pixel to within the training range, so none may lie beyond.
         pixels = np.clip(flatten(images), BLACK, WHITE)
-        found = infer(self._components, pixels, len(self.classes_), schedule, restore)
+        found = infer(self._components, pixels, len(self.classes_), settings, restore)
         if not restore:
             return Inference(found.probabilities, converged=found.converged)
         restored = np.clip(found.restored, BLACK, WHITE).reshape(images.shape)

@@ -8,13 +8,18 @@ from corruptbench.images import BLACK, WHITE, Array
 from corruptbench.methods.maths.distances import normalise_rows
 from corruptbench.methods.maths.l1 import l1_distances
 from corruptbench.methods.variational.prior import Prior
-from corruptbench.methods.variational.step import Fit, Space, deviation_moments, fit_components
+from corruptbench.methods.variational.step import (
+    ComponentPosteriors,
+    PackedPrior,
+    deviation_moments,
+    fit_components,
+)
 
 GAMMA_SHAPE = GAMMA_RATE = 1e-5  # the paper's a and b
 TOLERANCE = 1e-3  # the most that a class's probability moves in a step, once converged
 
 
-class Schedule(NamedTuple):
+class InferenceSettings(NamedTuple):
     first_precision: float | Literal["broad", "shortlist", "nearest"] = "broad"
     shortlist: int | None = 50
     pruning: float | None = 0.95
@@ -25,7 +30,7 @@ class Schedule(NamedTuple):
 class Components(NamedTuple):
     """The global mixture laid out for inference, its components in order of eigenspace."""
 
-    spaces: list[Space]
+    spaces: list[PackedPrior]
     starts: Array  # where each eigenspace's components begin, and the total
     means: Array  # m, (K, pixels)
     residues: Array
@@ -37,7 +42,7 @@ class Components(NamedTuple):
         sizes = [len(local.labels) for local in prior.spaces]
         means = [local.space.reconstruct(local.mixture.means) for local in prior.spaces]
         return cls(
-            [Space.of(local, dtype) for local in prior.spaces],
+            [PackedPrior.of(local, dtype) for local in prior.spaces],
             np.cumsum([0, *sizes]),
             np.concatenate(means).astype(dtype),
             np.repeat([local.space.residue for local in prior.spaces], sizes).astype(dtype),
@@ -65,65 +70,68 @@ def safe_precision(prior: Prior) -> Any:
 
 
 def infer(
-    components: Components, images: Array, classes: int, schedule: Schedule, restore: bool
+    components: Components, images: Array, classes: int, settings: InferenceSettings, restore: bool
 ) -> Posterior:
     """Infer each image's class. Unless restoring, an image leaves once one class survives."""
     images = images.astype(components.means.dtype)
-    candidates, nearest = _shortlist(components, images, schedule.shortlist)
+    candidates, nearest = _shortlist(components, images, settings.shortlist)
     labels = components.labels[candidates]
     # With no iterations the answer is the nearest mean.
-    shares = (candidates == nearest[:, None]).astype(float)
+    responsibilities = (candidates == nearest[:, None]).astype(float)
     restored, log_evidence = components.means[nearest], np.zeros(len(images))
-    noise = _first_noise(components, images, candidates, nearest, schedule)
-    if schedule.iterations == 0:
+    noise = _first_noise(components, images, candidates, nearest, settings)
+    if settings.iterations == 0:
         noise = (images - restored) ** 2
 
     active, alive = np.arange(len(images)), np.ones(candidates.shape, dtype=bool)
     probabilities = np.full((len(images), classes), np.nan)
-    converged = np.full(len(images), schedule.iterations == 0)
-    for remaining in reversed(range(schedule.iterations)):
+    converged = np.full(len(images), settings.iterations == 0)
+    for remaining in reversed(range(settings.iterations)):
         batch = _Batch(components, images[active], noise, candidates[active], alive)
-        current, log_evidence[active] = normalise_rows(batch.scores(schedule.determinant))
+        current, log_evidence[active] = normalise_rows(batch.scores(settings.determinant))
         current *= alive
-        shares[active] = current
-        alive = alive & _survivors(current, schedule.pruning)
+        responsibilities[active] = current
+        alive = alive & _survivors(current, settings.pruning)
         best = labels[active, current.argmax(axis=1)]
         contested = (alive & (labels[active] != best[:, None])).any(axis=1)
         latest = _by_class(current, labels[active], classes)
         moved = np.abs(latest - probabilities[active]).max(axis=1)
         probabilities[active], converged[active] = latest, ~contested | (moved < TOLERANCE)
-        going_on = np.full(len(active), restore)
+        unfinished = np.full(len(active), restore)
         if not restore and remaining:
-            going_on = contested
-            shares[active] = current * alive
-        if not going_on.any():
+            unfinished = contested
+            responsibilities[active] = current * alive
+        if not unfinished.any():
             break
-        deviation, squared = batch.moments(current * going_on[:, None])
+        deviation, squared = batch.moments(current * unfinished[:, None])
         if restore:
             restored = images - deviation
         # A-13; rounding can take a tiny ⟨(x − y)²⟩ below zero when β is negative.
-        noise = (np.maximum(squared[going_on], 0) / 2 + GAMMA_RATE) / (0.5 + GAMMA_SHAPE)
-        active, alive = active[going_on], alive[going_on]
+        noise = (np.maximum(squared[unfinished], 0) / 2 + GAMMA_RATE) / (0.5 + GAMMA_SHAPE)
+        active, alive = active[unfinished], alive[unfinished]
 
-    return Posterior(_by_class(shares, labels, classes), restored, noise, log_evidence, converged)
+    return Posterior(
+        _by_class(responsibilities, labels, classes), restored, noise, log_evidence, converged
+    )
 
 
-def _by_class(shares: Array, labels: Array, classes: int) -> Array:
+def _by_class(responsibilities: Array, labels: Array, classes: int) -> Array:
     """Eq. 15: a class's probability is the sum of its components' p̃."""
     slots = (np.arange(len(labels))[:, None] * classes + labels).ravel()
-    totals = np.bincount(slots, shares.ravel(), len(labels) * classes).reshape(-1, classes)
+    totals = np.bincount(slots, responsibilities.ravel(), len(labels) * classes)
+    totals = totals.reshape(-1, classes)
     return totals / totals.sum(axis=1, keepdims=True)
 
 
 class _Pairs(NamedTuple):
     """The living (image, candidate) pairs of one eigenspace."""
 
-    space: Space
+    space: PackedPrior
     members: Array  # the batch's images that have such a pair
     rows: Array  # each pair's place in `members`
     slots: Array  # each pair's place in the flattened (images, candidates) table
     chosen: Array  # each pair's component, counted within the eigenspace
-    fit: Fit
+    fit: ComponentPosteriors
 
 
 class _Batch:
@@ -152,10 +160,10 @@ class _Batch:
             scores.ravel()[pairs.slots] -= cost / 2
         return scores - self.images.shape[1] / 2 * np.log(2 * np.pi)
 
-    def moments(self, shares: Array) -> tuple[Array, Array]:
+    def moments(self, responsibilities: Array) -> tuple[Array, Array]:
         deviation, squared = np.zeros_like(self.images), np.zeros_like(self.images)
         for space, members, rows, slots, chosen, fit in self.pairs:
-            weights = shares.ravel()[slots].astype(self.images.dtype)
+            weights = responsibilities.ravel()[slots].astype(self.images.dtype)
             matters = np.flatnonzero(weights > np.finfo(weights.dtype).eps)
             if len(matters):
                 kept, new_rows = _runs(rows[matters])
@@ -190,10 +198,14 @@ def _shortlist(components: Components, images: Array, size: int | None) -> tuple
 
 
 def _first_noise(
-    components: Components, images: Array, candidates: Array, nearest: Array, schedule: Schedule
+    components: Components,
+    images: Array,
+    candidates: Array,
+    nearest: Array,
+    settings: InferenceSettings,
 ) -> Array:
     """1 / the first ⟨θ⟩, which the paper does not state."""
-    start = schedule.first_precision
+    start = settings.first_precision
     if start == "shortlist" or start == "nearest":
         columns = candidates.T if start == "shortlist" else nearest[None]
         noise = np.zeros_like(images)
@@ -204,10 +216,10 @@ def _first_noise(
     return np.full((len(images), 1), variance, images.dtype)
 
 
-def _survivors(shares: Array, mass: float | None) -> Array:
+def _survivors(responsibilities: Array, mass: float | None) -> Array:
     """The most probable components, until their total exceeds `mass`."""
     if mass is None:
-        return np.ones(shares.shape, dtype=bool)
-    descending = np.sort(shares, axis=1)[:, ::-1]
+        return np.ones(responsibilities.shape, dtype=bool)
+    descending = np.sort(responsibilities, axis=1)[:, ::-1]
     last = (descending[:, :-1].cumsum(axis=1) <= mass).sum(axis=1)
-    return shares >= descending[np.arange(len(shares)), last, None]
+    return responsibilities >= descending[np.arange(len(responsibilities)), last, None]

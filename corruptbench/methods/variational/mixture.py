@@ -54,12 +54,14 @@ def fit_mixture(points: Array, components: int, rng: np.random.Generator) -> EMR
     floor = max(_FLOOR_AS_SHARE_OF_VARIANCE * float(points.var(axis=0).mean()), SMALLEST_VARIANCE)
     statistics = statistics_of(points)
     nearest = _nearest_seeds(points, components, rng)
-    shares = (nearest[:, None] == np.unique(nearest)).astype(points.dtype)
+    responsibilities = (nearest[:, None] == np.unique(nearest)).astype(points.dtype)
     previous = -np.inf
     for step in range(1, _MOST_EM_STEPS + 1):
-        mixture = _maximise(shares.T @ statistics, floor)
+        mixture = _maximise(responsibilities.T @ statistics, floor)
         # Transposed in memory, so that the sums over components run along whole rows of points.
-        shares, log_density = normalise_rows((mixture.natural_parameters() @ statistics.T).T)
+        responsibilities, log_density = normalise_rows(
+            (mixture.natural_parameters() @ statistics.T).T
+        )
         if log_density.mean() - previous < _EM_TOLERANCE:
             return EMResult(mixture, step, True)
         previous = log_density.mean()

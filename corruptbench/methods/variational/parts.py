@@ -9,7 +9,7 @@ from corruptbench.errors import InputError
 from corruptbench.methods.maths.ppca import usual_dimensions
 from corruptbench.methods.training_set import TrainingSet
 from corruptbench.methods.variational.prior import Prior
-from corruptbench.methods.variational.prior_fitting import Recipe, fit_prior
+from corruptbench.methods.variational.prior_fitting import PriorSettings, fit_prior
 
 # Below this, a fold of ten holds under five images and cross-validation cannot choose K.
 _FEWEST_IMAGES_FOR_EM = 50
@@ -32,7 +32,7 @@ class PriorPart:
         if self.refinement == "leave-one-out" and not kernels:
             raise InputError("refinement: leave-one-out needs density: kernel")
         steps = None if self.refinement_steps == "auto" else self.refinement_steps
-        recipe = Recipe(
+        settings = PriorSettings(
             dimensions=usual_dimensions(self.dimensions, train.flat.shape[1]),
             kernels=kernels,
             shared_width=self.kernel_width == "shared",
@@ -41,7 +41,7 @@ class PriorPart:
             alpha=self.alpha,
             steps=0 if self.refinement == "none" else steps,
         )
-        return fit_prior(train, recipe, rng)
+        return fit_prior(train, settings, rng)
 
     def _uses_kernels(self, train: TrainingSet) -> bool:
         if self.density != "auto":

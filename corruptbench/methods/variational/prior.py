@@ -60,5 +60,7 @@ def with_equal_classes(spaces: list[LocalPrior]) -> list[LocalPrior]:
 
 def class_probabilities(prior: Prior, images: Array, classes: int) -> Array:
     """P(c | y) with y taken as undamaged."""
-    shares, _ = normalise_rows(np.hstack([local.log_joint(images) for local in prior.spaces]))
-    return shares @ (prior.labels[:, None] == np.arange(classes))
+    responsibilities, _ = normalise_rows(
+        np.hstack([local.log_joint(images) for local in prior.spaces])
+    )
+    return responsibilities @ (prior.labels[:, None] == np.arange(classes))

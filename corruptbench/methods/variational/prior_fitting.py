@@ -19,7 +19,7 @@ from corruptbench.methods.variational.mixture import (
     fit_mixture,
 )
 from corruptbench.methods.variational.prior import LocalPrior, Prior, with_equal_classes
-from corruptbench.methods.variational.refinement import Problem, refine
+from corruptbench.methods.variational.refinement import RefinementProblem, refine
 
 _MIXTURE_STEPS = (0, 1, 2, 3, 5, 10, 20, 40)
 # Kernels start with every training image already right, and gain only slowly, by their margins.
@@ -29,7 +29,7 @@ _FOLDS = 8
 _ENOUGH_HELD_OUT = 1500
 
 
-class Recipe(NamedTuple):
+class PriorSettings(NamedTuple):
     dimensions: int
     kernels: bool  # a kernel on each image, rather than a mixture by EM
     shared_width: bool
@@ -39,14 +39,16 @@ class Recipe(NamedTuple):
     steps: int | None  # None: by held-out accuracy
 
 
-def fit_prior(train: TrainingSet, recipe: Recipe, rng: np.random.Generator) -> Prior:
+def fit_prior(train: TrainingSet, settings: PriorSettings, rng: np.random.Generator) -> Prior:
     groups = train.by_group()
-    spaces = [fit_ppca(group.flat, recipe.dimensions) for group in groups]
-    sizes = [_mixture_sizes(g, space, recipe, rng) for g, space in zip(groups, spaces, strict=True)]
-    fits = [_fit_classes(*each, recipe, rng) for each in zip(groups, spaces, sizes, strict=True)]
-    steps, curve = recipe.steps, np.empty((0, 2))
+    spaces = [fit_ppca(group.flat, settings.dimensions) for group in groups]
+    sizes = [
+        _mixture_sizes(g, space, settings, rng) for g, space in zip(groups, spaces, strict=True)
+    ]
+    fits = [_fit_classes(*each, settings, rng) for each in zip(groups, spaces, sizes, strict=True)]
+    steps, curve = settings.steps, np.empty((0, 2))
     if steps is None:
-        steps, curve = _choose_steps(groups, sizes, recipe, rng)
+        steps, curve = _choose_steps(groups, sizes, settings, rng)
     refined = [
         LocalPrior(space, p.mixture._replace(means=refine(p, steps)), p.component_labels)
         for space, (p, _) in zip(spaces, fits, strict=True)
@@ -57,14 +59,14 @@ def fit_prior(train: TrainingSet, recipe: Recipe, rng: np.random.Generator) -> P
 
 
 def _mixture_sizes(
-    group: TrainingSet, space: Eigenspace, recipe: Recipe, rng: np.random.Generator
+    group: TrainingSet, space: Eigenspace, settings: PriorSettings, rng: np.random.Generator
 ) -> dict[int, int]:
-    if recipe.kernels:
+    if settings.kernels:
         return {}
     points, origins = space.project(group.flat), numbered(group.origins, len(group))
     members = {label: group.labels == label for label in np.unique(group.labels)}
     return {
-        label: recipe.components or choose_components(points[rows], rng, origins[rows])
+        label: settings.components or choose_components(points[rows], rng, origins[rows])
         for label, rows in members.items()
     }
 
@@ -73,34 +75,37 @@ def _fit_classes(
     group: TrainingSet,
     space: Eigenspace,
     sizes: dict[int, int],
-    recipe: Recipe,
+    settings: PriorSettings,
     rng: np.random.Generator,
-) -> tuple[Problem, list[EMResult]]:
+) -> tuple[RefinementProblem, list[EMResult]]:
     """Fit each class's density in the eigenspace, and pose their joint refinement."""
     present, counts = np.unique(group.labels, return_counts=True)
     points = space.project(group.flat)
     classes = [points[group.labels == label] for label in present]
     origins = [numbered(group.origins, len(group))[group.labels == label] for label in present]
     runs = []
-    if recipe.kernels:
-        densities = fit_kernel_densities(classes, recipe.shared_width, origins)
+    if settings.kernels:
+        densities = fit_kernel_densities(classes, settings.shared_width, origins)
     else:
         runs = [fit_mixture(c, sizes[k], rng) for c, k in zip(classes, present, strict=True)]
         densities = [run.mixture for run in runs]
-    problem = Problem(
+    problem = RefinementProblem(
         Mixture._make(map(np.concatenate, zip(*densities, strict=True))),
         np.repeat(present, [len(density.means) for density in densities]),
         np.concatenate(classes),
         np.repeat(present, counts),
-        recipe.alpha,
-        recipe.leave_one_out,
+        settings.alpha,
+        settings.leave_one_out,
         np.concatenate(origins),
     )
     return problem, runs
 
 
 def _choose_steps(
-    groups: list[TrainingSet], sizes: list[dict[int, int]], recipe: Recipe, rng: np.random.Generator
+    groups: list[TrainingSet],
+    sizes: list[dict[int, int]],
+    settings: PriorSettings,
+    rng: np.random.Generator,
 ) -> tuple[int, Array]:
     """The best number of steps, and rows of each number tried and its held-out accuracy.
 
@@ -108,7 +113,7 @@ def _choose_steps(
     of when to stop. The folds are dealt out to the groups in turn.
     """
     choices: tuple[int, ...] = _MIXTURE_STEPS
-    if recipe.kernels:
+    if settings.kernels:
         affordable = _MOST_KERNEL_PAIR_STEPS / max(map(len, groups)) ** 2
         choices = tuple(steps for steps in _KERNEL_STEPS if steps <= affordable)
     correct, seen = np.zeros((len(choices), 2)), 0
@@ -117,24 +122,24 @@ def _choose_steps(
         folds = stratified_folds(groups[index].labels, _FOLDS, groups[index].origins)
         if folds and seen < _ENOUGH_HELD_OUT:
             held_out = folds[turn % len(folds)]
-            known, unknown = groups[index].take(~held_out), groups[index].take(held_out)
-            space = fit_ppca(known.flat, recipe.dimensions)
-            problem, _ = _fit_classes(known, space, sizes[index], recipe, rng)
+            train, validation = groups[index].take(~held_out), groups[index].take(held_out)
+            space = fit_ppca(train.flat, settings.dimensions)
+            problem, _ = _fit_classes(train, space, sizes[index], settings, rng)
             path = _means_after(problem, choices)
-            correct += [_count_correct(problem, means, space, unknown) for means in path]
-            seen += len(unknown)
+            correct += [_count_correct(problem, means, space, validation) for means in path]
+            seen += len(validation)
     by_density, by_nearest_mean = correct.T / max(seen, 1)
     # Means can be pushed apart until they depict no image. The density labels clean images as
     # well as ever, but inference, which compares pixels with the means, fails. Leave-one-out is
     # exempt, as it moves each kernel off its own image by design.
     unrefined = by_nearest_mean[0]
     standard_error = np.sqrt(unrefined * (1 - unrefined) / max(seen, 1))
-    allowed = (by_nearest_mean >= unrefined - 2 * standard_error) | recipe.leave_one_out
+    allowed = (by_nearest_mean >= unrefined - 2 * standard_error) | settings.leave_one_out
     best = (by_density * allowed).argmax()  # the fewest, if tied
     return choices[best], np.column_stack([choices, by_density])
 
 
-def _means_after(problem: Problem, choices: tuple[int, ...]) -> list[Array]:
+def _means_after(problem: RefinementProblem, choices: tuple[int, ...]) -> list[Array]:
     """The means after each number of steps, from one refinement. The first number is 0."""
     path, step = [problem.mixture.means] * len(choices), count(1)
 
@@ -147,10 +152,12 @@ def _means_after(problem: Problem, choices: tuple[int, ...]) -> list[Array]:
 
 
 def _count_correct(
-    problem: Problem, means: Array, space: Eigenspace, unknown: TrainingSet
+    problem: RefinementProblem, means: Array, space: Eigenspace, validation: TrainingSet
 ) -> list[int]:
     """How many images the most probable component labels right, and the nearest mean by L1."""
-    log_joint = problem.mixture._replace(means=means).log_joint(space.project(unknown.flat))
-    distances = l1_distances(unknown.flat, space.reconstruct(means).astype(unknown.flat.dtype))
+    log_joint = problem.mixture._replace(means=means).log_joint(space.project(validation.flat))
+    distances = l1_distances(
+        validation.flat, space.reconstruct(means).astype(validation.flat.dtype)
+    )
     answers = (log_joint.argmax(axis=1), distances.argmin(axis=1))
-    return [(problem.component_labels[best] == unknown.labels).sum() for best in answers]
+    return [(problem.component_labels[best] == validation.labels).sum() for best in answers]

@@ -15,7 +15,7 @@ _BLOCK = 128
 _GRADIENT_BITS = 14
 
 
-class Problem(NamedTuple):
+class RefinementProblem(NamedTuple):
     mixture: Mixture  # every class's components in one eigenspace
     component_labels: Array  # (K,)
     points: Array  # (n, M)
@@ -25,7 +25,7 @@ class Problem(NamedTuple):
     origins: Array | None = None  # (n,), where some points are copies of others
 
 
-def objective(problem: Problem, means: Array) -> tuple[float, Array]:
+def objective(problem: RefinementProblem, means: Array) -> tuple[float, Array]:
     """F = log P(X, C) − α log P(X), and its gradient in the means.
 
     ∂F/∂μ_k = Σ_n (P(k | x_n, c_n) − α P(k | x_n)) (x_n − μ_k) / σ_k²
@@ -39,7 +39,7 @@ def objective(problem: Problem, means: Array) -> tuple[float, Array]:
     return value, _gradient(problem, means, sums)
 
 
-def log_objective(problem: Problem, means: Array) -> tuple[float, Array]:
+def log_objective(problem: RefinementProblem, means: Array) -> tuple[float, Array]:
     """−log(−F) for α = 1, and its gradient. It rises exactly where F does.
 
     −F = Σ_n log(1 + exp d_n), with d_n the log odds against x_n's own class. When every point
@@ -64,7 +64,7 @@ def log_objective(problem: Problem, means: Array) -> tuple[float, Array]:
     return -float(log_total), _gradient(problem, means, sums)
 
 
-def _blocks(problem: Problem, means: Array) -> Iterator[tuple[Array, Array, Array]]:
+def _blocks(problem: RefinementProblem, means: Array) -> Iterator[tuple[Array, Array, Array]]:
     """For a cacheful of points: their statistics, log P(k, x_n), and if k is of x_n's class."""
     parameters = problem.mixture._replace(means=means).natural_parameters().T
     origins = numbered(problem.origins, len(problem.points))
@@ -79,13 +79,13 @@ def _blocks(problem: Problem, means: Array) -> Iterator[tuple[Array, Array, Arra
         yield statistics, log_joint, own
 
 
-def _gradient(problem: Problem, means: Array, sums: Array) -> Array:
+def _gradient(problem: RefinementProblem, means: Array, sums: Array) -> Array:
     """Σ_n pull_nk (x_n − μ_k) / σ_k², from Σ_n pull_nk (x_n, ‖x_n‖², 1)."""
     return (sums[:, :-2] - sums[:, -1:] * means) / problem.mixture.variances[:, None]
 
 
 def refine(
-    problem: Problem, steps: int, after_step: Callable[[Array], None] = lambda means: None
+    problem: RefinementProblem, steps: int, after_step: Callable[[Array], None] = lambda means: None
 ) -> Array:
     """The means after at most `steps` steps of conjugate gradient."""
     start = problem.mixture.means

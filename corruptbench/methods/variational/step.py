@@ -20,7 +20,7 @@ from corruptbench.methods.variational import lanes
 from corruptbench.methods.variational.prior import LocalPrior
 
 
-class Space(NamedTuple):
+class PackedPrior(NamedTuple):
     """A local prior laid out for inference."""
 
     centre: Array
@@ -44,7 +44,7 @@ class Space(NamedTuple):
         return cls(centre.astype(dtype), basis, residue, *(np.asarray(a, dtype) for a in arrays))
 
 
-class Fit(NamedTuple):
+class ComponentPosteriors(NamedTuple):
     """Q(x | component) for some pairs of an image and a component."""
 
     mahalanobis: Array  # eᵀS⁻¹e, (pairs,)
@@ -53,7 +53,9 @@ class Fit(NamedTuple):
     grams: Array  # G packed, (images, M(M+1)/2); or (images, 1) where G is a multiple of I
 
 
-def fit_components(space: Space, images: Array, noise: Array, rows: Array, chosen: Array) -> Fit:
+def fit_components(
+    space: PackedPrior, images: Array, noise: Array, rows: Array, chosen: Array
+) -> ComponentPosteriors:
     """Step 1 (A-4 to A-6) for the pairs of images[rows] and the components `chosen`.
 
     eᵀS⁻¹e = cᵀWc − μᵀh − zᵀt. `noise` is (images, pixels), or (images, 1) if it is the same at
@@ -76,7 +78,9 @@ def fit_components(space: Space, images: Array, noise: Array, rows: Array, chose
         coordinates = means + betas[:, None] * solutions
         log_determinant -= 2 * np.log(pivots).sum(axis=1)
     mahalanobis = _dots(weighted, centred)[rows] - _dots(means, projected)
-    return Fit(mahalanobis - _dots(coordinates, targets), log_determinant, coordinates, grams)
+    return ComponentPosteriors(
+        mahalanobis - _dots(coordinates, targets), log_determinant, coordinates, grams
+    )
 
 
 class Moments(NamedTuple):
@@ -87,14 +91,14 @@ class Moments(NamedTuple):
 
 
 def deviation_moments(
-    space: Space,
+    space: PackedPrior,
     images: Array,
     noise: Array,
     grams: Array,
     rows: Array,
     chosen: Array,
     coordinates: Array,
-    shares: Array,
+    responsibilities: Array,
 ) -> Moments:
     """A-7 and A-8, of which step 2 needs only the diagonal. With g = noise · w:
 
@@ -103,18 +107,20 @@ def deviation_moments(
     The components' spread about their mean z joins β(I + βG)⁻¹ in one M × M matrix an image.
     """
     starts = np.searchsorted(rows, np.arange(len(images) + 1))
-    summing = csr_array((shares, np.arange(len(rows)), starts), shape=(len(images), len(rows)))
-    mass = (summing @ np.ones_like(shares))[:, None]
+    summing = csr_array(
+        (responsibilities, np.arange(len(rows)), starts), shape=(len(images), len(rows))
+    )
+    mass = (summing @ np.ones_like(responsibilities))[:, None]
     mean = summing @ coordinates / mass
     betas, size = space.betas[chosen], mean.shape[1]
 
     covariance = np.zeros((len(images), space.outer.shape[1]), images.dtype)
-    lanes.add_outer_products(rows, coordinates - mean[rows], shares, covariance)
+    lanes.add_outer_products(rows, coordinates - mean[rows], responsibilities, covariance)
     if _is_uniform(noise):
         variance = summing @ (betas / (1 + betas * grams[rows, 0]))
         covariance[:, space.multiplicity == 1] += variance[:, None]
     else:
-        lanes.add_inverses(grams, rows, betas, shares * betas, size, covariance)
+        lanes.add_inverses(grams, rows, betas, responsibilities * betas, size, covariance)
     covariance *= space.multiplicity
     spread = covariance @ space.outer.T
 

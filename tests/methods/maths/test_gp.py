@@ -59,7 +59,7 @@ def fitted(variation, kernel="gaussian"):
         roots = [empirical.scatter_root(*part, sample.means) for part in parts]
         choose = partial(class_models.stationary, sample, roots)
     else:
-        spreads = empirical.spreads(images, labels, sample, variation)
+        spreads = empirical.sample_covariances(images, labels, sample, variation)
         noises = [empirical.shrink(spread, 0.2, sample.variance) for spread in spreads]
         search = class_models.per_pixel if variation == "diagonal" else class_models.given
         choose = partial(search, sample, noises)
@@ -184,7 +184,7 @@ def test_shrinking_mixes_the_sample_covariance_with_white(count, estimate):
     own = [np.cov(images[labels == label].T) for label in (0, 1)]
     both = np.average(own, axis=0, weights=[count - 1, count + 1])
     sample = empirical.summarise(images, labels)
-    spreads = empirical.spreads(images, labels, sample, estimate)
+    spreads = empirical.sample_covariances(images, labels, sample, estimate)
     wanted = {"diagonal": np.array(own) * np.eye(12), "pooled": [both], "class": own}
     for spread, expected in zip(spreads, wanted[estimate], strict=True):
         found = dense(empirical.shrink(spread, 0.3, sample.variance))
@@ -195,7 +195,7 @@ def test_beyond_the_largest_rank_directions_share_their_variance(monkeypatch):
     monkeypatch.setattr(empirical, "MAX_RANK", 4)
     images, labels = two_classes(40)
     sample = empirical.summarise(images, labels)
-    spreads = empirical.spreads(images, labels, sample, "class")
+    spreads = empirical.sample_covariances(images, labels, sample, "class")
     exact = np.linalg.eigvalsh(np.cov(images[labels == 0].T))
     found = np.linalg.eigvalsh(dense(empirical.shrink(spreads[0], 0, 1)))
     close(found, [exact[:8].mean()] * 8 + list(exact[8:]))

@@ -16,8 +16,13 @@ from corruptbench.methods.variational.kernel_density import (
     leave_one_out_variance,
 )
 from corruptbench.methods.variational.mixture import Mixture, choose_components, fit_mixture
-from corruptbench.methods.variational.prior_fitting import Recipe, fit_prior
-from corruptbench.methods.variational.refinement import Problem, log_objective, objective, refine
+from corruptbench.methods.variational.prior_fitting import PriorSettings, fit_prior
+from corruptbench.methods.variational.refinement import (
+    RefinementProblem,
+    log_objective,
+    objective,
+    refine,
+)
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -90,7 +95,7 @@ def kernel_problem(seed, alpha=1.0, leave_one_out=False, size=3):
     rng = np.random.default_rng(seed)
     points, labels = rng.normal(size=(9, size)), np.repeat([0, 1, 2], 3)
     mixture = Mixture(np.log(rng.dirichlet(np.full(9, 5))), points, rng.uniform(0.5, 1, 9))
-    return Problem(mixture, labels, points, labels, alpha, leave_one_out)
+    return RefinementProblem(mixture, labels, points, labels, alpha, leave_one_out)
 
 
 @given(seeds, st.floats(0, 1), st.booleans(), st.sampled_from([objective, log_objective]))
@@ -134,7 +139,7 @@ def test_the_global_weights_are_equal_for_classes_and_eigenspaces():
     rng = np.random.default_rng(0)
     labels, groups = np.array([0] * 9 + [1] * 3 + [0] * 4), np.repeat([0, 1], [12, 4])
     train = TrainingSet(rng.normal(size=(16, 2, 3)), labels, np.arange(2), groups)
-    first, second = fit_prior(train, Recipe(2, True, False, None, False, 1.0, 0), rng).spaces
+    first, second = fit_prior(train, PriorSettings(2, True, False, None, False, 1.0, 0), rng).spaces
     assert_allclose(np.bincount(first.labels, np.exp(first.mixture.log_weights)), [0.25, 0.5])
     assert_allclose(np.exp(second.mixture.log_weights).sum(), 0.25)
 

@@ -9,7 +9,7 @@ from scipy.stats import multivariate_normal
 from benchmarks.plain_loop import PlainLoop
 from corruptbench.methods.maths.l1 import l1_distances
 from corruptbench.methods.maths.ppca import Eigenspace
-from corruptbench.methods.variational.inference import Components, Schedule, infer
+from corruptbench.methods.variational.inference import Components, InferenceSettings, infer
 from corruptbench.methods.variational.mixture import Mixture
 from corruptbench.methods.variational.prior import LocalPrior, Prior, class_probabilities
 
@@ -59,7 +59,9 @@ def dense_step(prior, y, theta, determinant):
 
 
 def run(prior, images, restore=True, dtype=np.float64, **settings):
-    return infer(Components.of(prior, dtype), images, CLASSES, Schedule(**settings), restore)
+    return infer(
+        Components.of(prior, dtype), images, CLASSES, InferenceSettings(**settings), restore
+    )
 
 
 @given(seeds, st.booleans(), st.integers(1, 3))
@@ -117,10 +119,10 @@ def test_the_bound_never_falls(seed):
 @given(seeds, st.sampled_from([1, 4, None]), st.sampled_from([0.5, 0.95, None]), st.booleans())
 def test_shortlist_pruning_and_early_exit_equal_the_plain_loop(seed, shortlist, pruning, restore):
     prior, images = random_case(seed, images=40)
-    schedule = Schedule(shortlist=shortlist, pruning=pruning, iterations=4)
-    loop = PlainLoop(prior, CLASSES, schedule)
+    settings = InferenceSettings(shortlist=shortlist, pruning=pruning, iterations=4)
+    loop = PlainLoop(prior, CLASSES, settings)
     probabilities, restored = zip(*map(loop.infer, images), strict=True)
-    found = run(prior, images, restore, **schedule._asdict())
+    found = run(prior, images, restore, **settings._asdict())
     assert_allclose(found.probabilities, probabilities, atol=1e-8)
     if restore:
         assert_allclose(found.restored, restored, atol=1e-8)
