@@ -1,8 +1,8 @@
 """Which `normalise` the `pie` table should use, judged on training faces alone.
 
-Each of the eight training flashes is held out in turn, occluded, and labelled by models of the
-other seven. The choice is the scaling with VB's best mean over block and mesh. The means are left
-unrefined, which makes the 24 fits ten times cheaper.
+Each of the eight training flashes is held out in turn. A quarter of its faces, 660 in all, are
+occluded and labelled by a prior of the other seven flashes, left unrefined to save time. The choice
+is the scaling with VB's best mean over block and mesh.
 """
 
 import numpy as np
@@ -12,25 +12,27 @@ from corruptbench.corruptions.base import Clean
 from corruptbench.corruptions.occlusion import Block, Mesh
 from corruptbench.datasets.normalising import normalise_each
 from corruptbench.datasets.pie import TRAINING_FLASHES
-from corruptbench.images import Array
+from corruptbench.images import Array, Domain
 from corruptbench.methods.variational.classifier import VBClassifier
 from corruptbench.methods.variational.gmm import GMMClassifier
 
 ROWS = {"clean": Clean(), "block": Block(), "mesh": Mesh()}
-PRIOR = {"dimensions": 150, "density": "kernel", "refinement": "none"}
 
 
 def held_out_accuracy(faces: Array, people: Array, poses: Array) -> dict[str, Array]:
     """Each method's percent on each of `ROWS`."""
     flashes = np.arange(len(faces)) % len(TRAINING_FLASHES)
     damaged = [row(faces, np.random.default_rng(0)).images for row in ROWS.values()]
-    right = {name: np.empty((len(ROWS), len(faces))) for name in ("GMM", "VB")}
+    right: dict[str, list[list[Array]]] = {"GMM": [], "VB": []}
     for flash in range(len(TRAINING_FLASHES)):
-        out = flashes == flash
-        for name, kind in (("GMM", GMMClassifier), ("VB", VBClassifier)):
-            model = kind(**PRIOR).fit(faces[~out], people[~out], poses[~out])
-            right[name][:, out] = [model.predict(row[out]) == people[out] for row in damaged]
-    return {name: 100 * answers.mean(axis=1) for name, answers in right.items()}
+        train = flashes != flash
+        asked = ~train & (people % 4 == flash % 4)
+        gmm = GMMClassifier(dimensions=150, density="kernel", refinement="none")
+        gmm.fit(faces[train], people[train], poses[train])
+        vb = VBClassifier().assemble(Domain(gmm.classes_, gmm.image_shape_, gmm.scale_), gmm.parts_)
+        for name, model in (("GMM", gmm), ("VB", vb)):
+            right[name].append([model.predict(row[asked]) == people[asked] for row in damaged])
+    return {name: 100 * np.hstack(folds).mean(axis=1) for name, folds in right.items()}
 
 
 def main() -> None:
