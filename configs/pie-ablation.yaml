@@ -1,31 +1,15 @@
-# Where VB's distance from Table 2 comes from. `VB` and `GMM` are the columns of `pie`, and each
-# other column is named for what it changes.
+# Table 2's columns under the scaling of `pie`, and what the paper's other unstated settings do.
+# Each added column is named for what it changes.
+extends: pie-range
 name: pie-ablation
-title: PIE, the prior and the inference changed one part at a time
-seed: 0
-dataset: {kind: pie, test_stride: 3}
-notes: Every third test image, which covers each person, pose and flash.
-corruptions:
-  clean: {kind: none}
-  block: {kind: block}
-  mesh: {kind: mesh}
+title: PIE, standardised faces, one setting changed at a time
+dataset: {kind: pie, test_stride: 7, normalise: standard}
+notes: Every seventh test image, which covers each person, pose and flash.
 methods:
-  GMM: &gmm {kind: gmm, dimensions: 150, density: kernel}
-  GMM unrefined: {<<: *gmm, refinement: none}
-  GMM leave-one-out: {<<: *gmm, refinement: leave-one-out}
-  GMM shared: {<<: *gmm, kernel_width: shared}
-  GMM shared, unrefined: {<<: *gmm, kernel_width: shared, refinement: none}
-  GMM shared, leave-one-out: {<<: *gmm, kernel_width: shared, refinement: leave-one-out}
-  VB: &vb {<<: *gmm, kind: vb}
-  VB unrefined: {<<: *vb, refinement: none}
-  VB leave-one-out: {<<: *vb, refinement: leave-one-out}
-  VB shared: {<<: *vb, kernel_width: shared}
-  VB shared, unrefined: {<<: *vb, kernel_width: shared, refinement: none}
-  VB shared, leave-one-out: {<<: *vb, kernel_width: shared, refinement: leave-one-out}
-  θ=1: {<<: *vb, first_precision: 1}
-  θ=0.01: {<<: *vb, first_precision: 0.01}
-  θ from shortlist: {<<: *vb, first_precision: shortlist}
-  θ from nearest: {<<: *vb, first_precision: nearest}
-  no inference: {<<: *vb, iterations: 0}
-  no inference, shared: {<<: *vb, iterations: 0, kernel_width: shared}
-illustration: {corruptions: [block, mesh], classes: 1, images: 13}
+  θ=1: {kind: vb, dimensions: 150, density: kernel, first_precision: 1}
+  VB unrefined: &unrefined {kind: vb, dimensions: 150, density: kernel, refinement: none}
+  GMM unrefined: {<<: *unrefined, kind: gmm}
+  # About 4 and 16 times the γ that held-out training faces choose.
+  RKPCA γ=0.0064: {kind: rkpca-lda, kpca_dimensions: 150, kpca_gamma: 0.0064}
+  RKPCA γ=0.0256: {kind: rkpca-lda, kpca_dimensions: 150, kpca_gamma: 0.0256}
+illustration: {corruptions: [block, mesh], classes: 1, images: 9}

@@ -4,7 +4,7 @@
 extends: pie
 name: pie-original
 title: The original PIE faces under occlusion
-dataset: {kind: pie-original, manifest: pie-original.csv}
+dataset: {kind: pie-original, manifest: pie-original.csv, normalise: standard}
 illustration: {corruptions: [block, mesh], classes: 1, images: 13}
 published:
   source: Yuan & Neubauer, CVPR 2007, Table 2

@@ -1,7 +1,8 @@
 name: pie
 title: PIE faces under occlusion, across pose and illumination
 seed: 0
-dataset: pie
+# The paper leaves the scaling open. `python -m benchmarks.pie_scaling` chose it on training faces.
+dataset: {kind: pie, normalise: standard}
 corruptions:
   clean: {kind: none}
   block: {kind: block}

@@ -31,8 +31,14 @@ published:
           The paper gives no kernel width, and under noise the width decides. Cross-validation on
           clean images picks ours; half its γ is nearly as good on clean digits and beats the paper's
           figure at every T (usps-ablation).
+      VB:
+        above: 6
+        cause: &first-theta >-
+          The paper does not state the first ⟨θ⟩, and it decides the result. Ours, 0.25, trusts no
+          pixel at first; from 10, VB is within 1.5 points of the paper's at every T (usps-ablation).
     T=0.4:
       SVM: *kernel-width
+      VB: {above: 9, cause: *first-theta}
       PCA-SVM:
         above: 5
         cause: >-
@@ -40,6 +46,7 @@ published:
           paper's at every T (usps-ablation).
     T=0.5:
       SVM: *kernel-width
+      VB: {above: 14, cause: *first-theta}
       GMM:
         above: 5
         cause: >-

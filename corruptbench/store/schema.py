@@ -42,7 +42,9 @@ _NETWORK = _record(
 
 # By the name that `ImageClassifier.parts` gives each part, which is its group in the file.
 PARTS: dict[str, Layout] = {
-    "prior": _record("spaces refinement_steps held_out_accuracy", spaces=[_LOCAL_PRIOR]),
+    "prior": _record(
+        "spaces refinement_steps held_out_accuracy em_steps? em_converged?", spaces=[_LOCAL_PRIOR]
+    ),
     "gp": _record("posteriors shrinkage", posteriors=_GP_POSTERIORS),
     "exemplars": _record("images sources warps cell_starts cell_labels law"),
     "recogniser": _record("edges mean projection centres coefficients"),
