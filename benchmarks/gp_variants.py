@@ -10,7 +10,7 @@ import numpy as np
 from corruptbench import GPClassifier
 from corruptbench.datasets.mnist import MNIST
 from corruptbench.downloads import Downloader
-from corruptbench.images import Array
+from corruptbench.images import Array, grey
 from corruptbench.methods.baselines.naive_bayes.classifier import NaiveBayes
 from corruptbench.methods.gp.empirical import summarise
 from corruptbench.methods.maths.distances import squared_distances
@@ -28,9 +28,12 @@ def without_kernel(train: TrainingSet, test: TrainingSet) -> Array:
 
 
 def main() -> None:
-    downloader = Downloader(Cache.default().downloads)
-    data = MNIST().load({file.name: downloader.fetch(file) for file in MNIST.remote_files})
-    train, test = data.train, data.test
+    data = MNIST().open(Downloader(Cache.default().downloads).fetch)
+    assert data.train is not None
+    train, test = (
+        TrainingSet(grey(split.read()), split.labels, split.classes, split.groups)
+        for split in (data.train, data.test)
+    )
     plain = without_kernel(train, test)
 
     def report(name: str, labels: Array) -> None:

@@ -10,25 +10,27 @@ import numpy as np
 from benchmarks.measuring import show
 from corruptbench.corruptions.base import Clean
 from corruptbench.corruptions.occlusion import Block, Mesh
-from corruptbench.datasets.normalising import normalise_each
-from corruptbench.datasets.pie import TRAINING_FLASHES
-from corruptbench.images import Array, Domain
+from corruptbench.datasets.pie import PIE, TRAINING_FLASHES
+from corruptbench.downloads import Downloader
+from corruptbench.images import Array, Domain, Images, grey
 from corruptbench.methods.variational.classifier import VBClassifier
 from corruptbench.methods.variational.gmm import GMMClassifier
+from corruptbench.store.cache import Cache
 
 ROWS = {"clean": Clean(), "block": Block(), "mesh": Mesh()}
 
 
-def held_out_accuracy(faces: Array, people: Array, poses: Array) -> dict[str, Array]:
+def held_out_accuracy(images: Images) -> dict[str, Array]:
     """Each method's percent on each of `ROWS`."""
+    faces, people, poses = images.read(), images.labels, images.groups
     flashes = np.arange(len(faces)) % len(TRAINING_FLASHES)
-    damaged = [row(faces, np.random.default_rng(0)).images for row in ROWS.values()]
+    damaged = [grey(row(faces, np.random.default_rng(0)).images) for row in ROWS.values()]
     right: dict[str, list[list[Array]]] = {"GMM": [], "VB": []}
     for flash in range(len(TRAINING_FLASHES)):
         train = flashes != flash
         asked = ~train & (people % 4 == flash % 4)
         gmm = GMMClassifier(dimensions=150, density="kernel", refinement="none")
-        gmm.fit(faces[train], people[train], poses[train])
+        gmm.fit(grey(faces[train]), people[train], poses[train])
         vb = VBClassifier().assemble(Domain(gmm.classes_, gmm.image_shape_, gmm.scale_), gmm.parts_)
         for name, model in (("GMM", gmm), ("VB", vb)):
             right[name].append([model.predict(row[asked]) == people[asked] for row in damaged])
@@ -36,14 +38,14 @@ def held_out_accuracy(faces: Array, people: Array, poses: Array) -> dict[str, Ar
 
 
 def main() -> None:
-    z = np.load("/tmp/papers_faces.npz")
+    fetch = Downloader(Cache.default().downloads).fetch
     table = [["normalise", *(f"{name} {row}" for name in ("GMM", "VB") for row in ROWS)]]
     occluded = {}
     for how in (None, "range", "standard"):
-        faces = z["x"] if how is None else normalise_each(z["x"], how).astype(np.float32)
-        found = held_out_accuracy(faces, z["y"], z["g"])
+        faces = PIE(normalise=how).open(fetch).train
+        assert faces is not None
+        found = held_out_accuracy(faces)
         table.append([how or "none", *(f"{x:.1f}" for x in (*found["GMM"], *found["VB"]))])
-        print(table[-1], flush=True)
         occluded[how or "none"] = found["VB"][1:].mean()
     show("Accuracy on held-out training flashes, %", table)
     print("Chosen:", max(occluded, key=occluded.__getitem__))

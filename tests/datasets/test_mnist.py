@@ -59,8 +59,8 @@ def test_mnist_is_the_published_split(mirror):
     files = {file.name: mirror / "mnist" / file.name for file in MNIST.remote_files}
     data = MNIST().load(files)
     assert data.checksums == {name: gzip_digest(path) for name, path in files.items()}
-    assert (data.train.images.shape, data.test.images.shape) == ((60000, 28, 28), (10000, 28, 28))
-    assert (data.train.images.min(), data.train.images.max()) == (-1, 1)
-    assert data.train.images.dtype == np.float32
+    assert (len(data.train), len(data.test), data.test.shape) == (60000, 10000, (28, 28, 1))
+    images = data.test.read()
+    assert (images.min(), images.max(), images.dtype) == (-1, 1, np.float32)
     assert list(data.train.classes[data.train.labels[:5]]) == list("50419")
     assert list(data.test.classes[data.test.labels[:5]]) == list("72104")

@@ -42,7 +42,7 @@ def cropped(tmp_path, monkeypatch):
 def test_poses_are_groups_and_flashes_split_in_any_order_of_lines(cropped):
     data = small([cropped[0], *cropped[:0:-1]])
     for images, flashes in ((data.train, {2, 4}), (data.test, {3})):
-        numbers = np.round(data.scale.denormalise(images.images[:, 0, 0]) / 10).astype(int)
+        numbers = np.round(data.scale.denormalise(images.read()[:, 0, 0, 0]) / 10).astype(int)
         subjects, poses, found = zip(*(SLOTS[number] for number in numbers), strict=True)
         assert list(images.classes[images.labels]) == list(subjects)
         assert list(images.groups) == [int(pose == "c27") for pose in poses]
@@ -56,7 +56,7 @@ def test_the_papers_subset_gives_the_papers_counts(cropped):
     lines = ["{}.png,{},{},{}".format(number, *slot) for number, slot in enumerate(slots)]
     Path("pie.csv").write_text("\n".join([COLUMNS, *lines]))
     data = PIEOriginal(Path("pie.csv")).load({})
-    assert (len(data.train), len(data.test), data.train.shape) == (4680, 7605, (40, 32))
+    assert (len(data.train), len(data.test), data.train.shape) == (4680, 7605, (40, 32, 1))
 
 
 def test_faces_of_any_place_size_and_tilt_give_the_same_crop(cropped):
@@ -68,7 +68,10 @@ def test_faces_of_any_place_size_and_tilt_give_the_same_crop(cropped):
         Image.fromarray(photo).convert("RGB").save(f"{number}.png")
         lines.append(line + "".join(f",{spot.real},{spot.imag}" for spot in spots))
     data = small(lines)
-    assert np.abs(data.scale.denormalise(data.train.images) - face((40, 32), SPOTS, 3)).max() < 6
+    assert (
+        np.abs(data.scale.denormalise(data.train.read()[..., 0]) - face((40, 32), SPOTS, 3)).max()
+        < 6
+    )
 
 
 def test_shrinking_does_not_alias():

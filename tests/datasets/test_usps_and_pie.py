@@ -38,9 +38,10 @@ def test_usps(mirror, cli, home):
         166,
         177,
     ]
-    ones = data.train.images[data.train.labels == 1].mean(axis=0)
+    images = data.train.read()
+    ones = images[data.train.labels == 1].mean(axis=0)
     assert ones[:, 7].mean() > 0 > ones[7].mean()  # upright
-    assert (data.train.images.min(), data.train.images.max()) == (-1, 1)
+    assert (images.min(), images.max()) == (-1, 1)
 
 
 def test_with_no_source_the_message_says_how_to_supply_a_copy(cli):
@@ -49,12 +50,12 @@ def test_with_no_source_the_message_says_how_to_supply_a_copy(cli):
 
 def test_pie_is_split_by_flash_with_poses_as_groups(mirror):
     data = PIE().load({"PIE.zip": mirror / "pie/PIE.zip"})
-    assert (len(data.train), len(data.test), data.train.shape) == (2640, 4290, (32, 32))
+    assert (len(data.train), len(data.test), data.train.shape) == (2640, 4290, (32, 32, 1))
     assert {"38", "62"}.isdisjoint(data.train.classes)
     assert set(np.bincount(data.train.labels * 5 + data.train.groups)) == {8}
     assert catalogue()[22].tolist() == [1, 1, 3]
     # If the numbering is right, one flash lights everybody alike.
-    brightness = data.test.flat.mean(axis=1).reshape(66, 5 * 13)
+    brightness = data.test.read().mean(axis=(1, 2, 3)).reshape(66, 5 * 13)
     assert np.median(np.corrcoef(brightness)) > 0.8
 
 

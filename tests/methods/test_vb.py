@@ -16,6 +16,7 @@ from benchmarks.plain_loop import PlainLoop
 from corruptbench import VBClassifier
 from corruptbench.corruptions.noise import Impulse
 from corruptbench.datasets.usps import USPS
+from corruptbench.images import grey
 from corruptbench.methods.variational.inference import InferenceSettings
 
 DIGITS = load_digits()
@@ -148,7 +149,7 @@ def test_in_a_pipeline_and_a_grid_search():
 def test_single_precision_gives_the_plain_loops_labels_on_usps(mirror):
     data = USPS().load({file.name: mirror / "usps" / file.name for file in USPS.remote_files})
     model = VBClassifier(dimensions=30, components=20, refinement="none")
-    model.fit(data.train.images, data.train.labels)
-    images = Impulse(0.4)(data.test.images[:600], np.random.default_rng(0)).images
+    model.fit(grey(data.train.read()), data.train.labels)
+    images = Impulse(0.4)(data.test.read()[:600], np.random.default_rng(0)).images[..., 0]
     reference = PlainLoop(model.parts_["prior"], 10, InferenceSettings()).predict(images)
     assert (model.predict(images) == reference).mean() >= 0.995
