@@ -32,12 +32,19 @@ class PixelScale(NamedTuple):
         return (pixels - (self.high + self.low) / 2) / ((self.high - self.low) / 2)
 
     def is_foreign(self, pixels: Array) -> bool:
-        """Whether `pixels` are plainly on another scale: far outside this, or a sliver of it."""
+        """Whether `pixels` are plainly on another scale: far outside this, or a sliver of it.
+
+        Only a sliver at black or at zero counts. Elsewhere it is a picture that has faded.
+        """
         values = self.normalise(pixels[~np.isnan(pixels)].astype(float))
         if not values.size:
             return False
-        far_outside = np.abs(values) > 3
-        return bool(far_outside.mean() > 0.1 or 0 < np.ptp(values) < 0.15)
+        far_outside = np.abs(values) >= 3
+        # A sparse picture's background is 0 on any scale, so its strokes are counted apart.
+        if far_outside.mean() > 0.1 or 2 * far_outside.sum() > (values > values.min()).sum():
+            return True
+        anchors = BLACK, self.normalise(np.zeros(1))
+        return bool(np.ptp(values)) and any(np.abs(values - a).max() < 0.15 for a in anchors)
 
     def denormalise(self, pixels: Array) -> Array:
         return pixels * ((self.high - self.low) / 2) + (self.high + self.low) / 2

@@ -13,13 +13,14 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from corruptbench.errors import InputError
-from corruptbench.images import Array, Domain, PixelScale
+from corruptbench.images import Array, Domain, PixelScale, squeezed
 from corruptbench.methods.part import Part, fit_part
 from corruptbench.methods.threads import for_each
 from corruptbench.methods.training_set import TrainingSet
 from corruptbench.settings import Count, Natural, settings_of, validate
 
 _BATCH_LIMITS = 32, 512  # images
+_MOST_VALUES_CHECKED = 1 << 18  # for their scale
 
 
 class Inference(NamedTuple):
@@ -48,7 +49,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
     restores_apart: ClassVar[bool] = False  # a repair costs more than the label alone
     gives_probabilities: ClassVar[bool] = True  # false if `_infer` answers with `certain`
     takes_images: ClassVar[bool] = True  # read when a subclass is used as a plug-in
-    takes_colour: ClassVar[bool] = False
+    takes_colour: ClassVar[bool] = False  # also (n, height, width, channels), kept as they are
     takes_nan: ClassVar[bool] = False  # classifies images with missing pixels
     # Larger batches leave the processor's cache; in smaller ones, threads queue for the GIL.
     batch_pixels: ClassVar[int] = 1 << 18
@@ -75,7 +76,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Learn from clean images, (n, height, width) or (n, pixels), on any scale."""
         validate(type(self), settings_of(self))
-        X, given_shape = _flattened(X)
+        X, given_shape, channels = _flattened(X, self.takes_colour)
         finite = "allow-nan" if self.takes_nan else True
         floats = [np.float64, np.float32]
         pixels, y = validate_data(self, X, y, dtype=floats, ensure_all_finite=finite)
@@ -86,18 +87,19 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         members = np.zeros_like(labels) if groups is None else column_or_1d(groups)
         check_consistent_length(y, members)
 
-        shape = self._training_shape(given_shape, pixels.shape[1])
+        shape = self._training_shape(given_shape, pixels.shape[1] // channels)
         scale = PixelScale.of(pixels)
-        images = scale.normalise(pixels).reshape(-1, *shape)
+        images = squeezed(scale.normalise(pixels).reshape(-1, *shape, channels))
         train = TrainingSet(images, labels, classes, np.unique(members, return_inverse=True)[1])
         seed = self._seed()
         parts = {name: fit_part(train, part, seed) for name, part in self.parts().items()}
-        return self.assemble(Domain(classes, shape, scale), parts)
+        return self.assemble(Domain(classes, shape, scale, channels), parts)
 
     def assemble(self, domain: Domain, parts: dict[str, Any]) -> Self:
         """Become a fitted model from parts that were learned elsewhere."""
         self.classes_, self.image_shape_, self.scale_ = domain.classes, domain.shape, domain.scale
-        self.n_features_in_ = domain.shape[0] * domain.shape[1]
+        self.channels_ = domain.channels if self.takes_colour else 1
+        self.n_features_in_ = domain.shape[0] * domain.shape[1] * self.channels_
         self.parts_ = parts
         self._prepare()
         return self
@@ -141,7 +143,9 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
 
     def _checked(self, X: ArrayLike) -> Array:
         check_is_fitted(self)
-        X, shape = _flattened(X)
+        X, shape, channels = _flattened(X, self.takes_colour)
+        if shape is not None and channels != self.channels_:
+            raise InputError(f"the model knows {self.channels_} channels, not {channels}")
         if shape is not None and self.image_shape_ not in (shape, (1, shape[0] * shape[1])):
             raise InputError(f"the images are {shape}, but the model knows {self.image_shape_}")
         is_picture = min(self.image_shape_) > 1
@@ -149,11 +153,11 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
             raise InputError("expected several images; give a single one as image[None]")
         finite = "allow-nan" if self.takes_nan else True
         pixels = validate_data(self, X, reset=False, ensure_all_finite=finite)
-        if is_picture and self.scale_.is_foreign(pixels[: _BATCH_LIMITS[1]]):
+        if self.scale_.is_foreign(pixels[:: 1 + pixels.size // _MOST_VALUES_CHECKED]):
             low, high = self.scale_
             message = f"the images seem to be on another scale than training's, {low:g} to {high:g}"
             warnings.warn(message, stacklevel=3)
-        return pixels.reshape(-1, *self.image_shape_)
+        return squeezed(pixels.reshape(-1, *self.image_shape_, self.channels_))
 
     def _training_shape(self, given: tuple[int, int] | None, pixels: int) -> tuple[int, int]:
         if self.image_shape is None:
@@ -195,13 +199,14 @@ def certain(labels: Array, classes: int) -> Inference:
     return Inference((labels[:, None] == np.arange(classes)).astype(float))
 
 
-def _flattened(X: Any) -> tuple[Any, tuple[int, int] | None]:
-    """Images as rows, with their shape if they had one. Tables pass through for scikit-learn."""
+def _flattened(X: Any, takes_colour: bool) -> tuple[Any, tuple[int, int] | None, int]:
+    """Images as rows, their shape if they had one, and their channels. Tables pass through."""
     if not hasattr(X, "shape"):
         X = np.asarray(X)
-    if len(X.shape) > 3:
-        raise InputError(f"expected grey images, (n, height, width) or (n, pixels), not {X.shape}")
+    if len(X.shape) > 3 + takes_colour:
+        wanted = "(n, height, width, channels), or grey images" if takes_colour else "grey images"
+        raise InputError(f"expected {wanted}, (n, height, width) or (n, pixels), not {X.shape}")
     if len(X.shape) < 3:
-        return X, None
-    count, height, width = X.shape
-    return np.reshape(X, (count, height * width)), (height, width)
+        return X, None, 1
+    count, height, width, channels = (*X.shape, 1)[:4]
+    return np.reshape(X, (count, height * width * channels)), (height, width), channels

@@ -11,6 +11,7 @@ from scipy.stats import logistic
 from sklearn.datasets import load_digits
 
 from corruptbench.datasets.pie import PIE
+from corruptbench.images import grey
 from corruptbench.methods.robust import channel, mask, plane
 from corruptbench.methods.robust.alignment import fit_templates, propose_shifts, shifted
 from corruptbench.methods.robust.channel import GREYS, LEVELS
@@ -144,7 +145,7 @@ def test_warps_are_kept_for_digits_and_dropped_for_aligned_faces(index, mirror):
     assert len(index.pixels) == 17 * 400
     faces = PIE(test_stride=1000).load({"PIE.zip": mirror / "pie" / "PIE.zip"}).train
     faces = faces.take(faces.groups == 0)
-    found = fit_exemplars(faces.images, faces.labels, True, np.random.default_rng(0))
+    found = fit_exemplars(grey(faces.read()), faces.labels, True, np.random.default_rng(0))
     assert len(found.sources) == len(faces)
 
 
