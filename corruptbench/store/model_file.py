@@ -67,6 +67,7 @@ def write_model(path: Path, saved: Saved) -> None:
         "labels": _plain(model.classes_),
         "label_type": model.classes_.dtype.str,
         "shape": _plain(model.image_shape_),
+        "channels": model.channels_,
         "scale": _plain(model.scale_),
         "file_scale": _plain(intake.file_scale),
         "resize": intake.resize,
@@ -93,7 +94,8 @@ def read_model(path: Path) -> Saved:
             }
             height, width = header["shape"]
             classes = np.array(header["labels"], dtype=header["label_type"])
-            model.assemble(Domain(classes, (height, width), PixelScale(*header["scale"])), parts)
+            scale, channels = PixelScale(*header["scale"]), header.get("channels", 1)
+            model.assemble(Domain(classes, (height, width), scale, channels), parts)
             if header["feature_names"] is not None:
                 model.feature_names_in_ = np.array(header["feature_names"], dtype=object)
             return Saved(model, Intake(PixelScale(*header["file_scale"]), header["resize"]))

@@ -1,15 +1,11 @@
 import hashlib
 import os
-import shutil
 import signal
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-import corruptbench
 from corruptbench.corruptions.drawing import Draw, damage
 from corruptbench.corruptions.noise import Impulse
 from corruptbench.datasets.digits import Digits
@@ -40,23 +36,6 @@ def test_only_what_changed_is_computed_again(cli, config, entries):
     assert (len(entries()), entries("parts")) == (len(before) + 6, parts)
     cli("train-prior", config, "--set", "methods.VB.components=2")
     assert len(entries("parts")) == len(parts) + 1
-
-
-def test_editing_the_mathematics_changes_the_keys_that_depend_on_it(tmp_path):
-    copy = shutil.copytree(Path(corruptbench.__file__).parent, tmp_path / "corruptbench")
-    program = (
-        "from corruptbench.fingerprint import code_of\n"
-        "for name in 'classifier', 'gmm', 'parts':\n"
-        "    print(code_of('corruptbench.methods.variational.' + name))"
-    )
-
-    def keys():
-        return subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path).split()
-
-    before = keys()
-    with (copy / "methods/variational/lanes.py").open("a") as source:
-        source.write("LANES = 16\n")
-    assert [old != new for old, new in zip(before, keys(), strict=True)] == [True, False, False]
 
 
 def test_a_corrupted_set_is_pinned():

@@ -68,6 +68,16 @@ def test_labels_keep_their_type(classes, path):
     np.testing.assert_array_equal(corruptbench.load(path).classes_, classes, strict=True)
 
 
+def test_a_colour_model_keeps_its_channels(path):
+    colour = TRAIN[..., None] * [1, 0.5, 0.25]
+    model = load_kind(METHODS, "cnn")(epochs=1, width=2).fit(colour, WORDS[:60])
+    corruptbench.save(model, path)
+    loaded = corruptbench.load(path)
+    np.testing.assert_allclose(loaded.predict_proba(colour), model.predict_proba(colour), atol=1e-5)
+    with pytest.raises(InputError, match="3 channels, not 1"):
+        loaded.predict(TRAIN)
+
+
 def test_feature_names_and_settings_from_numpy(path):
     table = pd.DataFrame(DIGITS.data[:60], columns=DIGITS.feature_names)
     settings = {"iterations": np.int64(3), "random_state": np.random.RandomState(0)}
