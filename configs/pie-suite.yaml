@@ -2,7 +2,12 @@ name: pie-suite
 title: PIE faces under the corruption suite
 seed: 0
 dataset: {kind: pie, test_stride: 3}
-notes: Every third test image, which covers each person, pose and flash.
+notes:
+  - Every third test image, which covers each person, pose and flash.
+  - >-
+    CNN is trained on clean images. CNN+same is trained again for each corruption, on clean images
+    and all that corruption's severities. CNN+others is trained for each family of corruptions, on
+    clean images and every row outside the family; for the clean row, that is every row.
 baseline: LDA
 corruptions:
   clean: {kind: none}
@@ -46,5 +51,8 @@ methods:
   VB: {kind: vb, dimensions: 150, density: kernel}
   Robust: {kind: robust}
   LDA+blocks: {kind: lda, augment: {kind: blocks, cover: 0.3}}
+  CNN: {kind: cnn}
+  CNN+same: {kind: cnn, augment: same-corruption}
+  CNN+others: {kind: cnn, augment: other-families}
 illustration:
   corruptions: [impulse 0.5, gaussian 0.4, patch 0.2, stripes 0.5, scribbles 8, blur 1.5]

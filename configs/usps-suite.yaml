@@ -2,6 +2,11 @@ name: usps-suite
 title: USPS digits under the corruption suite
 seed: 0
 dataset: usps
+notes:
+  - >-
+    CNN is trained on clean images. CNN+same is trained again for each corruption, on clean images
+    and all that corruption's severities. CNN+others is trained for each family of corruptions, on
+    clean images and every row outside the family; for the clean row, that is every row.
 baseline: SVM
 corruptions:
   clean: {kind: none}
@@ -56,5 +61,8 @@ methods:
   VB: {kind: vb, dimensions: 30}
   Robust: {kind: robust}
   SVM+impulse: {kind: svm, augment: {kind: impulse, rate: 0.4}}
+  CNN: {kind: cnn}
+  CNN+same: {kind: cnn, augment: same-corruption}
+  CNN+others: {kind: cnn, augment: other-families}
 illustration:
   corruptions: [impulse 0.4, gaussian 0.8, patch 0.25, stripes 0.35, scribbles 4, blur 1.2]

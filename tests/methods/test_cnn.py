@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from importlib.metadata import PackageNotFoundError
 
 import numpy as np
 import pytest
@@ -142,11 +141,8 @@ def test_a_table_is_refused():
 
 
 def test_a_missing_torch_is_named_with_its_install_command(monkeypatch):
-    def absent(name):
-        raise PackageNotFoundError(name)
-
-    monkeypatch.setattr(classifier, "version", absent)
-    with pytest.raises(InputError, match=r"pip install 'corruptbench\[torch\]'"):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(InputError, match=r"pip install '\.\[torch\]'"):
         CNNClassifier().fit(IMAGES, LABELS)
 
 

@@ -1,7 +1,7 @@
 """The modern rival: a small convolutional network, trained with ordinary augmentation."""
 
 from dataclasses import dataclass
-from importlib.metadata import PackageNotFoundError, version
+from importlib.util import find_spec
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -30,7 +30,6 @@ class NetworkPart:
     epochs: int | Literal["auto"]
     width: int
     flip: bool
-    torch_version: str  # here for the cache's key
 
     stream_name = "cnn"
 
@@ -60,7 +59,12 @@ class CNNClassifier(ImageClassifier):
     takes_colour: ClassVar[bool] = True
 
     def parts(self) -> dict[str, Part]:
-        return {"network": NetworkPart(self.epochs, self.width, self.flip, _torch_version())}
+        if find_spec("torch") is None:
+            raise InputError(
+                "torch is not installed; it comes with corruptbench[torch]: in a clone, run "
+                "pip install '.[torch]'"
+            )
+        return {"network": NetworkPart(self.epochs, self.width, self.flip)}
 
     def anticipates(self) -> frozenset[str]:
         return _IMITATED
@@ -78,10 +82,3 @@ class CNNClassifier(ImageClassifier):
 
         found = scores(self._network, images) / self.parts_["network"].temperature
         return Inference(normalise_rows(found)[0])
-
-
-def _torch_version() -> str:
-    try:
-        return version("torch")
-    except PackageNotFoundError:
-        raise InputError("cnn needs PyTorch: pip install 'corruptbench[torch]'") from None
