@@ -1,0 +1,22 @@
+name: mnist-c
+title: MNIST-C
+seed: 0
+dataset: mnist
+suite: {kind: mnist-c}
+baseline: CNN
+methods:
+  CNN: {kind: cnn}
+  SVM: {kind: svm}
+  VB: {kind: vb, dimensions: 30}  # Yuan & Neubauer's size for digits
+  Robust: {kind: robust}
+illustration:
+  corruptions: [impulse_noise, motion_blur, stripe, fog, zigzag, canny_edges]
+notes:
+  - >-
+    The best published mean over the 15 corruptions that we know of is 92.1, the best run of Ahn et
+    al.'s reconstruction with attention (arXiv 2209.13620, from their notebook). Sargolzaei & Rueda
+    (arXiv 2408.11309) raise a frozen network from 75.9 to 89.8 by repairing each image first.
+    Neither method is a column here, so no cell has a verdict.
+  - >-
+    CNN standardises each image by its own mean and deviation, which undoes much of brightness and
+    fog without training on them.
