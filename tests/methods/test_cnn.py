@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 from scipy.special import log_softmax
 from sklearn.datasets import load_digits
 
+import corruptbench
 from corruptbench.corruptions import CORRUPTIONS
 from corruptbench.errors import InputError
 from corruptbench.images import Domain, PixelScale
@@ -150,3 +151,11 @@ def test_describing_the_method_does_not_import_torch():
     code = f"import sys, {classifier.__name__} as cnn; cnn.CNNClassifier().parts()\n"
     code += "print('torch' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+def test_a_colour_model_is_saved_and_opened(tmp_path):
+    images = IMAGES[:150, :, :, None] * [1, 0.5, -1]
+    model = CNNClassifier(epochs=2, width=4).fit(images[:100], LABELS[:100])
+    corruptbench.save(model, tmp_path / "cnn.h5")
+    again = corruptbench.load(tmp_path / "cnn.h5")
+    assert np.array_equal(again.predict_proba(images[100:]), model.predict_proba(images[100:]))
