@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol, Self, TypeAlias
 
 import numpy as np
@@ -114,6 +115,10 @@ class Images:
     @property
     def domain(self) -> Domain:
         return Domain(self.classes, self.shape[:2], self.scale, self.shape[2])
+
+    @cached_property
+    def digest(self) -> str:
+        return self.pixels.digest()
 
     def take(self, rows: Array | slice) -> "Images":
         rows = np.arange(len(self))[rows]

@@ -1,3 +1,4 @@
+import logging
 import os
 from pathlib import Path
 
@@ -57,6 +58,14 @@ def shared(mirror):
     if not (SHARED / "samples").is_dir():
         pytest.skip("needs the sample files and networks: set CI_SHARED to their folder")
     return SHARED
+
+
+@pytest.fixture
+def in_empty_folder(tmp_path, monkeypatch):
+    """With our log going to `caplog`, whatever an earlier command did to it."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(logging.getLogger("corruptbench"), "propagate", True)
+    monkeypatch.setattr(logging.getLogger("corruptbench"), "handlers", [])
 
 
 @pytest.fixture

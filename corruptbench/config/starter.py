@@ -19,6 +19,7 @@ _METHODS = (
     ("VB", "vb", "the same mixture, and it infers which pixels to trust", 100_000, 64 * 64),
     ("Robust", "robust", "infers the kind of damage as well", 20_000, 64 * 64),
 )
+_IMAGENET_CROP = 224
 
 _TEMPLATE = """\
 # Found {training:,} training and {test:,} test images in {classes:,} classes.
@@ -66,11 +67,14 @@ def _dataset_lines(found: Survey, folder: Path) -> list[str]:
     sizes = "{}×{}".format(*min(found.sizes)) if len(found.sizes) == 1 else "of several sizes"
     comments = {
         "test_share": "of each class, drawn with the seed below",
-        "resize": f"height, width; the images are {sizes}",
+        "resize": f"[height, width], or one number for the short side; the images are {sizes}",
+        "colour": "for networks; the grey methods get grey",
     }
     for field in fields(source):
         value = getattr(source, field.name)
-        if value is None or (source.path is None and field.name in ("test_share", "seed")):
+        if value is None or (field.name == "colour" and not value):
+            continue
+        if source.path is None and field.name in ("test_share", "seed"):
             continue
         if isinstance(value, Path):
             value = Path(os.path.relpath(value.resolve(), folder.resolve())).as_posix()
@@ -78,6 +82,8 @@ def _dataset_lines(found: Survey, folder: Path) -> list[str]:
         lines.append(f"  {field.name}: {json.dumps(value, ensure_ascii=False)}{comment}")
     if source.resize is None:
         lines.append(f"  # resize: {list(found.shape)}  # {comments['resize']}")
+    if source.colour and source.crop is None and min(map(min, found.sizes)) >= _IMAGENET_CROP:
+        lines.append(f"  # crop: {_IMAGENET_CROP}  # with `resize: 256`, for ImageNet's networks")
     return lines
 
 

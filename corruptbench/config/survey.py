@@ -1,5 +1,6 @@
 """Looking at the user's data, to find the settings that it needs."""
 
+import logging
 import math
 import re
 from collections.abc import Sequence
@@ -13,13 +14,19 @@ from corruptbench.config.kinds import build_dataset, under
 from corruptbench.config.sources import apply_override
 from corruptbench.datasets.files import Files
 from corruptbench.errors import InputError
-from corruptbench.formats.base import HoldsBothSplits
+from corruptbench.formats.base import HoldsBothSplits, Raw
+from corruptbench.formats.folder import TEST_NAMES, TRAINING_NAMES, report_other_folders
 from corruptbench.formats.names import entries
+from corruptbench.formats.pictures import ImageFiles
+from corruptbench.formats.preprocessing import Size
 from corruptbench.formats.reading import format_of
 
 _LARGEST_KEPT = 64 * 64
 _SHRUNK_TO = 40 * 40
-_THUMBNAIL = (8, 8)  # every file is read, but next to nothing is kept
+_THUMBNAIL = (8, 8)  # so that no size is refused before one is chosen
+_BESIDE_IMAGES = r"labels.idx|txt$|(^|[-._ ])(labels?|y|targets?|groups?)([-._ ].*)?\.npy$"
+
+log = logging.getLogger(__name__)
 
 
 class Survey(NamedTuple):
@@ -27,11 +34,11 @@ class Survey(NamedTuple):
     training_images: int
     test_images: int
     classes: int
-    sizes: frozenset[tuple[int, int]]  # in the files
+    sizes: frozenset[Size]  # in the files
 
     @property
-    def shape(self) -> tuple[int, int]:
-        return self.source.resize or min(self.sizes)
+    def shape(self) -> Size:
+        return self.source.preprocessing.size_after(min(self.sizes), "init")
 
 
 def survey(path: Path, overrides: Sequence[str]) -> Survey:
@@ -44,40 +51,76 @@ def survey(path: Path, overrides: Sequence[str]) -> Survey:
     settings = tree["dataset"]
     if untyped(settings["kind"]) != "files":
         raise InputError("--set: init writes configs for the data set kind `files`")
-    places = {"train": path} if "test" in settings else _places(path)
+    if "test" in settings:
+        return _survey(settings, train=path)
+    trains, tests = _named(path, TRAINING_NAMES), _named(path, (*TEST_NAMES, "t10k"))
+    if len(trains) == 1 and tests and not all(place.is_dir() for place in trains + tests):
+        return _first_that_reads(settings, trains[0], tests)
     try:
-        return _survey(settings, places)
-    except HoldsBothSplits:
-        return _survey(settings, {"train": path, "test": path})
+        return _survey(settings, path=path)
+    except HoldsBothSplits as both:
+        if not (both.folders and all((path / name).is_dir() for name in both.folders)):
+            return _survey(settings, train=path, test=path)
+        train, test = (path / name for name in both.folders)
+    report_other_folders(
+        path, [e.name for e in entries(path) if e.is_dir()], (train.name, test.name)
+    )
+    return _survey(settings, train=train, test=test)
 
 
-def _survey(settings: dict[str, Any], places: dict[str, Path]) -> Survey:
+def _named(path: Path, names: Sequence[str]) -> list[Path]:
+    """A folder's sets of these names, such as `train/`, `my_train.csv` or IDX files."""
+    found = entries(path) if path.is_dir() else []
+    folders = [e for e in found if e.is_dir() and any(map(Path.is_dir, entries(e)))]
+    files = [e for e in found if e.is_file() and format_of(e)]
+    files = [e for e in files if not re.search(_BESIDE_IMAGES, e.name.lower())]
+    places: list[Path] = []
+    for name in names:
+        named = [e for e in folders if e.name.lower() == name]
+        named = named or [e for e in files if re.search(f"(^|[-._ ]){name}[-._ ]", e.name.lower())]
+        places += named if len(named) == 1 else []
+    return places
+
+
+def _first_that_reads(settings: dict[str, Any], train: Path, tests: Sequence[Path]) -> Survey:
+    """A competition's test.csv has no labels, but its valid.csv has."""
+    failures: list[InputError] = []
+    for test in tests:
+        try:
+            found = _survey(settings, train=train, test=test)
+        except InputError as error:
+            failures.append(error)
+        else:
+            for failure in failures:
+                log.warning("%s; testing on %s instead", failure, test)
+            return found
+    raise failures[0]
+
+
+def _survey(settings: dict[str, Any], **places: Path) -> Survey:
     paths = {key: text(str(path), "init", Path()) for key, path in places.items()}
     with under("dataset"):
         _, source = build_dataset(paths | settings)
     assert isinstance(source, Files)
-    train, test = replace(source, resize=_THUMBNAIL).read()
-    sizes = train.sizes | test.sizes
-    source = replace(source, resize=source.resize or _common_shape(sizes))
-    return Survey(source, len(train.labels), len(test.labels), len(set(train.labels)), sizes)
+    train, test = replace(source, resize=_THUMBNAIL, crop=None, colour=False).read()
+    assert train is not None
+    looks = _looks(train) | _looks(test)
+    sizes = frozenset(size for size, _ in looks)
+    if "colour" not in settings:
+        source = replace(source, colour=any(is_colour for _, is_colour in looks))
+    if source.resize is None and source.crop is None:
+        source = replace(source, resize=_common_shape(sizes))
+    return Survey(source, len(train), len(test), len(set(train.labels)), sizes)
 
 
-def _places(path: Path) -> dict[str, Path]:
-    """A folder may hold the two sets: `train/` and `test/`, `train.csv` and `test.csv`, or IDX."""
-    found = entries(path) if path.is_dir() else []
-    places = {}
-    for split, names in (("train", "train|training"), ("test", "test|testing|t10k")):
-        word = rf"(^|[-._ ])({names})[-._ ]"
-        files = [e for e in found if e.is_file() and re.search(word, e.name.lower())]
-        files = [e for e in files if format_of(e) and not re.search("labels.idx|txt$", e.name)]
-        folders = [e for e in found if e.is_dir() and re.fullmatch(names, e.name.lower())]
-        places[split] = [e for e in folders if any(map(Path.is_dir, entries(e)))] or files
-    if all(len(choices) == 1 for choices in places.values()):
-        return {split: choices[0] for split, choices in places.items()}
-    return {"path": path}
+def _looks(raw: Raw) -> set[tuple[Size, bool]]:
+    """The images' sizes, and whether each has colour. Every image file is decoded."""
+    if isinstance(raw.pixels, ImageFiles):
+        return {(each.pixels.shape[:2], each.was_colour) for each in raw.pixels.pictures()}
+    return {(size, raw.was_colour) for size in raw.sizes}
 
 
-def _common_shape(sizes: frozenset[tuple[int, int]]) -> tuple[int, int] | None:
+def _common_shape(sizes: frozenset[Size]) -> Size | None:
     """None if the images can stay as they are."""
     height, width = (median_low(lengths) for lengths in zip(*sizes, strict=True))
     if height * width <= _LARGEST_KEPT:

@@ -12,7 +12,8 @@ from corruptbench.datasets.limiting import first_images
 from corruptbench.downloads import Fetch, RemoteFile
 from corruptbench.errors import InputError
 from corruptbench.fingerprint import key_of
-from corruptbench.formats.scales import Intake
+from corruptbench.formats.file_settings import FileSettings
+from corruptbench.formats.preprocessing import Preprocessing
 from corruptbench.images import Array, Images, InMemory, PixelScale
 from corruptbench.settings import Count
 
@@ -22,13 +23,21 @@ class Dataset:
     train: Images | None  # on the scale of `test`, and with its `classes`, which are strings
     test: Images
     checksums: Mapping[str, str]  # SHA-256 by file name, for the provenance
-    intake: Intake | None = None  # for a saved model; None where `scale` says it all
+    # For `file_settings`; each is None where the images themselves say it all.
+    file_scale: PixelScale | None = None
+    preprocessing: Preprocessing | None = None
+    normalise: Literal["range", "standard"] | None = None
     # Under `test_limit`: the whole test set, and which of its images `test` holds.
     limited_from: tuple[Images, Array] | None = None
 
     @property
     def scale(self) -> PixelScale:
         return self.test.scale
+
+    @property
+    def file_settings(self) -> FileSettings:
+        steps = self.preprocessing or Preprocessing(colour=self.test.shape[2] > 1)
+        return FileSettings(self.file_scale or self.scale, steps, self.normalise)
 
     @property
     def has_groups(self) -> bool:
@@ -46,12 +55,12 @@ class Dataset:
     @cached_property
     def train_key(self) -> str | None:
         train = self.train
-        return train and key_of(train.pixels.digest(), train.scale, train.labels, train.groups)
+        return train and key_of(train.digest, train.scale, train.labels, train.groups)
 
     @cached_property
     def test_key(self) -> str:
         test = self.test
-        return key_of(test.pixels.digest(), test.scale, test.groups, self.test_positions)
+        return key_of(test.digest, test.scale, test.groups, self.test_positions)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,6 +99,7 @@ class Source:
 
             train = train and normalised(train, self.normalise)
             test = normalised(test, self.normalise)
+            data = replace(data, normalise=self.normalise)
         if self.test_limit is None or self.test_limit >= len(test):
             return replace(data, train=train, test=test)
         kept = first_images(test, self.test_limit)

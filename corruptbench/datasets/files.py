@@ -10,8 +10,15 @@ from typing import Annotated, Literal
 import numpy as np
 from annotated_types import Gt, Lt
 
-from corruptbench.datasets.base import Dataset, Source, image_set
+from corruptbench.datasets.base import Dataset, Source
+from corruptbench.datasets.file_scale import (
+    check_same_scale,
+    kept_if_small,
+    own_scale,
+    training_range,
+)
 from corruptbench.datasets.splitting import held_out
+from corruptbench.downloads import Fetch
 from corruptbench.errors import InputError, unknown
 from corruptbench.formats import FORMATS
 from corruptbench.formats.base import Layout, Raw
@@ -19,7 +26,7 @@ from corruptbench.formats.image_file import FILE_SCALE
 from corruptbench.formats.names import a_few, natural
 from corruptbench.formats.preprocessing import Preprocessing
 from corruptbench.formats.reading import read_set
-from corruptbench.formats.scales import Intake, scales_differ
+from corruptbench.formats.scales import file_scale_for
 from corruptbench.images import Array, Images, PixelScale
 from corruptbench.settings import Count, Natural, SettingError
 
@@ -28,7 +35,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Files(Source):
-    """Your own images: `train` and `test`, or one `path` to split."""
+    """Your own images: `train` and `test`, `test` alone, or one `path` to split."""
 
     path: Path | None = None
     train: Path | None = None
@@ -38,17 +45,20 @@ class Files(Source):
     format: str | None = None
     shape: tuple[Count, Count] | None = None
     order: Literal["rows", "columns"] | None = None
-    resize: tuple[Count, Count] | None = None
+    resize: Count | tuple[Count, Count] | None = None
     scale: tuple[float, float] | None = None
     images_key: str | None = None
     labels_key: str | None = None
     groups_key: str | None = None
     zero_based: bool | None = None
+    colour: bool = False
+    crop: Count | tuple[Count, Count] | None = None
 
     def __post_init__(self) -> None:
         given = {name for name in ("path", "train", "test") if getattr(self, name)}
-        if given not in ({"path"}, {"train", "test"}):
-            raise SettingError((), "give both `train` and `test`, or else one `path` to split")
+        if given not in ({"path"}, {"train", "test"}, {"test"}):
+            cause = "give both `train` and `test`, or `test` alone, or else one `path` to split"
+            raise SettingError((), cause)
         for name in ("test_share", "seed"):
             if self.path is None and getattr(self, name) != getattr(Files, name):
                 raise SettingError((name,), "splits one `path`; `train` and `test` need no split")
@@ -57,72 +67,73 @@ class Files(Source):
         if self.scale is not None and self.scale[0] >= self.scale[1]:
             raise SettingError(("scale",), "should be [black, white], with black the lower")
 
-    def load(self, downloaded: Mapping[str, Path]) -> Dataset:
-        train, test = self.read()
-        if train.was_colour or test.was_colour:
-            log.info("%s: colour images were turned grey", self.path or self.train)
-        _report_stray_labels(train)
-        scale = self._scale(train, test)
-        classes, groups = _in_order(train.labels), _in_order(train.groups)
-        training, testing = (_image_set(raw, classes, groups, scale) for raw in (train, test))
-        if train.from_image_files:
-            file_scale = FILE_SCALE
-        else:
-            file_scale = scale if self.scale else Intake.usual_for(scale).file_scale
-        checksums = {"training set, as read": _digest(train), "test set, as read": _digest(test)}
-        intake = Intake(file_scale, self.resize is not None)
-        return Dataset(training, testing, checksums, intake)
+    @property
+    def preprocessing(self) -> Preprocessing:
+        crop = (self.crop, self.crop) if isinstance(self.crop, int) else self.crop
+        return Preprocessing(self.colour, self.resize, crop)
 
-    def read(self) -> tuple[Raw, Raw]:
+    def layout(self, split: str | None) -> Layout:
+        return Layout(
+            split=split,
+            shape=self.shape,
+            order=self.order,
+            images_key=self.images_key,
+            labels_key=self.labels_key,
+            groups_key=self.groups_key,
+            zero_based=self.zero_based,
+            partner=self.test if split == "train" else self.train,
+            preprocessing=self.preprocessing,
+        )
+
+    def read(self) -> tuple[Raw | None, Raw]:
         """The training and test images, on the files' own scale."""
-        if self.train and self.test:
-            train, test = self._read(self.train, "train"), self._read(self.test, "test")
+        if self.test:
+            train = self.train and read_set(self.train, self.format, self.layout("train"))
+            test = read_set(self.test, self.format, self.layout("test"))
         else:
             assert self.path is not None
-            whole = self._read(self.path, None)
+            whole = read_set(self.path, self.format, self.layout(None))
             is_test = held_out(whole.labels, whole.groups, self.test_share, self.seed)
             if not is_test.any():
                 raise InputError(f"{self.path}: no class has two images, so none can be a test")
             train, test = whole.take(~is_test), whole.take(is_test)
-        train, test = (replace(raw, pixels=raw.pixels.read()[..., 0]) for raw in (train, test))
-        _refuse_missing_pixels(train, np.ones(len(train), dtype=bool))
-        _check_pair(train, test)
+        if train is not None:
+            _check_pair(train, test)
         return train, test
 
-    def _read(self, path: Path, split: str | None) -> Raw:
-        names = ("shape", "order", "images_key", "labels_key", "groups_key", "zero_based")
-        layout = Layout(
-            split=split,
-            partner=self.test if split == "train" else self.train,
-            preprocessing=Preprocessing(resize=self.resize),
-            **{name: getattr(self, name) for name in names},
+    def load(self, downloaded: Mapping[str, Path]) -> Dataset:
+        train, test = self.read()
+        first = train or test
+        if first.was_colour or test.was_colour:
+            log.info("%s: colour images were turned grey; `colour: true` keeps it", first.path)
+        stated = self.scale and PixelScale(*self.scale)
+        if train is None or self.colour:
+            file_scale = scale = own_scale(train, test, stated)
+        else:
+            train, test = kept_if_small(train), kept_if_small(test)
+            scale = training_range(train, test, stated)
+            file_scale = stated or file_scale_for(scale)
+        if train is not None:
+            _report_stray_labels(train)
+            if self.train and not stated:
+                check_same_scale(train, test, by_type=self.colour)
+        classes, groups = _in_order(first.labels), _in_order(first.groups)
+        # Files of the final size, such as ImageNet-C's, are finished; unless ours have it too.
+        steps = self.preprocessing
+        keeps_finished = bool(steps.resize and steps.crop) and test.sizes != {steps.crop}
+        return Dataset(
+            train and _images(train, classes, groups, scale),
+            _images(test, classes, groups, scale),
+            checksums={},
+            file_scale=FILE_SCALE if first.from_image_files else file_scale,
+            preprocessing=replace(steps, keeps_finished=keeps_finished),
         )
-        return read_set(path, self.format, layout)
 
-    def _scale(self, train: Raw, test: Raw) -> PixelScale:
-        own = PixelScale(float(train.pixels.min()), float(train.pixels.max()))
-        if own.low == own.high:
-            raise InputError(f"{train.path}: the images are blank: every pixel is {own.low:g}")
-        if np.isnan(test.pixels).all():
-            raise InputError(f"{test.path}: every pixel is missing (NaN)")
-        if self.scale is not None:
-            beyond = max(self.scale[0] - own.low, own.high - self.scale[1])
-            if beyond > 0:
-                log.warning("%s: pixels beyond `scale` are clipped (%g to %g)", train.path, *own)
-            return PixelScale(*self.scale)
-        if self.path is None and scales_differ(train.pixels, test.pixels):
-            raise InputError(
-                f"{test.path}: the test pixels ({np.nanmin(test.pixels):g} to "
-                f"{np.nanmax(test.pixels):g}) are on another scale than the training ones "
-                f"({own.low:g} to {own.high:g}). Save both alike or, if they do share a scale, "
-                "state it as `scale: [BLACK, WHITE]`"
-            )
-        return own
-
-
-def _refuse_missing_pixels(raw: Raw, trains: Array) -> None:
-    if len(rows := np.flatnonzero(np.isnan(raw.pixels).any(axis=(1, 2)) & trains)):
-        raise InputError(f"{raw.place(rows[0])}: a training image has missing (NaN) pixels")
+    def open(self, fetch: Fetch) -> Dataset:
+        """The checksums come last, so that files beyond a limit are never read."""
+        data = super().open(fetch)
+        sets = {"training set, as read": data.train, "test set, as read": data.test}
+        return replace(data, checksums={name: _checksum(s) for name, s in sets.items() if s})
 
 
 def _report_stray_labels(train: Raw) -> None:
@@ -138,7 +149,7 @@ def _check_pair(train: Raw, test: Raw) -> None:
         cause = f"one class only ({classes.pop()!r}); at least two are needed"
         raise InputError(f"{train.path}: the training images have {cause}")
     if train.pixels.shape[1:] != test.pixels.shape[1:]:
-        sizes = ["{}×{}".format(*raw.pixels.shape[1:]) for raw in (test, train)]
+        sizes = ["{}×{}".format(*raw.pixels.shape[1:3]) for raw in (test, train)]
         raise InputError(
             f"{test.path}: the test images are {sizes[0]}, but the training images are "
             f"{sizes[1]}; set `resize: [HEIGHT, WIDTH]`"
@@ -160,9 +171,9 @@ def _in_order(names: Array) -> list[str]:
     return sorted(set(names.tolist()), key=natural)
 
 
-def _image_set(raw: Raw, classes: list[str], groups: list[str], scale: PixelScale) -> Images:
+def _images(raw: Raw, classes: list[str], groups: list[str], scale: PixelScale) -> Images:
     labels, members = _indices(raw.labels, classes), _indices(raw.groups, groups)
-    return image_set(raw.pixels, labels, np.array(classes), scale, members)
+    return Images(raw.pixels, scale, labels, np.array(classes), members, raw.ids)
 
 
 def _indices(names: Array, known: list[str]) -> Array:
@@ -170,7 +181,6 @@ def _indices(names: Array, known: list[str]) -> Array:
     return np.array([index[name] for name in names.tolist()], dtype=np.int64)
 
 
-def _digest(raw: Raw) -> str:
-    digest = hashlib.sha256(np.ascontiguousarray(raw.pixels).data)
-    digest.update("\n".join(raw.labels.tolist()).encode())
-    return digest.hexdigest()
+def _checksum(images: Images) -> str:
+    lines = [images.digest, *images.classes[images.labels].tolist()]
+    return hashlib.sha256("\n".join(lines).encode()).hexdigest()

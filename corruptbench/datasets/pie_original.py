@@ -15,7 +15,7 @@ from corruptbench.datasets.alignment import SHAPE, aligned
 from corruptbench.datasets.base import Dataset, Source, image_set
 from corruptbench.datasets.pie import TRAINING_FLASHES
 from corruptbench.errors import InputError
-from corruptbench.formats.image_file import FILE_SCALE, read_grey
+from corruptbench.formats.image_file import FILE_SCALE, read_picture
 from corruptbench.formats.limits import check_count
 from corruptbench.formats.names import a_few, natural
 from corruptbench.formats.table import Line, Table, open_table
@@ -57,8 +57,8 @@ class PIEOriginal(Source):
         was_colour = False
         for row, face in enumerate(faces):
             try:
-                grey = read_grey(face.path)
-                pixels[row] = _cropped(grey.pixels, face)
+                grey = read_picture(face.path)
+                pixels[row] = _cropped(grey.pixels[..., 0].astype(np.float32), face)
             except InputError as error:
                 raise InputError(f"{face.place}: {error}") from None
             was_colour |= grey.was_colour

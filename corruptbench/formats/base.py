@@ -11,7 +11,7 @@ import numpy as np
 from corruptbench.errors import InputError
 from corruptbench.formats.limits import MOST_LABEL_CHARACTERS
 from corruptbench.formats.preprocessing import Preprocessing, Size
-from corruptbench.images import Array, Pixels
+from corruptbench.images import Array, Pixels, PixelScale
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,7 @@ class Raw:
     places: Sequence[str] | None = None  # each image's file or line
     sizes: frozenset[Size] = frozenset()  # before preprocessing; of image files, a sample's
     was_colour: bool = False  # and was turned grey
+    type_scale: PixelScale | None = None  # of image files and bytes; other numbers state none
     from_image_files: bool = False
 
     def __len__(self) -> int:
@@ -85,3 +86,7 @@ def spelled_groups(names: Iterable[str] | None, path: Path, count: int) -> Array
 
 class HoldsBothSplits(InputError):
     """One `path` was given for data that is already split."""
+
+    def __init__(self, message: str, folders: tuple[str, str] | None = None) -> None:
+        super().__init__(message)
+        self.folders = folders  # of the training set and of the test set

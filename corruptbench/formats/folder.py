@@ -1,109 +1,113 @@
-"""A folder for each class, named by its label; on disk or in a `.zip`."""
+"""A folder for each class, named by its label; on disk or in a `.zip`.
+
+The classes lie at the top (`cat/1.png`), or in a folder for each set (`train/cat/1.png`).
+"""
 
 import logging
-import zipfile
 from collections import Counter
+from collections.abc import Container
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple
 
 from corruptbench.errors import InputError
 from corruptbench.formats.base import HoldsBothSplits, Layout, Raw
-from corruptbench.formats.limits import check_count
-from corruptbench.formats.locations import ImagePath, ZipMember
-from corruptbench.formats.names import (
-    a_few,
-    entries,
-    files_under,
-    is_clutter,
-    is_image_name,
-    natural,
-    report_left_out,
-)
+from corruptbench.formats.names import a_few, entries, is_image_name, report_left_out
 from corruptbench.formats.pictures import Listed, from_pictures
+from corruptbench.formats.tree import Tree, folders_in, inside, tree_of, unwrapped
 
-Tree: TypeAlias = dict[tuple[str, ...], ImagePath]  # each file, by the steps that lead to it
-
-SPLIT_NAMES = {
-    "train": ("train", "training"),
-    "test": ("test", "testing", "val", "valid", "validation"),
-}
+TRAINING_NAMES = ("train", "training")
+TEST_NAMES = ("test", "testing", "val", "valid", "validation", "dev", "eval")  # the best first
 
 log = logging.getLogger(__name__)
+
+
+class Sets(NamedTuple):
+    """The folders of data that is already split."""
+
+    train: str
+    test: str | None  # None where the only test images have no labels
 
 
 def read(path: Path, layout: Layout) -> Raw:
     for name in ("images_key", "labels_key", "groups_key"):
         if getattr(layout, name) is not None:
             raise InputError(f"{path}: a folder has no keys; for `{name}`, list it in a CSV file")
-    if path.is_dir():
-        tree: Tree = {file.relative_to(path).parts: file for file in files_under(path)}
-        filled = {steps[0] for steps in tree}
-        empty = [entry.name for entry in entries(path) if entry.name not in filled]
-        report_left_out(path, "as empty folders", empty)
-        return from_pictures(path, _listed(path, tree, layout.split), layout)
-    with zipfile.ZipFile(path) as archive:
-        return from_pictures(path, _listed(path, _members(path, archive), layout.split), layout)
-
-
-def _members(path: Path, archive: zipfile.ZipFile) -> Tree:
-    check_count(path, len(archive.filelist))
-    tree: Tree = {}
-    for member in archive.infolist():
-        steps = tuple(step for step in _name(member).split("/") if step not in ("", "."))
-        if not member.is_dir() and not any(map(is_clutter, steps)):
-            tree[steps] = ZipMember(path, member.filename)
-    return dict(sorted(tree.items(), key=lambda item: list(map(natural, item[0]))))
-
-
-def _name(member: zipfile.ZipInfo) -> str:
-    """macOS and Linux write UTF-8 names without the flag that says so."""
-    name = member.filename.replace("\\", "/")
-    try:
-        return name if member.flag_bits & 0x800 else name.encode("cp437").decode()
-    except UnicodeError:
-        return name
-
-
-def _listed(path: Path, tree: Tree, split: str | None) -> list[Listed]:
-    tree = _without_reports(tree)
-    others = ["/".join(steps) for steps in tree if not is_image_name(steps[-1])]
-    tree = _unwrapped({steps: file for steps, file in tree.items() if is_image_name(steps[-1])})
-    tops = {steps[0].lower(): steps[0] for steps in tree if len(steps) > 1}
-    splits = {
-        part: next((tops[name] for name in names if name in tops), None)
-        for part, names in SPLIT_NAMES.items()
-    }
-    if all(splits.values()):
-        if split is None:
-            raise HoldsBothSplits(
-                f"{path}: it holds {splits['train']}/ and {splits['test']}/, which are not "
-                "classes; give it as both `train` and `test`, in place of `path`"
-            )
-        if split == "train":
-            unused = [f"{top}/" for top in tops.values() if top not in splits.values()]
-            report_left_out(path, "as neither the training nor the test set", unused)
-        tree = {s[1:]: file for s, file in tree.items() if len(s) > 1 and s[0] == splits[split]}
-    loose = [steps[0] for steps in tree if len(steps) == 1]
-    if len(loose) == len(tree):
+    files = tree_of(path)
+    images = unwrapped(_images_among(files))
+    if sets := _sets_in(images):
+        images = _one_set(path, images, sets, layout.split)
+    if not folders_in(images):
         raise InputError(f"{path}: expected a folder for each class, with its images inside")
-    report_left_out(path, "as not named like images", others)
-    report_left_out(path, "as images in no class's folder", loose)
-    _report_repeated_subfolders(path, tree)
-    return [
-        Listed(file, steps[0], id="/".join(steps)) for steps, file in tree.items() if len(steps) > 1
+    _report_unused(path, files, images)
+    _report_repeated_subfolders(path, images)
+    listed = [
+        Listed(file, label=steps[0], id="/".join(steps))
+        for steps, file in images.items()
+        if len(steps) > 1
     ]
+    return from_pictures(path, listed, layout)
 
 
-def _without_reports(tree: Tree) -> Tree:
-    """A run started inside the image folder writes its figures there."""
-    reports = [steps[:-1] for steps in tree if steps[-1] == "provenance.json" and steps[:-1]]
-    ours = tuple(folder for folder in reports if (*folder, "cells.csv") in tree)
-    return {s: file for s, file in tree.items() if not any(s[: len(f)] == f for f in ours)}
+def _images_among(files: Tree) -> Tree:
+    return {steps: file for steps, file in files.items() if is_image_name(steps[-1])}
 
 
-def _report_repeated_subfolders(path: Path, tree: Tree) -> None:
+def _sets_in(images: Tree) -> Sets | None:
+    folders = {name.lower(): name for name in folders_in(images)}
+    trains = [folders[name] for name in TRAINING_NAMES if name in folders]
+    tests = [folders[name] for name in TEST_NAMES if name in folders]
+    if not trains or not tests:
+        return None
+    classes = folders_in(_set(images, trains[0]))
+    labelled = (test for test in tests if _are_classes(folders_in(_set(images, test)), classes))
+    return Sets(trains[0], next(labelled, None))
+
+
+def _are_classes(folders: list[str], known: list[str]) -> bool:
+    """Unlabelled images lie loose, or in one folder such as `unknown`."""
+    return len(folders) > 1 or any(folder in known for folder in folders)
+
+
+def _set(images: Tree, name: str) -> Tree:
+    own = inside(images, name)
+    return inside(own, name) if folders_in(own) == [name] else own  # as in train/train/cat
+
+
+def _one_set(path: Path, images: Tree, sets: Sets, split: str | None) -> Tree:
+    if split is None and sets.test is not None:
+        raise HoldsBothSplits(
+            f"{path}: it holds {sets.train}/ and {sets.test}/, which are not classes; give it as "
+            "both `train` and `test`, in place of `path`",
+            folders=(sets.train, sets.test),
+        )
+    if split != "test":
+        report_other_folders(path, folders_in(images), sets)
+        return _set(images, sets.train)
+    if sets.test is None:
+        cause = f"give it as `path`, to test on a share of {sets.train}/"
+        raise InputError(f"{path}: its test images lie in no folder for each class; {cause}")
+    return _set(images, sets.test)
+
+
+def report_other_folders(path: Path, folders: list[str], used: Container[str | None]) -> None:
+    unused = [f"{folder}/" for folder in folders if folder not in used]
+    report_left_out(path, "as neither the training set nor the labelled test set", unused)
+
+
+def _report_unused(path: Path, files: Tree, images: Tree) -> None:
+    if path.is_dir():
+        filled = {steps[0] for steps in files}
+        empty = [entry.name for entry in entries(path) if entry.name not in filled]
+        report_left_out(path, "as folders without images", empty)
+    others = ["/".join(steps) for steps in files if not is_image_name(steps[-1])]
+    report_left_out(path, "as not named like images", others)
+    loose = [steps[0] for steps in images if len(steps) == 1]
+    report_left_out(path, "as images in no class's folder", loose)
+
+
+def _report_repeated_subfolders(path: Path, images: Tree) -> None:
     """As in seg_train/cat and seg_test/cat, where the outer folders are sets and not classes."""
-    pairs = {steps[:2] for steps in tree if len(steps) > 2}
+    pairs = {steps[:2] for steps in images if len(steps) > 2}
     shared = [name for name, count in Counter(name for _, name in pairs).items() if count > 1]
     if len(shared) > 1:
         log.warning(
@@ -113,10 +117,3 @@ def _report_repeated_subfolders(path: Path, tree: Tree) -> None:
             a_few(sorted({top for top, _ in pairs})),
             a_few(sorted(shared)),
         )
-
-
-def _unwrapped(tree: Tree) -> Tree:
-    """Without the lone outer folders that packing and unpacking add."""
-    while len({steps[0] for steps in tree}) == 1 and any(len(steps) > 2 for steps in tree):
-        tree = {steps[1:]: file for steps, file in tree.items()}
-    return tree

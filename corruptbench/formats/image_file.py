@@ -1,115 +1,181 @@
-"""One image file as grey pixels, from 0 (black) to 255 (white) at any bit depth."""
+"""One image file as upright pixels, from 0 (black) to 255 (white) at any bit depth."""
 
 import io
-import struct
 import warnings
-import zipfile
-import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import NamedTuple
+from contextlib import contextmanager, suppress
+from typing import NamedTuple, Protocol
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from corruptbench.errors import InputError
-from corruptbench.formats.limits import MOST_PIXELS_IN_A_FILE, check_image_file
-from corruptbench.formats.locations import ImagePath, opened
-from corruptbench.formats.preprocessing import is_colour
+from corruptbench.formats.limits import MOST_PIXELS_IN_A_FILE, check_array, check_image_file
+from corruptbench.formats.locations import ImagePath, content_of
+from corruptbench.formats.metadata import JPEG_END, parted
+from corruptbench.formats.preprocessing import Size, is_colour, luma
 from corruptbench.images import Array, PixelScale
 
 FILE_SCALE = PixelScale(0.0, 255.0)
 
-_DECODERS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
-_QUARTER_TURNS = (5, 6, 7, 8)  # of EXIF's orientations
+_PILLOW_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "WEBP", "PPM")
+_TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _SIXTEEN_BIT_STEP = 257
-_FAULTS = (OSError, ValueError, SyntaxError, EOFError, struct.error, zlib.error, zipfile.BadZipFile)
+
+# EXIF's orientations, as what sets each upright: swap the axes, then step along rows and columns.
+_UPRIGHT = {
+    2: (False, 1, -1),
+    3: (False, -1, -1),
+    4: (False, -1, 1),
+    5: (True, 1, 1),
+    6: (True, 1, -1),
+    7: (True, -1, -1),
+    8: (True, -1, 1),
+}
+# Arbitrary data, and each restart marker, for a JPEG decoder that reads past its file's end.
+_JPEG_NOISE = b"".join(b"\xfe\x5a\xa5\x3c" * 8 + bytes([0xFF, 0xD0 + n]) for n in range(8)) * 2
 
 
-class Grey(NamedTuple):
-    pixels: Array  # (height, width), float32
-    was_colour: bool = False
-    is_deep: bool = False  # the file has more than 8 bits a pixel
+class Picture(NamedTuple):
+    pixels: Array  # (height, width, 1 or 3); uint8, or float32 if the file is deeper
+    was_colour: bool = False  # and was turned grey
+
+    @property
+    def is_deep(self) -> bool:
+        return self.pixels.dtype != np.uint8
 
 
-def size_of(path: ImagePath) -> tuple[int, int]:
-    """(height, width) as the image is shown, without decoding it."""
-    with _opened(path) as image:
-        # The base method, because PNG's own decodes the pixels to look for a tag after them.
-        turned = Image.Image.getexif(image).get(ExifTags.Base.Orientation) in _QUARTER_TURNS
-        width, height = image.size
-        return (width, height) if turned and image.format != "TIFF" else (height, width)
+class Header(NamedTuple):
+    size: Size  # as the image is shown
+    is_grey: bool  # False says only that the file could hold colour
 
 
-def read_grey(path: ImagePath) -> Grey:
-    """The image upright, with anything transparent laid on white."""
-    with _opened(path) as image:
-        # A phone's JPEG (MPO) carries its preview as a second frame.
-        if image.format != "MPO" and getattr(image, "is_animated", False):
-            raise InputError(f"{path}: it holds several frames; save each as a file of its own")
-        ImageOps.exif_transpose(image, in_place=True)
-        if image.mode == "F":
-            return Grey(_on_unit_scale(path, np.asarray(image)) * FILE_SCALE.high, is_deep=True)
-        if image.mode.startswith("I"):
-            return Grey(np.asarray(image, dtype=np.float32) / _SIXTEEN_BIT_STEP, is_deep=True)
-        if image.has_transparency_data:
-            white = Image.new("RGBA", image.size, "white")
-            image = Image.alpha_composite(white, image.convert("RGBA"))
-        if image.mode == "L":
-            return Grey(np.asarray(image, dtype=np.float32))
-        colours = image.convert("RGB")
-        return Grey(np.asarray(colours.convert("L"), np.float32), is_colour(np.asarray(colours)))
+def read_header(path: ImagePath, content: bytes) -> Header:
+    with _explained(path):
+        file = _open(path, content)
+        swaps, _, _ = _upright(file)
+        return Header((file.size[1], file.size[0]) if swaps else file.size, file.is_grey)
 
 
-def _on_unit_scale(path: ImagePath, pixels: Array) -> Array:
-    """A float image states no range. A little overshoot is usual; more means another scale."""
-    if (stray := pixels[np.abs(pixels - 0.5) > 1]).size:
-        raise InputError(f"{path}: float pixels should lie from 0 to 1, but one is {stray[0]:g}")
-    return pixels
-
-
-def read_picture(path: ImagePath, colour: bool) -> Grey:
-    if not colour:
-        grey = read_grey(path)
-        return grey._replace(pixels=grey.pixels[..., None])
-    with _opened(path) as image:
-        return Grey(np.asarray(ImageOps.exif_transpose(image).convert("RGB")))
-
-
-def resized(pixels: Array, shape: tuple[int, int] | None) -> Array:
-    """Stretch to `shape`. The filter averages when it shrinks, and never overshoots."""
-    if shape is None or pixels.shape == shape:
-        return pixels
-    image = Image.fromarray(pixels.astype(np.float32))
-    return np.asarray(image.resize(shape[::-1], Image.Resampling.BILINEAR))
+def read_picture(path: ImagePath, colour: bool = False) -> Picture:
+    """As RGB or as grey, whichever the file holds. Anything transparent is laid on white."""
+    with _explained(path):
+        file = _open(path, content_of(path))
+        image = file.decode(colour)
+        if isinstance(image, Image.Image):
+            pixels, was_colour = _from_eight_bits(image, colour)
+        else:
+            pixels, was_colour = _from_deep(path, image, colour)
+    swaps, down, across = _upright(file)
+    return Picture((pixels.swapaxes(0, 1) if swaps else pixels)[::down, ::across], was_colour)
 
 
 def as_png(pixels: Array, deep: bool = False) -> bytes:
-    """A grey PNG of pixels on `FILE_SCALE`. Missing pixels are black."""
+    """A PNG of grey or RGB pixels on `FILE_SCALE`. Missing pixels are black."""
     levels = np.clip(np.nan_to_num(pixels), *FILE_SCALE) * (_SIXTEEN_BIT_STEP if deep else 1)
     buffer = io.BytesIO()
     Image.fromarray(levels.round().astype(np.uint16 if deep else np.uint8)).save(buffer, "PNG")
     return buffer.getvalue()
 
 
-@contextmanager
-def _opened(path: ImagePath) -> Iterator[Image.Image]:
-    try:
-        with (
-            warnings.catch_warnings(action="ignore"),  # of odd tags, and of sizes checked below
-            opened(path) as stream,
-            Image.open(stream, formats=_DECODERS) as image,
+class _File(Protocol):
+    """An opened image file, of which only the header has been read."""
+
+    size: Size  # as it is stored
+    values: int
+    orientation: object
+    has_frames: bool
+    is_grey: bool
+
+    def decode(self, colour: bool) -> Image.Image | Array:
+        """An image of 8 bits; or, if it is deeper, (height, width, 1 or 3) from 0 to 1."""
+
+
+class _PillowFile:
+    def __init__(self, content: bytes) -> None:
+        self._bytes, notes, self._lacks_end = parted(content)
+        self._image = image = self._ending_with(JPEG_END if self._lacks_end else b"")
+        self.size = image.height, image.width
+        self.values = image.height * image.width * len(image.getbands())
+        self.has_frames: bool = getattr(image, "is_animated", False)
+        self.is_grey = Image.getmodebase(image.mode) == "L" and image.mode != "P"
+        self.orientation: object = None
+        with suppress(Exception):
+            holder = Image.Image()
+            holder.info = image.info | notes
+            self.orientation = holder.getexif().get(ExifTags.Base.Orientation)
+
+    def decode(self, colour: bool) -> Image.Image | Array:
+        image = self._image
+        # A decoder fills in for what a JPEG lacks. If it lacks nothing, what follows cannot matter.
+        if (
+            self._lacks_end
+            and image.tobytes() != self._ending_with(_JPEG_NOISE + JPEG_END).tobytes()
         ):
-            check_image_file(path, image.height, image.width)
-            yield image
+            raise EOFError("its last scan ends early")
+        if image.mode == "F":
+            return np.asarray(image)[..., None]
+        return np.asarray(image)[..., None] / (2**16 - 1) if image.mode.startswith("I") else image
+
+    def _ending_with(self, end: bytes) -> Image.Image:
+        return Image.open(io.BytesIO(self._bytes + end), formats=_PILLOW_FORMATS)
+
+
+def _open(path: ImagePath, content: bytes) -> _File:
+    file: _File
+    if content.startswith(_TIFF_STARTS):
+        from corruptbench.formats.tiff import Tiff  # slow to import
+
+        file = Tiff(content)
+    else:
+        file = _PillowFile(content)
+    check_image_file(path, *file.size)
+    check_array(path, [file.values])
+    if file.has_frames:
+        raise InputError(f"{path}: it holds several frames; save each as a file of its own")
+    return file
+
+
+def _upright(file: _File) -> tuple[bool, int, int]:
+    return next((v for k, v in _UPRIGHT.items() if k == file.orientation), (False, 1, 1))
+
+
+def _from_eight_bits(image: Image.Image, colour: bool) -> Picture:
+    if image.has_transparency_data:
+        white = Image.new("RGBA", image.size, "white")
+        image = Image.alpha_composite(white, image.convert("RGBA"))
+    if image.mode == "L" and not colour:
+        return Picture(np.asarray(image)[..., None])
+    image = image if image.mode == "RGB" else image.convert("RGB")
+    if colour:
+        return Picture(np.asarray(image))
+    return Picture(np.asarray(image.convert("L"))[..., None], is_colour(np.asarray(image)))
+
+
+def _from_deep(path: ImagePath, light: Array, colour: bool) -> Picture:
+    # A float image states no range. A little overshoot is usual; more means another scale.
+    if (stray := light[np.abs(light - 0.5) > 1]).size:
+        raise InputError(f"{path}: float pixels should lie from 0 to 1, but one is {stray[0]:g}")
+    pixels = (light.astype(np.float64) * FILE_SCALE.high).astype(np.float32)
+    if colour:
+        return Picture(np.broadcast_to(pixels, (*pixels.shape[:2], 3)))
+    return Picture(luma(pixels), True) if is_colour(pixels) else Picture(pixels[..., :1])
+
+
+@contextmanager
+def _explained(path: ImagePath) -> Iterator[None]:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of odd tags, and of sizes that we check
+            yield
     except InputError:
         raise
     except Image.DecompressionBombError:
         cause = f"past the limit of {MOST_PIXELS_IN_A_FILE:,} pixels for an image file"
         raise InputError(f"{path}: {cause}") from None
     except UnidentifiedImageError:
-        cause = f"cut off, or not an image in a known format ({', '.join(_DECODERS)})"
+        cause = f"cut off, or not an image in a known format ({', '.join(_PILLOW_FORMATS)}, TIFF)"
         raise InputError(f"{path}: {cause}") from None
-    except _FAULTS as error:
-        cause = getattr(error, "strerror", None) or f"the image is cut off or damaged ({error})"
-        raise InputError(f"{path}: {cause}") from None
+    except NotImplementedError as error:
+        raise InputError(f"{path}: this kind of image cannot be read: {error}") from None
+    except Exception as error:  # on a damaged file, decoders raise errors of every class
+        raise InputError(f"{path}: the image is cut off or damaged ({error})") from None

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from corruptbench.errors import InputError
 
 MOST_PIXELS_IN_A_FILE = 80_000_000  # one image file, before resizing
-MOST_FILE_BYTES = 2_000_000_000  # one image file, unpacked from a zip
+MOST_FILE_BYTES = 2_000_000_000  # one image file
 MOST_PIXELS = 512 * 512  # one image, after resizing and cropping
 MOST_IMAGES = 1_000_000
 MOST_VALUES = 500_000_000  # held in memory at once; a set that is read by chunks may be larger

@@ -1,11 +1,9 @@
 """Where an image file lies: on disk, or in a `.zip`. Both pickle, and open in any process."""
 
-import io
 import os
+import stat
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
@@ -27,29 +25,30 @@ class ZipMember(NamedTuple):
 ImagePath: TypeAlias = Path | ZipMember
 
 
-@contextmanager
-def opened(file: ImagePath) -> Iterator[io.BufferedReader | io.BytesIO]:
+def content_of(file: ImagePath) -> bytes:
     try:
-        stream = _unpacked(file) if isinstance(file, ZipMember) else _on_disk(file)
+        return _unpacked(file) if isinstance(file, ZipMember) else _on_disk(file)
+    except FileNotFoundError:
+        raise InputError(f"{file}: no such file") from None
     except OSError as error:
         raise InputError(f"{file}: {error.strerror or error}") from None
-    with stream:
-        yield stream
 
 
-def _on_disk(path: Path) -> io.BufferedReader:
-    if not path.is_file():  # opening a named pipe would wait for ever
-        raise InputError(f"{path}: {'not a file' if path.exists() else 'no such file'}")
-    return path.open("rb")
+def _on_disk(path: Path) -> bytes:
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):  # reading a named pipe would wait for ever
+        raise InputError(f"{path}: not a file")
+    check_file_bytes(path, status.st_size)
+    return path.read_bytes()
 
 
-def _unpacked(member: ZipMember) -> io.BytesIO:
+def _unpacked(member: ZipMember) -> bytes:
     status = member.archive.stat()
     version = os.getpid(), status.st_ino, status.st_mtime_ns, status.st_size
     try:
         archive = _archive(member.archive.absolute(), version)
         check_file_bytes(member, archive.getinfo(member.name).file_size)
-        return io.BytesIO(archive.read(member.name))
+        return archive.read(member.name)
     except _ZIP_FAULTS as error:
         raise InputError(f"{member}: it cannot be unpacked ({error})") from None
 

@@ -1,15 +1,17 @@
 """The order of names, and which files in a folder are the user's images."""
 
 import logging
+import os
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from corruptbench.formats.limits import check_count
 
 # The last two are listed so that they are refused by name, and not passed over.
-_IMAGE_SUFFIXES = "png jpg jpeg jpe jfif bmp gif tif tiff webp pbm pgm ppm pnm heic avif"
+_IMAGE_KINDS = "png jpg jpeg jpe jfif bmp gif tif tiff webp pbm pgm ppm pnm heic avif"
+_IMAGE_SUFFIXES = tuple(f".{kind}" for kind in _IMAGE_KINDS.split())
 _CLUTTER = ("__macosx", "thumbs.db", "desktop.ini", "icon\r")
 
 log = logging.getLogger(__name__)
@@ -28,7 +30,7 @@ def is_clutter(name: str) -> bool:
 
 
 def is_image_name(name: str) -> bool:
-    return PurePath(name).suffix[1:].lower() in _IMAGE_SUFFIXES.split()
+    return name.lower().endswith(_IMAGE_SUFFIXES)
 
 
 def entries(folder: Path) -> list[Path]:
@@ -36,19 +38,27 @@ def entries(folder: Path) -> list[Path]:
     return sorted(found, key=lambda path: natural(path.name))
 
 
-def files_under(folder: Path) -> list[Path]:
-    """Every file at any depth, in natural order. Links are followed, but not in a circle."""
+def steps_under(folder: Path) -> list[tuple[str, ...]]:
+    """The names that lead to each file, in natural order. Links are followed, but not round."""
     files = []
-    for path in _walk(folder, frozenset()):
-        files.append(path)
+    for steps in _walk(folder, (), frozenset()):
+        files.append(steps)
         check_count(folder, len(files))
     return files
 
 
-def _walk(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
-    if (real := folder.resolve()) not in above:
-        for path in entries(folder):
-            yield from _walk(path, above | {real}) if path.is_dir() else [path]
+def _walk(
+    folder: Path, steps: tuple[str, ...], above: frozenset[Path]
+) -> Iterator[tuple[str, ...]]:
+    if (real := folder.resolve()) in above:
+        return
+    with os.scandir(folder) as found:
+        kept = [entry for entry in found if not is_clutter(entry.name)]
+    for entry in sorted(kept, key=lambda entry: natural(entry.name)):
+        if entry.is_dir():
+            yield from _walk(folder / entry.name, (*steps, entry.name), above | {real})
+        else:
+            yield *steps, entry.name
 
 
 def a_few(names: Iterable[object]) -> str:

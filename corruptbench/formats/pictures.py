@@ -12,9 +12,9 @@ import numpy as np
 
 from corruptbench.errors import InputError
 from corruptbench.formats.base import Layout, Raw, spelled, spelled_groups
-from corruptbench.formats.image_file import read_picture, size_of
+from corruptbench.formats.image_file import FILE_SCALE, Header, Picture, read_header, read_picture
 from corruptbench.formats.limits import check_set
-from corruptbench.formats.locations import ImagePath, opened
+from corruptbench.formats.locations import ImagePath, content_of
 from corruptbench.formats.preprocessing import Preprocessing, Size
 from corruptbench.images import Array
 
@@ -46,24 +46,29 @@ class ImageFiles:
 
     def read(self) -> Array:
         images = np.empty(self.shape, dtype=np.uint8)
-        for row, item in enumerate(self.listed):
-            with _on_line(item):
-                image = self._decoded(item.file)
+        for row, picture in enumerate(self.pictures()):
+            image = self.steps.resize_and_crop(picture.pixels)
             images = images.astype(np.promote_types(images.dtype, image.dtype), copy=False)
             images[row] = image
         return images
 
     def digest(self) -> str:
+        """With the bytes at hand each header is checked, so a bad file stops a run at its start."""
         digest = hashlib.sha256(repr(self.steps).encode())
         for item in self.listed:
-            with _on_line(item), opened(item.file) as stream:
-                digest.update(hashlib.file_digest(stream, "sha256").digest())
+            with _on_line(item):
+                content = content_of(item.file)
+                _check_size(item.file, read_header(item.file, content).size, self.steps, self.size)
+            digest.update(hashlib.sha256(content).digest())
         return digest.hexdigest()
 
-    def _decoded(self, file: ImagePath) -> Array:
-        pixels = read_picture(file, self.steps.colour).pixels
-        _check_size(file, pixels.shape[:2], self.steps, self.size)
-        return self.steps.resize_and_crop(pixels)
+    def pictures(self) -> Iterator[Picture]:
+        """Each file before resizing and cropping."""
+        for item in self.listed:
+            with _on_line(item):
+                picture = read_picture(item.file, self.steps.colour)
+                _check_size(item.file, picture.pixels.shape[:2], self.steps, self.size)
+            yield picture
 
 
 def from_pictures(path: Path, listed: Sequence[Listed], layout: Layout) -> Raw:
@@ -73,13 +78,14 @@ def from_pictures(path: Path, listed: Sequence[Listed], layout: Layout) -> Raw:
         if getattr(layout, name) is not None:
             cause = f"`{name}` is for arrays; image files have their own, which `resize` changes"
             raise InputError(f"{path}: {cause}")
-    steps, sizes = layout.preprocessing, _sampled_sizes(listed)
-    finals = Counter(steps.size_after(size, item.file) for item, size in sizes.items())
-    final = finals.most_common(1)[0][0]
+    steps, headers = layout.preprocessing, _sampled_headers(listed)
+    finals = Counter(steps.size_after(header.size, item.file) for item, header in headers.items())
+    ((final, _),) = finals.most_common(1)
     check_set(path, len(listed), final)
-    for item, size in sizes.items():
+    for item, header in headers.items():
         with _on_line(item):
-            _check_size(item.file, size, steps, final)
+            _check_size(item.file, header.size, steps, final)
+    doubtful = [item for item, header in headers.items() if not (header.is_grey or steps.colour)]
     labels = spelled((item.label for item in listed), path, "label")
     groups = [item.group for item in listed if item.group] or None
     return Raw(
@@ -89,7 +95,9 @@ def from_pictures(path: Path, listed: Sequence[Listed], layout: Layout) -> Raw:
         spelled_groups(groups, path, len(labels)),
         ids=np.array([item.id or _id(path, item.file) for item in listed]),
         places=[item.line or str(item.file) for item in listed],
-        sizes=frozenset(sizes.values()),
+        sizes=frozenset(header.size for header in headers.values()),
+        was_colour=any(p.was_colour for p in ImageFiles(doubtful, steps, final).pictures()),
+        type_scale=FILE_SCALE,
         from_image_files=True,
     )
 
@@ -100,12 +108,12 @@ def _id(listing: Path, file: ImagePath) -> str:
     return str(file)
 
 
-def _sampled_sizes(listed: Sequence[Listed]) -> dict[Listed, Size]:
-    sizes = {}
+def _sampled_headers(listed: Sequence[Listed]) -> dict[Listed, Header]:
+    headers = {}
     for item in listed[:: 1 + len(listed) // _SAMPLED_HEADERS]:
         with _on_line(item):
-            sizes[item] = size_of(item.file)
-    return sizes
+            headers[item] = read_header(item.file, content_of(item.file))
+    return headers
 
 
 def _check_size(file: ImagePath, size: Size, steps: Preprocessing, final: Size) -> None:

@@ -82,7 +82,7 @@ class Preprocessed:
 
     def _of(self, images: Array) -> Array:
         if not self.steps.colour:
-            images = _luma(images) if self.has_colour else images[..., :1]
+            images = luma(images) if self.has_colour else images[..., :1]
         elif images.shape[3] == 1:
             images = images.repeat(3, axis=3)
         if self.steps.resize or self.steps.crop:
@@ -95,7 +95,8 @@ def is_colour(channels_last: Array) -> bool:
     return not all(np.array_equal(first, other, equal_nan=True) for other in others)
 
 
-def _luma(images: Array) -> Array:
+def luma(images: Array) -> Array:
+    """(..., 3) to (..., 1)."""
     red, green, blue = (images[..., i : i + 1] * weight for i, weight in enumerate(_LUMA))
     return red + green + blue
 

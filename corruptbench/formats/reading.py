@@ -7,9 +7,12 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
+import numpy as np
+
 from corruptbench.errors import InputError
 from corruptbench.formats import FORMATS
 from corruptbench.formats.base import Layout, Raw
+from corruptbench.formats.image_file import FILE_SCALE
 from corruptbench.formats.limits import check_set
 from corruptbench.formats.preprocessing import Preprocessed, Preprocessing, is_colour
 from corruptbench.images import chunks
@@ -56,6 +59,8 @@ def preprocessed(raw: Raw, steps: Preprocessing) -> Raw:
     has_colour = channels > steps.channels and any(
         is_colour(pixels.take(rows).read()) for rows in chunks(pixels.shape)
     )
+    is_bytes = pixels.take(np.arange(1)).read().dtype == np.uint8
+    raw = replace(raw, sizes=frozenset([own]), type_scale=FILE_SCALE if is_bytes else None)
     if (channels, own, own) != (steps.channels, steps.resized_size(own), size):
         pixels = Preprocessed(pixels, steps, size, has_colour)
-    return replace(raw, pixels=pixels, sizes=frozenset([own]), was_colour=has_colour)
+    return replace(raw, pixels=pixels, was_colour=has_colour)

@@ -7,10 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from corruptbench.atomic import write_whole
+from corruptbench.datasets.normalising import normalise_each
 from corruptbench.errors import InputError
-from corruptbench.formats.image_file import Grey, as_png, read_grey, resized
-from corruptbench.images import BLACK, WHITE
-from corruptbench.pipeline.inputs import Input, gather
+from corruptbench.formats.image_file import as_png, read_picture
+from corruptbench.formats.preprocessing import Preprocessing
+from corruptbench.images import BLACK, WHITE, Array, grey, squeezed
+from corruptbench.pipeline.inputs import Input, gather, is_folder
 from corruptbench.report.escape import for_csv
 from corruptbench.store.model_file import Saved, read_model
 
@@ -33,62 +35,78 @@ class Answer(NamedTuple):
         return [for_csv(text.encode(errors="backslashreplace").decode()) for text in self]
 
 
+class _Prepared(NamedTuple):
+    image: Array  # as the model's training images were
+    is_deep: bool  # its file has more than 8 bits a pixel
+
+
 def classify(
     model_path: Path, paths: Sequence[Path], restored: Path | None, resize: bool
 ) -> Iterator[Answer]:
     """An answer for each image, in order. Bad arguments raise here, before any is given."""
-    model, intake = read_model(model_path)
-    if restored is not None and not model.restores:
+    saved = read_model(model_path)
+    if restored is not None and not saved.model.restores:
         raise InputError(f"--restored: {model_path} holds a method that does not repair images")
-    saved = Saved(model, intake._replace(resize=resize or intake.resize))
     inputs = gather(paths, restored)
-    size = min(_BATCH_IMAGES, max(1, _BATCH_PIXELS // model.n_features_in_))
+    size = min(_BATCH_IMAGES, max(1, _BATCH_PIXELS // saved.model.n_features_in_))
     batches = (inputs[start : start + size] for start in range(0, len(inputs), size))
-    return (answer for batch in batches for answer in _answers(saved, batch))
+    return (answer for batch in batches for answer in _answers(saved, batch, resize))
 
 
-def _answers(saved: Saved, batch: Sequence[Input]) -> list[Answer]:
-    model, intake = saved
+def _answers(saved: Saved, batch: Sequence[Input], stretch: bool) -> list[Answer]:
+    model, settings = saved
     answers, readable = {}, {}
     for row, item in enumerate(batch):
         try:
-            readable[row] = _read(saved, item.path)
+            readable[row] = _prepared(saved, item.path, stretch)
         except InputError as error:
             answers[row] = Answer(str(item.path), error=str(error).removeprefix(f"{item.path}: "))
-    pixels = np.array([grey.pixels.ravel() for grey in readable.values()], dtype=np.float32)
-    images = model.scale_.normalise(intake.from_file(pixels.reshape(-1, *model.image_shape_)))
-    images = np.clip(images, BLACK, WHITE)
+    images = np.array([each.image.ravel() for each in readable.values()], dtype=np.float32)
+    images = squeezed(images.reshape(-1, *model.image_shape_, model.channels_))
     probabilities, repairs, *_ = model.infer(images, restore=model.restores)
-    for index, (row, grey) in enumerate(readable.items()):
+    for index, (row, prepared) in enumerate(readable.items()):
         path, target = batch[row]
         best, damaged = probabilities[index].argmax(), ""
         if repairs is not None:
             changed = ~(np.abs(repairs[index] - images[index]) <= _MATERIAL_CHANGE)
             damaged = f"{changed.mean():.3f}"
             if target is not None:
-                repair = intake.to_file(model.scale_.denormalise(repairs[index]))
-                write_whole(target, as_png(repair.reshape(grey.pixels.shape), grey.is_deep))
+                repair = settings.to_file(model.scale_.denormalise(repairs[index]))
+                write_whole(target, as_png(repair.reshape(prepared.image.shape), prepared.is_deep))
         probability = f"{probabilities[index, best]:.4f}"
         answers[row] = Answer(str(path), str(model.classes_[best]), probability, damaged)
     return [answers[row] for row in range(len(batch))]
 
 
-def _read(saved: Saved, path: Path) -> Grey:
-    if path.is_dir():
+def _prepared(saved: Saved, path: Path, stretch: bool) -> _Prepared:
+    """The steps of training, in their order: resize and crop, scale, normalise, turn grey."""
+    model, settings = saved
+    if is_folder(path):
         raise InputError("the folder holds no image files")
-    grey, shape = read_grey(path), saved.model.image_shape_
-    if np.isinf(grey.pixels).any() or (np.isnan(grey.pixels).any() and not saved.model.takes_nan):
-        raise InputError("it has missing (NaN) or infinite pixels, which the model cannot take")
+    picture = read_picture(path, settings.preprocessing.colour or model.channels_ > 1)
+    if np.isnan(picture.pixels).any() and not model.takes_nan:
+        raise InputError("it has missing (NaN) pixels, which the model cannot take")
+    pixels = _sized(path, picture.pixels, settings.preprocessing, model.image_shape_, stretch)
+    values = settings.from_file(pixels.astype(np.float32))
+    if settings.normalise is not None:
+        image = normalise_each(values[None], settings.normalise)[0]
     # Such as 12 bits in a 16-bit file. An 8-bit file has one scale, and may simply be dark.
-    if grey.is_deep and saved.model.scale_.is_foreign(saved.intake.from_file(grey.pixels)):
+    elif picture.is_deep and model.scale_.is_foreign(values):
         raise InputError("its pixels are on another scale than the training images'")
+    else:
+        image = np.clip(model.scale_.normalise(values), BLACK, WHITE)
+    return _Prepared(image if model.channels_ > 1 else grey(image), picture.is_deep)
+
+
+def _sized(
+    path: Path, pixels: Array, steps: Preprocessing, known: tuple[int, int], stretch: bool
+) -> Array:
+    height, width = steps.size_after(pixels.shape[:2], path)
+    pixels = steps.resize_and_crop(pixels)
     # A model that was fitted on flat rows knows their length alone.
-    if shape in (grey.pixels.shape, (1, grey.pixels.size)):
-        return grey
-    if not saved.intake.resize:
-        raise InputError(
-            "the image is {}×{} but the model knows {}×{}; --resize stretches it".format(
-                *grey.pixels.shape, *shape
-            )
-        )
-    return grey._replace(pixels=resized(grey.pixels, shape))
+    if known in ((height, width), (1, height * width)):
+        return pixels
+    if not stretch:
+        sizes = "{}×{} but the model knows {}×{}".format(height, width, *known)
+        raise InputError(f"the image is {sizes}; --resize stretches it")
+    return Preprocessing(resize=known).resize_and_crop(pixels)

@@ -12,7 +12,6 @@ import numpy as np
 from corruptbench.atomic import replacing, write_whole
 from corruptbench.corruptions.base import Damaged
 from corruptbench.formats.image_file import FILE_SCALE, as_png
-from corruptbench.formats.scales import Intake
 from corruptbench.images import Array, squeezed
 from corruptbench.pipeline.disk import announce_disk
 from corruptbench.pipeline.rows import BoundRow, ReadBlock
@@ -42,7 +41,7 @@ def export(stages: Stages, folder: Path) -> None:
 
 def _write_set(folder: Path, row: BoundRow, number: int, read_block: ReadBlock) -> None:
     data, clean = row.data, row.clean
-    intake, digits = data.intake or Intake(data.scale), len(str(len(data.test) - 1))
+    settings, digits = data.file_settings, len(str(len(data.test) - 1))
     names = [f"{position:0{digits}}.png" for position in row.positions]
     labels, masks = clean.classes[clean.labels], []
 
@@ -52,7 +51,7 @@ def _write_set(folder: Path, row: BoundRow, number: int, read_block: ReadBlock) 
             damaged: Damaged = row.piece(number, rows, read_block).read()
             images = data.scale.denormalise(squeezed(damaged.images))
             for index, image, mask in zip(rows, images, damaged.mask, strict=True):
-                write_whole(folder / "images" / names[index], as_png(intake.to_file(image)))
+                write_whole(folder / "images" / names[index], as_png(settings.to_file(image)))
                 write_whole(folder / "masks" / names[index], as_png(mask * FILE_SCALE.high))
             masks.append(np.packbits(damaged.mask, axis=2))
             yield images

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from corruptbench.errors import InputError
-from corruptbench.formats.names import files_under, is_image_name, report_left_out
+from corruptbench.formats.names import is_image_name, report_left_out, steps_under
 
 
 class Input(NamedTuple):
@@ -27,10 +27,15 @@ def gather(paths: Sequence[Path], restored: Path | None) -> list[Input]:
     return list(map(Input, files, targets))
 
 
+def is_folder(path: Path) -> bool:
+    """`Path.is_dir` would raise on a path out of reach, which should cost only its own row."""
+    return os.path.isdir(path)  # noqa: PTH112
+
+
 def _images_in(path: Path, restored: Path | None) -> list[Path]:
-    if not path.is_dir():
+    if not is_folder(path):
         return [path]
-    files = files_under(path)
+    files = [path.joinpath(*steps) for steps in steps_under(path)]
     if restored is not None and _absolute(path) in _absolute(restored).parents:
         # An earlier run's repairs are not new images.
         files = [file for file in files if _absolute(restored) not in _absolute(file).parents]
@@ -41,7 +46,7 @@ def _images_in(path: Path, restored: Path | None) -> list[Path]:
 
 def _targets(paths: Sequence[Path], files: Sequence[Path], restored: Path) -> list[Path]:
     """Each file keeps its path below the deepest folder that holds everything that was named."""
-    folders = [_absolute(path if path.is_dir() else path.parent) for path in paths]
+    folders = [_absolute(path if is_folder(path) else path.parent) for path in paths]
     common = os.path.commonpath(folders)
     owners: dict[str, Path] = {}
     targets = []

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from corruptbench.columns.estimator import EstimatorColumn
 from corruptbench.errors import InputError
-from corruptbench.formats.scales import Intake
 from corruptbench.pipeline.request import Request
 from corruptbench.pipeline.session import config_for, open_stages
 from corruptbench.store.model_file import Saved, write_model
@@ -37,5 +36,5 @@ def train_and_save(request: Request, path: Path) -> bool:
         fitted = stages.fitted(stages.plan.models(column)[0])
     if fitted is not None:
         model = column.method.assemble(fitted.domain, fitted.parts)
-        write_model(path, Saved(model, data.intake or Intake(data.scale)))
+        write_model(path, Saved(model, data.file_settings))
     return fitted is not None

@@ -5,10 +5,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from pydantic import TypeAdapter
 from sklearn.utils.validation import check_is_fitted
 
 from corruptbench.errors import InputError
-from corruptbench.formats.scales import Intake
+from corruptbench.formats.file_settings import FileSettings
+from corruptbench.formats.preprocessing import Size
+from corruptbench.formats.scales import file_scale_for
 from corruptbench.images import Domain, PixelScale
 from corruptbench.methods import METHODS
 from corruptbench.methods.base import ImageClassifier
@@ -17,30 +20,30 @@ from corruptbench.settings import SettingError, load_kind, settings_of, validate
 from corruptbench.store import hdf5
 from corruptbench.store.schema import PARTS, as_stored, from_stored
 
-FORMAT = 1
+FORMAT = 2
 _SIGNATURE = "corruptbench model"
 _KINDS = {f"corruptbench.{home}": kind for kind, home in METHODS.items()}
 
 
 class Saved(NamedTuple):
     model: ImageClassifier
-    intake: Intake
+    file_settings: FileSettings
 
 
 def save(model: ImageClassifier, path: str | os.PathLike[str]) -> None:
     """Write a fitted classifier to one file, for `load` and for `corruptbench classify`."""
     kind_of(model)
     check_is_fitted(model)
-    usual = Intake.usual_for(model.scale_)
-    parts, intake = getattr(model, "_loaded", (None, usual))
+    usual = FileSettings(file_scale_for(model.scale_))
+    parts, file_settings = getattr(model, "_loaded", (None, usual))
     # What a loaded model knew of image files holds until it is fitted again.
-    write_model(Path(path), Saved(model, intake if parts is model.parts_ else usual))
+    write_model(Path(path), Saved(model, file_settings if parts is model.parts_ else usual))
 
 
 def load(path: str | os.PathLike[str]) -> ImageClassifier:
     """Read a classifier that `save` or `train-prior --save` wrote. No code in the file can run."""
-    model, intake = read_model(Path(path))
-    model._loaded = model.parts_, intake
+    model, file_settings = read_model(Path(path))
+    model._loaded = model.parts_, file_settings
     return model
 
 
@@ -55,13 +58,12 @@ def kind_of(model: object) -> str:
 
 
 def write_model(path: Path, saved: Saved) -> None:
-    model, intake = saved
+    model, file_settings = saved
     if model.classes_.dtype.kind not in "biufUO":
         raise InputError(f"labels of the type {model.classes_.dtype} cannot be saved")
     names = getattr(model, "feature_names_in_", None)
     header = {
         "file": _SIGNATURE,
-        "format": FORMAT,
         "kind": kind_of(model),
         "settings": {name: _plain(value) for name, value in settings_of(model).items()},
         "labels": _plain(model.classes_),
@@ -69,8 +71,7 @@ def write_model(path: Path, saved: Saved) -> None:
         "shape": _plain(model.image_shape_),
         "channels": model.channels_,
         "scale": _plain(model.scale_),
-        "file_scale": _plain(intake.file_scale),
-        "resize": intake.resize,
+        **_file_keys(file_settings, model.image_shape_),
         "feature_names": _plain(names),
     }
     hdf5.write(path, header, {n: as_stored(part, PARTS[n]) for n, part in model.parts_.items()})
@@ -98,7 +99,7 @@ def read_model(path: Path) -> Saved:
             model.assemble(Domain(classes, (height, width), scale, channels), parts)
             if header["feature_names"] is not None:
                 model.feature_names_in_ = np.array(header["feature_names"], dtype=object)
-            return Saved(model, Intake(PixelScale(*header["file_scale"]), header["resize"]))
+            return Saved(model, _file_settings(header, (height, width)))
     except SettingError as error:
         raise InputError(f"{path}: {error} (did a newer corruptbench write it?)") from None
     except InputError:
@@ -108,6 +109,27 @@ def read_model(path: Path) -> Saved:
             f"{path}: not a corruptbench model file, or one that is cut off or damaged ({error}); "
             "`corruptbench train-prior CONFIG --method NAME --save MODEL` writes one"
         ) from None
+
+
+def _file_keys(settings: FileSettings, shape: Size) -> dict[str, Any]:
+    """Format 2 only where a reader of format 1 would prepare image files wrongly."""
+    steps = settings.preprocessing
+    keys = {"format": 1, "file_scale": _plain(settings.file_scale), "resize": steps.resize == shape}
+    if settings == _file_settings(keys, shape):
+        return keys
+    preprocessing = {
+        "colour": steps.colour,
+        "resize": _plain(steps.resize),
+        "crop": _plain(steps.crop),
+        "keeps_finished": steps.keeps_finished,
+    }
+    return keys | {"format": 2, "preprocessing": preprocessing, "normalise": settings.normalise}
+
+
+def _file_settings(header: dict[str, Any], shape: Size) -> FileSettings:
+    steps = header.get("preprocessing", {"resize": shape if header["resize"] else None})
+    fields = header["file_scale"], steps, header.get("normalise")
+    return TypeAdapter(FileSettings).validate_python(fields)
 
 
 def _plain(value: Any) -> Any:

@@ -17,7 +17,10 @@ from corruptbench.config.load import load_config
 from corruptbench.config.starter import _method_lines
 from corruptbench.config.survey import Survey
 from corruptbench.datasets.files import Files
+from corruptbench.images import grey
+from corruptbench.methods import METHODS
 from corruptbench.pipeline import classify
+from corruptbench.settings import load_kind
 
 DIGITS = load_digits(n_class=3)
 PIXELS = (DIGITS.images[:120] * 255 / 16).round().astype(np.uint8)
@@ -132,6 +135,50 @@ def test_a_model_resizes_as_its_training_did(cli):
     assert pixels_of("out/0.png").shape == (6, 5)
 
 
+def tinted(pixels):
+    """Wider than high, and with no channel that is the grey image."""
+    wide = np.kron(pixels, np.ones((2, 3), np.uint8))
+    return np.dstack([wide, wide // 2 + 40, np.roll(wide, 3, axis=1)])
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        "resize: 9, crop: 8",
+        "colour: true, resize: [8, 8]",
+        "colour: true, resize: 18, crop: [16, 24]",
+        "colour: true, crop: 10, normalise: standard",
+        "resize: 6, normalise: range",
+    ],
+)
+def test_classify_gives_a_model_what_its_training_did(cli, monkeypatch, settings):
+    dataset = f"{{kind: files, train: {folder('set', change=tinted)}, test: set, {settings}}}"
+    cli("train-prior", config(dataset, "nearest-neighbour"), "--jobs=1", "--save", "m.h5")
+    corruptbench.save(corruptbench.load("m.h5"), "again.h5")
+    kind, seen = type(corruptbench.load("m.h5")), []
+    infer = kind.infer
+    monkeypatch.setattr(kind, "infer", lambda *a, **k: seen.append(a[1]) or infer(*a, **k))
+    cli("classify", "again.h5", "set")
+    trained = load_config("c.yaml").dataset.open(fetch=None).train
+    np.testing.assert_allclose(seen[0], grey(trained.read()), atol=1e-5)
+
+
+def test_a_colour_model_is_given_colour(cli):
+    """The two classes are one grey."""
+    pytest.importorskip("torch")
+    images = np.tile(np.array([[150, 0, 0], [0, 76, 0]], "u1")[:, None, None], (20, 8, 8, 1))
+    cnn = load_kind(METHODS, "cnn")().fit(images, ["red", "green"] * 20)
+    corruptbench.save(cnn, "m.h5")
+    found = answers(cli("classify", "m.h5", png("a.png", images[0]), png("b.png", images[1])))
+    assert [row["label"] for row in found] == ["red", "green"]
+
+
+def test_a_batch_of_nothing_but_bad_files_gets_its_rows(cli, model):
+    Path("a.tif").write_bytes(b"II*\0" + bytes(range(200)))
+    found = answers(cli("classify", model, "a.tif", "n" * 300 + ".png", code=1))
+    assert [bool(row["error"]) for row in found] == [True, True]
+
+
 def test_damaged_is_the_share_of_pixels_that_the_repair_moved(cli, model):
     spoiled = PIXELS[0].copy()
     spoiled[:, 0] = 255
@@ -225,7 +272,30 @@ def test_init_resizes_mixed_and_large_images(cli):
     folder("large", range(6), lambda pixels: np.kron(pixels, np.ones((100, 25), np.uint8)))
     for name, shape in (("mixed", (8, 8)), ("large", (80, 20))):
         cli("init", name)
-        assert load_config(f"{name}.yaml").dataset.load({}).train.shape == shape
+        assert load_config(f"{name}.yaml").dataset.load({}).train.shape == (*shape, 1)
+
+
+def test_init_keeps_colour_and_its_config_runs_on_large_photographs(cli):
+    folder("set", range(12), lambda pixels: np.kron(tinted(pixels), np.ones((40, 40, 1), "u1")))
+    folder("grey", change=lambda pixels: np.dstack([pixels] * 3))
+    cli("init", "set"), cli("init", "grey")
+    assert load_config("set.yaml").dataset.colour and not load_config("grey.yaml").dataset.colour
+    cli("infer", "set.yaml", "--jobs=1", "--method=Nearest")
+
+
+@pytest.mark.parametrize("form", ["folders", "zip", "tables"])
+def test_init_tests_on_the_validation_set_where_the_test_set_has_no_labels(cli, form):
+    folder("set/train"), folder("set/valid", range(30, 39)), png("set/test/1.png", PIXELS[0])
+    path = shutil.make_archive("set", "zip", "set") if form == "zip" else "set"
+    if form == "tables":
+        Path(path := "tables").mkdir()
+        Path("tables/test.csv").write_text("id,path\n1,../set/test/1.png\n")
+        for name in ("train", "valid"):
+            rows = [f'"../{f}","{f.parent.name}"\n' for f in Path("set", name).glob("*/*")]
+            Path("tables", f"{name}.csv").write_text("path,label\n" + "".join(rows))
+    assert "test" in cli("init", path, "--out", "c.yaml").stderr
+    data = load_config("c.yaml").dataset.load({})
+    assert (len(data.train), len(data.test)) == (30, 9)
 
 
 def test_init_takes_the_settings_that_reading_needs(cli):

@@ -10,7 +10,8 @@ from sklearn.svm import SVC
 
 import corruptbench
 from corruptbench.errors import InputError
-from corruptbench.formats.scales import Intake
+from corruptbench.formats.file_settings import FileSettings
+from corruptbench.formats.preprocessing import Preprocessing
 from corruptbench.images import PixelScale
 from corruptbench.methods import METHODS
 from corruptbench.settings import load_kind
@@ -88,14 +89,26 @@ def test_feature_names_and_settings_from_numpy(path):
         loaded.predict(table.iloc[:, ::-1])
 
 
-def test_saving_a_loaded_model_keeps_its_preprocessing_until_it_is_refitted(path):
-    intake = Intake(PixelScale(0, 99), resize=True)
-    write_model(path, Saved(corruptbench.load(path), intake))
+@pytest.mark.parametrize(
+    ("steps", "normalise", "oldest_format"),
+    [
+        (Preprocessing(resize=(8, 8)), None, 1),
+        (Preprocessing(), "range", 2),
+        (Preprocessing(colour=True, resize=10, crop=(8, 8), keeps_finished=True), None, 2),
+    ],
+)
+def test_saving_a_loaded_model_keeps_its_preprocessing_until_it_is_refitted(
+    path, steps, normalise, oldest_format
+):
+    settings = FileSettings(PixelScale(0, 99), steps, normalise)
+    write_model(path, Saved(corruptbench.load(path), settings))
     model = corruptbench.load(path)
     corruptbench.save(model, path)
-    assert read_model(path).intake == intake
+    assert read_model(path).file_settings == settings
+    with h5py.File(path) as file:
+        assert json.loads(file.attrs["header"])["format"] == oldest_format
     corruptbench.save(model.fit(0.2 + TRAIN / 32, WORDS[:60]), path)
-    assert read_model(path).intake == Intake(PixelScale(0, 1))
+    assert read_model(path).file_settings == FileSettings(PixelScale(0, 1))
 
 
 def test_a_setting_that_the_file_lacks_takes_its_default(path):
@@ -106,7 +119,7 @@ def test_a_setting_that_the_file_lacks_takes_its_default(path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 2}, "has format 2.*upgrade"),
+        ({"format": 3}, "has format 3.*upgrade"),
         ({"kind": "os:system"}, "unknown kind"),
         ({"settings": {"novelty": 1}}, "novelty.*newer corruptbench"),
         ({"file": "other"}, "not a corruptbench model file"),
