@@ -37,7 +37,7 @@ def bare_loop(network: str, images: str, part: int) -> None:
 
 
 def infer(folder: Path, dataset: str, rows: str, network: Path) -> tuple[float, float, float]:
-    """From an empty cache: the seconds, and the peaks of all processes and of the largest, in GB."""
+    """From an empty cache: seconds, and the peak GB of all processes and of the largest."""
     methods = f"{{Net: {{kind: onnx, path: '{network}'}}}}"
     (folder / "t.yaml").write_text(f"dataset: {dataset}\ncorruptions: {rows}\nmethods: {methods}\n")
     command = [sys.executable, "-m", "corruptbench", "infer", str(folder / "t.yaml"), "--quiet"]
