@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from corruptbench.errors import InputError
 
-MOST_PIXELS_IN_A_FILE = 80_000_000  # one image file, before resizing
+MOST_PIXELS_IN_A_FILE = 80_000_000  # one image, before it is cropped
 MOST_FILE_BYTES = 2_000_000_000  # one image file
 MOST_PIXELS = 512 * 512  # one image, after resizing and cropping
 MOST_IMAGES = 1_000_000
@@ -18,7 +18,7 @@ def check_image_file(place: object, height: int, width: int) -> None:
     if height * width > MOST_PIXELS_IN_A_FILE:
         raise InputError(
             f"{place}: {height}×{width} pixels is past the limit of "
-            f"{MOST_PIXELS_IN_A_FILE:,} for an image file"
+            f"{MOST_PIXELS_IN_A_FILE:,} for one image"
         )
 
 
@@ -44,5 +44,6 @@ def check_set(place: object, images: int, shape: Sequence[int]) -> None:
     if math.prod(shape) > MOST_PIXELS:
         raise InputError(
             f"{place}: images of {'×'.join(map(str, shape))} pixels are past the limit of "
-            f"{MOST_PIXELS:,}; shrink them with a setting such as `resize: [40, 40]`"
+            f"{MOST_PIXELS:,}; shrink them with a setting such as `resize: [40, 40]`, "
+            "or `resize: 256` with `crop: 224`"
         )

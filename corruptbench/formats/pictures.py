@@ -13,7 +13,7 @@ import numpy as np
 from corruptbench.errors import InputError
 from corruptbench.formats.base import Layout, Raw, spelled, spelled_groups
 from corruptbench.formats.image_file import FILE_SCALE, Header, Picture, read_header, read_picture
-from corruptbench.formats.limits import check_set
+from corruptbench.formats.limits import check_count, check_set
 from corruptbench.formats.locations import ImagePath, content_of
 from corruptbench.formats.preprocessing import Preprocessing, Size
 from corruptbench.images import Array
@@ -79,9 +79,10 @@ def from_pictures(path: Path, listed: Sequence[Listed], layout: Layout) -> Raw:
             cause = f"`{name}` is for arrays; image files have their own, which `resize` changes"
             raise InputError(f"{path}: {cause}")
     steps, headers = layout.preprocessing, _sampled_headers(listed)
-    finals = Counter(steps.size_after(header.size, item.file) for item, header in headers.items())
-    ((final, _),) = finals.most_common(1)
-    check_set(path, len(listed), final)
+    finals = {item.file: steps.size_after(head.size, item.file) for item, head in headers.items()}
+    ((final, _),) = Counter(finals.values()).most_common(1)
+    check_count(path, len(listed))
+    check_set(next(file for file, size in finals.items() if size == final), 1, final)
     for item, header in headers.items():
         with _on_line(item):
             _check_size(item.file, header.size, steps, final)

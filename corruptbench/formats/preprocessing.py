@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from corruptbench.errors import InputError
+from corruptbench.formats.limits import check_image_file
 from corruptbench.images import Array, Pixels, chunks
 
 Size: TypeAlias = tuple[int, int]  # height, width
@@ -42,6 +43,7 @@ class Preprocessing:
 
     def size_after(self, size: Size, place: object) -> Size:
         resized = self.resized_size(size)
+        check_image_file(place, *max(size, resized))
         if self.crop and (self.crop[0] > resized[0] or self.crop[1] > resized[1]):
             cause = "{}×{} pixels are too few for a `crop` of {}×{}".format(*resized, *self.crop)
             raise InputError(f"{place}: {cause}; `resize` enlarges an image")

@@ -123,6 +123,14 @@ def test_sizes_that_cannot_be_met_name_the_file():
     assert opened(test=Path("set"), resize=5, crop=4).test.shape == (4, 4, 1)
 
 
+def test_an_image_that_is_too_large_at_any_step_is_named():
+    folder(np.zeros((1, 2, 4000), np.uint8))
+    with pytest.raises(InputError, match=r"a/0.png: 256×512000 pixels is past the limit"):
+        opened(test=Path("set"), resize=256, crop=224)
+    with pytest.raises(InputError, match=r"a/0.png: images of 20×40000 pixels are past the limit"):
+        opened(test=Path("set"), resize=20)
+
+
 @pytest.mark.parametrize("form", ["folder", "zip"])
 def test_a_chunk_travels_as_names(form):
     part = opened(test=FORMS[form](), colour=True).test.take(np.array([4, 1]))
