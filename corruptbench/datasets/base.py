@@ -11,10 +11,10 @@ import numpy as np
 from corruptbench.datasets.limiting import first_images
 from corruptbench.downloads import Fetch, RemoteFile
 from corruptbench.errors import InputError
-from corruptbench.fingerprint import key_of
+from corruptbench.fingerprint import code_of, key_of
 from corruptbench.formats.file_settings import FileSettings
 from corruptbench.formats.preprocessing import Preprocessing
-from corruptbench.images import Array, Images, InMemory, PixelScale
+from corruptbench.images import Array, Images, InMemory, Pixels, PixelScale
 from corruptbench.settings import Count
 
 
@@ -55,12 +55,14 @@ class Dataset:
     @cached_property
     def train_key(self) -> str | None:
         train = self.train
-        return train and key_of(train.digest, train.scale, train.labels, train.groups)
+        if train is None:
+            return None
+        return key_of(pixels_key(train), train.scale, train.labels, train.groups)
 
     @cached_property
     def test_key(self) -> str:
         test = self.test
-        return key_of(test.digest, test.scale, test.groups, self.test_positions)
+        return key_of(pixels_key(test), test.scale, test.groups, self.test_positions)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,6 +106,16 @@ class Source:
             return replace(data, train=train, test=test)
         kept = first_images(test, self.test_limit)
         return replace(data, train=train, test=test.take(kept), limited_from=(test, kept))
+
+
+def pixels_key(images: Images) -> str:
+    """Lazy pixels are made in the worker, so the code of each step counts with the content."""
+    code = []
+    step: Pixels | None = images.pixels
+    while step is not None and not isinstance(step, InMemory):
+        code.append(code_of(type(step).__module__))
+        step = getattr(step, "source", None)
+    return "".join([images.digest, *code])
 
 
 def image_set(

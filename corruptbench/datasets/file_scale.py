@@ -64,11 +64,10 @@ def check_same_scale(train: Raw, test: Raw, by_type: bool) -> None:
         return
     trained, tested = _looked_at(train), _looked_at(test)
     if scales_differ(trained, tested):
+        ranges = ["{:g} to {:g}".format(*range_of(values)) for values in (tested, trained)]
         raise InputError(
-            "{}: the test pixels ({:g} to {:g}) are on another scale than the training ones "
-            "({:g} to {:g}). Save both alike or, if they do share a scale, {}".format(
-                test.path, *range_of(tested), *range_of(trained), _ADVICE
-            )
+            f"{test.path}: the test pixels ({ranges[0]}) are on another scale than the training "
+            f"ones ({ranges[1]}). Save both alike or, if they do share a scale, {_ADVICE}"
         )
 
 

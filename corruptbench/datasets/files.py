@@ -88,7 +88,7 @@ class Files(Source):
     def read(self) -> tuple[Raw | None, Raw]:
         """The training and test images, on the files' own scale."""
         if self.test:
-            train = self.train and read_set(self.train, self.format, self.layout("train"))
+            train = read_set(self.train, self.format, self.layout("train")) if self.train else None
             test = read_set(self.test, self.format, self.layout("test"))
         else:
             assert self.path is not None
@@ -122,7 +122,7 @@ class Files(Source):
         steps = self.preprocessing
         keeps_finished = bool(steps.resize and steps.crop) and test.sizes != {steps.crop}
         return Dataset(
-            train and _images(train, classes, groups, scale),
+            _images(train, classes, groups, scale) if train else None,
             _images(test, classes, groups, scale),
             checksums={},
             file_scale=FILE_SCALE if first.from_image_files else file_scale,

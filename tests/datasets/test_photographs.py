@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from corruptbench.datasets import file_scale
+from corruptbench.datasets import base, file_scale
 from corruptbench.datasets.files import Files
 from corruptbench.errors import InputError
 from corruptbench.formats import pictures
@@ -147,6 +147,14 @@ def test_the_key_follows_bytes_and_settings_but_no_name():
     assert first == key(folder(name="copy")) == key(FORMS["zip"]()) != key(Path("set"), crop=9)
     Image.fromarray(DIM[0]).save("set/b/5.png")
     assert key(Path("set")) != first
+
+
+def test_the_key_follows_the_decoder_but_the_checksum_does_not(monkeypatch):
+    before = opened(test=folder(), colour=True)
+    key = before.test_key
+    monkeypatch.setattr(base, "code_of", lambda module: f"another {module}")
+    after = opened(test=Path("set"), colour=True)
+    assert after.test_key != key and after.checksums == before.checksums
 
 
 def test_a_bad_file_outside_the_sample_names_itself(monkeypatch):
