@@ -104,10 +104,13 @@ def _axes_of(path: Path, shape: tuple[int, ...], layout: Layout) -> Axes:
 
 def flat_shape(path: Path, pixels: int, layout: Layout) -> tuple[int, int]:
     side = math.isqrt(pixels)
-    height, width = layout.shape or (side, side)
+    height, width = layout.shape or layout.expected_shape or (side, side)
     if height * width != pixels or not pixels:
         fault = f"not {height}×{width}" if layout.shape else "which is no square"
-        raise InputError(f"{path}: {pixels} pixels an image, {fault}; set `shape: [HEIGHT, WIDTH]`")
+        fault += "; set `shape: [HEIGHT, WIDTH]`"
+        if layout.expected_shape:
+            fault = f"but the test images are {height}×{width}"
+        raise InputError(f"{path}: {pixels} pixels an image, {fault}")
     return height, width
 
 

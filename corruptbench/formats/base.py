@@ -20,6 +20,7 @@ class Layout:
 
     split: str | None = None  # "train" or "test", for a file that holds both
     shape: tuple[int, int] | None = None
+    expected_shape: tuple[int, int] | None = None  # of flat images, where no `shape` is given
     order: Literal["rows", "columns"] | None = None
     images_key: str | None = None
     labels_key: str | None = None

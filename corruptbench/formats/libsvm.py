@@ -10,6 +10,7 @@ import math
 import re
 import zlib
 from contextlib import closing, suppress
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -38,7 +39,7 @@ class _Parsed(NamedTuple):
 
 
 def read(path: Path, layout: Layout) -> Raw:
-    files = [_parse(path)]
+    files, layout = [_parse(path)], replace(layout, shape=layout.shape or layout.expected_shape)
     if layout.partner and layout.partner != path and _looks_like_libsvm(layout.partner):
         files.append(_parse(layout.partner))
     for file in files:

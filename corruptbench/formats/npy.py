@@ -11,8 +11,8 @@ import numpy as np
 from numpy.lib import format as npy
 
 from corruptbench.errors import InputError
-from corruptbench.formats.arrays import USUAL_KEYS, Arrays, from_arrays
-from corruptbench.formats.base import Layout, Raw
+from corruptbench.formats.arrays import USUAL_KEYS, Arrays, from_arrays, pixels_of
+from corruptbench.formats.base import Layout, Raw, numbered
 from corruptbench.formats.limits import check_array
 from corruptbench.formats.names import a_few
 from corruptbench.formats.on_disk import FileArray, check_on_disk
@@ -55,6 +55,19 @@ def read(path: Path, layout: Layout) -> Raw:
     groups = file_beside(path, "groups", layout)
     arrays = Arrays(images, load_npy(labels), None if groups is None else load_npy(groups))
     return from_arrays(path, arrays, layout)
+
+
+def read_unlabelled(path: Path, layout: Layout) -> Raw:
+    """With empty labels, unless a file beside it has one for each image."""
+    images = open_npy(path)
+    pixels, none = pixels_of(path, images, layout), np.full(images.shape[0], "")
+    labels = none
+    if file := file_beside(path, "labels", Layout()):
+        values = load_npy(file)
+        # A plain `labels.npy` of another length belongs to another file of the folder.
+        if values.size == len(none) or file.stem.lower() not in USUAL_KEYS["labels"]:
+            labels = from_arrays(path, Arrays(images, values), layout).labels
+    return Raw(path, pixels, labels, none, numbered(len(none)))
 
 
 def open_npy(path: Path) -> NpyArray:

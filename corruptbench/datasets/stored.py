@@ -1,0 +1,102 @@
+"""Rows that someone else damaged: files that hold a version of each test image."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from corruptbench.datasets.base import Dataset, Source
+from corruptbench.datasets.files import Files
+from corruptbench.datasets.matching import UNMATCHED, originals
+from corruptbench.datasets.normalising import normalised
+from corruptbench.datasets.stored_scale import scale_of_row
+from corruptbench.errors import InputError
+from corruptbench.formats import exported
+from corruptbench.formats.base import Layout, Raw
+from corruptbench.formats.names import report_left_out
+from corruptbench.formats.npy import read_unlabelled
+from corruptbench.formats.reading import format_of, preprocessed, read_set
+from corruptbench.images import Array, Images, Pixels, PixelScale
+from corruptbench.settings import SettingError
+
+
+class StoredImages(NamedTuple):
+    images: Images  # with the test set's shape, classes and groups
+    positions: Array  # ascending: the image of `data.test` of which each is the damaged version
+    masks: Pixels | None = None
+
+
+class StoredRow:
+    """A subclass is a frozen dataclass that says where the files are."""
+
+    def open(self, source: Source, data: Dataset) -> StoredImages:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Stored(StoredRow):
+    """Damaged test images from your own files, in any format that `test` takes."""
+
+    path: Path
+    scale: tuple[float, float] | None = None  # black and white, if not the test set's
+
+    def __post_init__(self) -> None:
+        if self.scale is not None and self.scale[0] >= self.scale[1]:
+            raise SettingError(("scale",), "should be [black, white], with black the lower")
+
+    def open(self, source: Source, data: Dataset) -> StoredImages:
+        steps, masks = data.file_settings.preprocessing, None
+        if is_export := exported.is_part_of_export(self.path):
+            # These went through the data set's steps before they were damaged.
+            steps = replace(steps, resize=None, crop=None)
+            raw, masks = exported.read(self.path, steps)
+        else:
+            raw = self._read(source, data)
+        check_size(raw, data)
+        found = originals(raw, data)
+        if self.scale is not None:
+            scale = PixelScale(*self.scale)
+        else:
+            scale = data.scale if masks is not None else scale_of_row(raw, data)
+        row = as_row(raw, found, scale, data, masks)
+        return row if is_export else normalised_like(row, source)
+
+    def _read(self, source: Source, data: Dataset) -> Raw:
+        kind, layout = format_of(self.path), Layout(split="test")
+        steps, size = data.file_settings.preprocessing, data.test.shape[:2]
+        if isinstance(source, Files) and (own := source.test or source.path):
+            kind, size = kind or source.format, source.shape or size
+            if kind == (source.format or format_of(own)):
+                layout = replace(source.layout("test"), partner=own if kind == "libsvm" else None)
+        layout = replace(layout, preprocessing=steps, expected_shape=size)
+        if kind == "npy" and self.path.is_file():
+            return preprocessed(read_unlabelled(self.path, layout), steps)
+        return read_set(self.path, kind, layout)
+
+
+def check_size(raw: Raw, data: Dataset, advice: str = "") -> None:
+    if (size := raw.pixels.shape[1:3]) != data.test.shape[:2]:
+        sizes = "it is {}×{}, but the test images are {}×{}".format(*size, *data.test.shape)
+        raise InputError(f"{raw.place(0)}: {sizes}{advice}")
+
+
+def as_row(
+    raw: Raw, found: Array, scale: PixelScale, data: Dataset, masks: Pixels | None = None
+) -> StoredImages:
+    """`found` has each image's index in the whole test set."""
+    report_left_out(raw.path, "as named like no test image", raw.ids[found == UNMATCHED].tolist())
+    _, positions, rows = np.intersect1d(data.test_positions, found, return_indices=True)
+    if not len(rows):
+        raise InputError(f"{raw.path}: it has none of the images that `test_limit` keeps")
+    # A suite has 75 rows, which should not each copy the ids.
+    test = data.test if len(rows) == len(data.test) else data.test.take(positions)
+    images = replace(test, pixels=raw.pixels.take(rows), scale=scale)
+    return StoredImages(images, positions, masks and masks.take(rows))
+
+
+def normalised_like(row: StoredImages, source: Source) -> StoredImages:
+    """A damaged file can only be brought to its own contrast, as `classify` does it."""
+    if source.normalise is None:
+        return row
+    return row._replace(images=normalised(row.images, source.normalise))
