@@ -127,7 +127,7 @@ def _find_bare_start(lines: list[str]) -> tuple[int, str] | None:
         for delimiter in reversed(_DELIMITERS):  # commas last, since they may be decimal ones
             cells = [cell.strip(' "\n') for cell in line.split(delimiter)]
             filled = [cell for cell in cells if cell]
-            words = [cell for cell in filled if not is_number(cell)]
+            words = [c for c in filled if not is_number(c) and c.lower() not in _MISSING]
             lists_file = len(filled) == 2 and any(map(is_image_name, filled))
             if lists_file or (len(filled) > 4 and len(words) < 2):
                 widths = (len(re.findall(rf'[^{delimiter}\n"]+', t)) for t in lines[:above])
