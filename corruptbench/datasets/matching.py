@@ -34,7 +34,7 @@ def checked(raw: Raw, found: Array, test: Images) -> Array:
         raise InputError(
             f"{raw.place(row)}: its label is {str(raw.labels[row])!r}, but that of the test image "
             f"{which} is {str(test.classes[test.labels[original]])!r}; {len(wrong):,} of "
-            f"{len(raw):,} labels disagree. Were these images made from this test set, in its order?"
+            f"{len(raw):,} labels disagree. Were they made from this test set, in its order?"
         )
     return found
 

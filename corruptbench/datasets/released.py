@@ -22,8 +22,8 @@ from corruptbench.datasets.stored import (
 from corruptbench.datasets.stored_scale import scale_of_pictures, scale_of_row
 from corruptbench.errors import InputError
 from corruptbench.formats.base import Layout
+from corruptbench.formats.image_file import FILE_SCALE
 from corruptbench.formats.names import a_few, entries
-from corruptbench.formats.npy import open_npy
 from corruptbench.formats.pictures import ImageFiles, Listed
 from corruptbench.formats.reading import read_set
 
@@ -54,7 +54,7 @@ class ReleasedArray(StoredRow):
         checked(raw, np.where(found < len(test), found, UNMATCHED), test)
         kept = np.arange(min(count, len(test)))
         raw = raw.take((self.severity - 1) * count + kept)
-        is_bytes = open_npy(self.path).dtype == np.uint8
+        is_bytes = raw.type_scale == FILE_SCALE
         scale = scale_of_pictures(data) if is_bytes else scale_of_row(raw, data)
         return normalised_like(as_row(raw, kept, scale, data), source)
 
@@ -76,7 +76,8 @@ class ReleasedFolder(StoredRow):
         # A test set may be a sample of the release, so the other files need no warning.
         raw, found = raw.take(found != UNMATCHED), found[found != UNMATCHED]
         row = as_row(raw, found, scale_of_pictures(data), data)
-        assert isinstance(files := row.images.pixels, ImageFiles)
+        files = row.images.pixels
+        assert isinstance(files, ImageFiles)
         packed = replace(files, listed=_PackedListing(self.path, files.listed))
         return normalised_like(row._replace(images=replace(row.images, pixels=packed)), source)
 

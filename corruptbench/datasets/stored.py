@@ -57,8 +57,10 @@ class Stored(StoredRow):
         found = originals(raw, data)
         if self.scale is not None:
             scale = PixelScale(*self.scale)
+        elif is_export and not raw.from_image_files:
+            scale = data.scale
         else:
-            scale = data.scale if masks is not None else scale_of_row(raw, data)
+            scale = scale_of_row(raw, data)
         row = as_row(raw, found, scale, data, masks)
         return row if is_export else normalised_like(row, source)
 

@@ -9,6 +9,7 @@ import numpy as np
 from corruptbench.datasets.base import Dataset
 from corruptbench.errors import InputError
 from corruptbench.formats.base import Raw
+from corruptbench.formats.image_file import FILE_SCALE
 from corruptbench.images import Array, PixelScale, chunks, flatten
 
 # Pixels lie too far outside if this share of them is this many spans beyond black or white.
@@ -22,19 +23,18 @@ def scale_of_row(raw: Raw, data: Dataset) -> PixelScale:
     if raw.from_image_files:
         return scale_of_pictures(data)
     scale, n = data.scale, len(raw)
-    lows, highs, outside, is_bytes = np.empty(n), np.empty(n), np.zeros(len(_TOO_FAR)), False
+    lows, highs, outside = np.empty(n), np.empty(n), np.zeros(len(_TOO_FAR))
     for rows in chunks(raw.pixels.shape):
         values = flatten(raw.pixels.take(rows).read())
         lows[rows], highs[rows] = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
         outside += [np.count_nonzero(_beyond(values, scale, spans)) for _, spans in _TOO_FAR]
-        is_bytes = values.dtype == np.uint8
     if len(infinite := np.flatnonzero(np.isinf(lows) | np.isinf(highs))):
         raise InputError(f"{raw.place(infinite[0])}: a pixel is infinite")
     if np.isnan(lows).all():
         raise InputError(f"{raw.path}: every pixel is missing (NaN)")
     found = PixelScale(float(np.nanmin(lows)), float(np.nanmax(highs)))
     is_wide = (outside / np.prod(raw.pixels.shape) > [share for share, _ in _TOO_FAR]).any()
-    if is_wide and is_bytes:  # bytes state their own scale
+    if is_wide and raw.type_scale == FILE_SCALE:  # bytes state their own scale
         return scale_of_pictures(data)
     if is_wide or _is_narrow(found, scale) or _is_other_unit_scale(found, scale):
         row = int(np.argmax(_beyond(lows, scale, 0.5) | _beyond(highs, scale, 0.5)))
@@ -67,7 +67,9 @@ def _is_other_unit_scale(found: PixelScale, scale: PixelScale) -> bool:
         next((unit for unit in _UNIT_SCALES if unit.low <= low and high <= unit.high), None)
         for low, high in (found, scale)
     )
-    is_like = abs(found.low - scale.low) + abs(found.high - scale.high) < (scale.high - scale.low) / 3
+    is_like = (
+        abs(found.low - scale.low) + abs(found.high - scale.high) < (scale.high - scale.low) / 3
+    )
     if own is None or own == tests or is_like:
         return False
     return found.high - found.low > 0.8 * (own.high - own.low)

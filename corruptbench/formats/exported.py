@@ -1,21 +1,18 @@
 """One row's folder, as `corrupt --export` writes it."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from corruptbench.errors import InputError
-from corruptbench.formats.arrays import pixels_of
 from corruptbench.formats.base import Layout, Raw
 from corruptbench.formats.names import a_few, entries
-from corruptbench.formats.npz import read_named
 from corruptbench.formats.preprocessing import Preprocessing
 from corruptbench.formats.reading import read_set
-from corruptbench.formats.table import open_table
 from corruptbench.images import Pixels
 
 _ARRAYS, _LISTING = "arrays.npz", "labels.csv"
+_START = b"path,label,mask\nimages/"
 
 
 def is_part_of_export(path: Path) -> bool:
@@ -26,28 +23,27 @@ def is_part_of_export(path: Path) -> bool:
 
 
 def _is_row(folder: Path) -> bool:
-    return (folder / _LISTING).is_file() and (
-        (folder / "masks").is_dir() or (folder / _ARRAYS).is_file()
-    )
+    with suppress(OSError), (folder / _LISTING).open("rb") as listing:
+        return listing.read(len(_START)) == _START
+    return False
 
 
 def read(path: Path, steps: Preprocessing) -> tuple[Raw, Pixels | None]:
-    """The exact arrays and their masks, unless the listing of 8-bit pictures is asked for."""
-    folder, layout = path if path.is_dir() else path.parent, Layout(preprocessing=steps)
+    """The exact arrays, unless the listing of 8-bit pictures is asked for; and the masks."""
+    folder = path if path.is_dir() else path.parent
     if not _is_row(folder):
-        rows = a_few(str(entry) for entry in entries(folder) if _is_row(entry))
+        rows = a_few(entry for entry in entries(folder) if _is_row(entry))
         raise InputError(f"{path}: give the folder of one row of this export: {rows}")
     arrays, listing = folder / _ARRAYS, folder / _LISTING
-    if path == listing or (path == folder and not arrays.exists()):
-        return read_set(listing, "csv", layout), None
-    raw, masks = read_set(arrays, "npz", layout), read_named(arrays, "masks")
-    with open_table(listing, ["path"]) as table:  # the pictures are named by their test images
-        column = table.require("path")
-        ids = np.array([table.text(line, column) for line in table.lines])
-    if len(ids) != len(raw):
-        raise InputError(f"{listing}: it lists {len(ids):,} images, but {_ARRAYS} has {len(raw):,}")
-    if masks is not None and masks.shape[:3] != raw.pixels.shape[:3]:
-        raise InputError(f"{arrays}: masks of the shape {masks.shape} do not fit the images")
-    places = [f"{arrays}, image {number + 1}" for number in range(len(raw))]
-    raw = replace(raw, ids=ids, places=places)
-    return raw, None if masks is None else pixels_of(arrays, masks, Layout())
+    if path == folder:
+        path = arrays if arrays.exists() else listing
+    raw = read_set(path, None, Layout(preprocessing=steps))
+    if not (folder / "masks").is_dir():
+        return raw, None
+    masks = read_set(listing, None, Layout(images_key="mask"))
+    if masks.pixels.shape[:3] != raw.pixels.shape[:3]:
+        shapes = f"{masks.pixels.shape[:3]}, but the images {raw.pixels.shape[:3]}"
+        raise InputError(f"{listing}: its masks have the shape {shapes}")
+    # Only the pictures' names say which test images these are.
+    places = [raw.place(row) for row in range(len(raw))]
+    return replace(raw, ids=masks.ids, places=places), masks.pixels

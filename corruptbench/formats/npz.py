@@ -20,21 +20,11 @@ _LOCAL_HEADER = struct.Struct("<26x2H")  # of a zip's member: the lengths of the
 
 def read(path: Path, layout: Layout) -> Raw:
     with zipfile.ZipFile(path) as archive:
-        images, *others = keys_in(path, _names(archive), layout)
+        names = [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")]
+        images, *others = keys_in(path, names, layout)
         pixels = _left_on_disk(path, archive, images) or _loaded(path, archive, images)
         arrays = Arrays(pixels, *(_loaded(path, archive, key) for key in others))
     return from_arrays(path, arrays, layout)
-
-
-def read_named(path: Path, name: str) -> Array | NpyArray | None:
-    with zipfile.ZipFile(path) as archive:
-        if name not in _names(archive):
-            return None
-        return _left_on_disk(path, archive, name) or _loaded(path, archive, name)
-
-
-def _names(archive: zipfile.ZipFile) -> list[str]:
-    return [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")]
 
 
 def _loaded(path: Path, archive: zipfile.ZipFile, key: str) -> Array:

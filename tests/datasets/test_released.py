@@ -18,10 +18,7 @@ CLEAN = RNG.integers(0, 256, (6, 8, 8, 3), dtype=np.uint8)
 FOG = RNG.integers(0, 256, (5, 6, 8, 8, 3), dtype=np.uint8)
 LABELS = np.array([2, 0, 1, 1, 0, 2], dtype=np.uint8)
 
-
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
 
 def opened(suite, key, source, path="."):

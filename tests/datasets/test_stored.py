@@ -1,5 +1,6 @@
 """Stored rows: someone's damaged files, paired with the test set or refused."""
 
+import json
 from pathlib import Path
 
 import h5py
@@ -19,10 +20,7 @@ DAMAGED = 255 - CLEAN
 SORTED, MIXED = np.repeat([1, 2, 10], 4), np.tile([1, 2, 10], 4)
 NAMES = [f"{label}/photo {number}" for number, label in enumerate(SORTED)]
 
-
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
 
 def npz(name, images, labels=MIXED):
@@ -144,7 +142,7 @@ def test_rows_go_through_the_data_sets_steps():
         (lambda: npy(np.tile(DAMAGED, (5, 1, 1))), r"row\.npy: 60 images, .* has 12.*`suite`"),
         (lambda: npy(DAMAGED.swapaxes(1, 2)), r"row\.npy, image 1: it is 4×6, but .* are 6×4"),
         (lambda: npy(np.ones((12, 25))), r"row\.npy: 25 pixels an image, but .* are 6×4"),
-        (lambda: npy(np.where(DAMAGED == DAMAGED[0, 0, 0], np.inf, 0)), "image 1: .* infinite"),
+        (lambda: npy(np.where(DAMAGED > 254, np.inf, 0)), "image 1: .* infinite"),
         (lambda: folder("row", DAMAGED), r"photo 1\.png: its label is '1'"),
         (lambda: "nowhere.npy", r"nowhere\.npy: no such file"),
     ],
@@ -193,3 +191,25 @@ def test_heavy_damage_is_no_other_scale(damage, white):
     row = opened(npy(damage(CLEAN / 255) * white), npz("test.npz", CLEAN / 255 * white))
     expected = np.clip(2 * damage(CLEAN / 255) - 1, -1, 1)
     np.testing.assert_allclose(row.images.read()[..., 0], expected, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"test_limit": 6}, {"normalise": "standard"}, {"resize": 8, "crop": 6}]
+)
+def test_an_export_reads_back_as_the_same_row(cli, settings):
+    test = npz("test.npz", CLEAN / 100, np.repeat(["=a", "b", "c"], 4))
+    dataset = {"kind": "files", "train": test, "test": test, **settings}
+    rows = {"spots": {"kind": "impulse", "rate": 0.3}}
+    config = {"dataset": dataset, "corruptions": rows, "methods": {"NN": "nearest-neighbour"}}
+    Path("c.yaml").write_text(json.dumps(config))
+    cli("corrupt", "c.yaml", "--export=out", "--jobs=1")
+    with np.load("out/spots/arrays.npz") as arrays:
+        images, masks = arrays["images"], arrays["masks"]
+    exact, pictures = (opened(f"out/spots/{name}", test, **settings) for name in ("", "labels.csv"))
+    for row, error in ((exact, 1e-6), (pictures, 0.01)):
+        assert list(row.positions) == list(range(len(images)))
+        expected = exact.images.scale.normalise(images)
+        np.testing.assert_allclose(row.images.read()[..., 0], expected, atol=error)
+        np.testing.assert_array_equal(row.masks.read().any(axis=3), masks)
+    with pytest.raises(InputError, match=r"one row of this export: out.spots"):
+        opened("out", test)

@@ -81,9 +81,9 @@ def idx_pair(images, labels, pack=bytes):
     return written(images, pack(idx(PIXELS)))
 
 
-def libsvm(name, pack=bytes, zero_based=False):
+def libsvm(name, pack=bytes):
     buffer = io.BytesIO()
-    dump_svmlight_file(FLAT + 0.0 + zero_based, LABELS, buffer, zero_based=zero_based)
+    dump_svmlight_file(FLAT + 0.0, LABELS, buffer, zero_based=False)
     return written(name, pack(buffer.getvalue()))
 
 

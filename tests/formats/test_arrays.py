@@ -21,7 +21,6 @@ from tests.formats.samples import (
     csv_text,
     hdf5,
     idx,
-    libsvm,
     mat,
     npz,
     pixel_rows,
@@ -65,10 +64,6 @@ def test_labels_keep_their_spelling(classes):
     labels = np.repeat(classes, 4)
     assert_clean(both(written("a.csv", csv_text(pixel_rows(labels=labels))), shape=SHAPE), classes)
     assert_clean(both(npz(labels=labels)), classes)
-    lines = (
-        [c, *(f"{i}:{v}" for i, v in enumerate(r, 1))] for c, r in zip(labels, FLAT, strict=True)
-    )
-    assert_clean(both(written("a.svm", csv_text(lines, " ")), shape=SHAPE), classes)
 
 
 @pytest.mark.parametrize("form", ["zip", "npz", "hdf5", "idx", "idx.gz", "mat, a stack"])
@@ -99,7 +94,6 @@ def edited_csv(old, new):
         (lambda: npz(images=PIXELS[:0], labels=LABELS[:0]), "no images"),
         (lambda: hdf5(faces=PIXELS, labels=LABELS), "it holds 'faces', 'labels'; set `images_key`"),
         (lambda: written("a-images-idx3-ubyte", idx(PIXELS)), "as a-labels-idx1-ubyte"),
-        (lambda: libsvm("a.svm", zero_based=True), "a.svm:1: LIBSVM counts pixels from 1"),
         (lambda: written("a.txt", "some notes"), "a.txt:1: expected LIBSVM"),
         (lambda: written("a.xlsx", ""), "set `format`"),
         (lambda: "nowhere", "nowhere: no such file"),

@@ -16,9 +16,8 @@ NAMES = np.array(["cat", "dog", "été"])[LABELS]
 
 
 @pytest.fixture(autouse=True)
-def in_folder_above(tmp_path, monkeypatch):
+def in_folder_above(in_empty_folder):
     """So that a path relative to the file is not also relative to the working folder."""
-    monkeypatch.chdir(tmp_path)
     Path("set").mkdir()
     for name, pixels in (("all", PIXELS), ("top", PIXELS[:6]), ("rest", PIXELS[6:])):
         with h5py.File(f"set/{name}.h5", "w") as file:

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from corruptbench.errors import InputError
-from corruptbench.formats import npy
+from corruptbench.formats import npy, npz
 from corruptbench.formats.base import Layout
 from corruptbench.formats.preprocessing import Preprocessing
 from corruptbench.formats.reading import read_set
@@ -19,10 +19,7 @@ COLOUR = np.random.default_rng(0).integers(0, 256, (12, 60, 40, 3), dtype=np.uin
 GREY = COLOUR[..., :1]
 LABELS = np.arange(12) % 3
 
-
-@pytest.fixture(autouse=True)
-def in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
 
 def as_npy(images, name="images.npy", labels="labels.npy"):
@@ -142,3 +139,15 @@ def test_an_array_past_a_limit_is_refused(shape):
         stream.truncate(stream.tell() + 12 * 600 * 600)
     with pytest.raises(InputError, match=r"images\.npy: .*past the limit"):
         read("images.npy")
+
+
+def test_a_large_uncompressed_npz_stays_on_disk_and_is_still_verified(monkeypatch):
+    monkeypatch.setattr(npz, "_MOST_LOADED_BYTES", 10_000)
+    np.savez("a.npz", labels=LABELS, images=COLOUR)
+    pixels = read("a.npz", colour=True).pixels
+    assert len(pickle.dumps(pixels)) < COLOUR[0].nbytes / 4
+    np.testing.assert_array_equal(pixels.read(), COLOUR)
+    content = Path("a.npz").read_bytes()
+    Path("a.npz").write_bytes(content.replace(COLOUR[-1, 0].tobytes(), bytes(120)))
+    with pytest.raises(InputError, match=r"a\.npz: cut off, damaged"):
+        read("a.npz")
