@@ -22,6 +22,7 @@ _MANDRILL = RemoteFile(
         "2f8c078186676a91645d03a01ed9fadfe2b37af8/RSC/baboon.tif",
     ),
     digest=file_digest,
+    is_dataset=False,
 )
 
 

@@ -8,6 +8,8 @@ from corruptbench.corruptions.base import Corruption, Damaged
 from corruptbench.fingerprint import stream
 from corruptbench.images import Array
 
+_NEVER_USED = np.random.default_rng(0)
+
 
 class Draw(NamedTuple):
     """What seeds one draw, besides the corruption itself."""
@@ -17,6 +19,8 @@ class Draw(NamedTuple):
     number: int
 
     def stream(self, corruption: Corruption, first_position: int = 0) -> np.random.Generator:
+        if not corruption.random:
+            return _NEVER_USED  # seeding takes longer than damaging a small image
         start = [first_position] if first_position and not corruption.by_image else []
         return stream(self.seed, self.split, corruption, self.number, *start)
 

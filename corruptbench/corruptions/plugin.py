@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from corruptbench.corruptions.base import Corruption, Damaged, spread
-from corruptbench.images import BLACK, WHITE, Array
+from corruptbench.images import BLACK, WHITE, Array, flatten
 from corruptbench.plugin import Plugin
 
 _FAR_OUTSIDE = 30  # further than added noise reaches, but short of a white of 255
@@ -39,7 +39,7 @@ def _checked_images(given: Any, clean: Array) -> Array:
     if images.shape != clean.shape:
         raise ValueError(f"the corruption gave images of {images.shape}, not {clean.shape}")
     # A missing pixel may stay missing and spread, as under a blur, but only within its own image.
-    was_missing = spread(np.isnan(clean).any(axis=tuple(range(1, clean.ndim))), clean)
+    was_missing = spread(np.isnan(flatten(clean).sum(axis=1)), clean)
     stray = ~(np.abs(images) <= _FAR_OUTSIDE) & ~(np.isnan(images) & was_missing)
     if stray.any():
         place = np.unravel_index(stray.argmax(), stray.shape)

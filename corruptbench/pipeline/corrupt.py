@@ -1,5 +1,6 @@
 """`corruptbench.corrupt`: a table's row, drawn on the caller's own array."""
 
+import dataclasses
 import json
 import operator
 from collections.abc import Mapping
@@ -13,6 +14,7 @@ from numpy.typing import ArrayLike
 from corruptbench.corruptions import CORRUPTIONS
 from corruptbench.corruptions.base import Compose, Corruption
 from corruptbench.corruptions.drawing import Draw, damage
+from corruptbench.corruptions.forking import make_opencv_safe_to_fork
 from corruptbench.corruptions.plugin import PluginCorruption
 from corruptbench.corruptions.public import EIGHT_BIT, PublicKind
 from corruptbench.downloads import Downloader, RemoteFile
@@ -23,6 +25,8 @@ from corruptbench.settings import SettingError, load_kind, validate
 
 _SHAPES = "(n, height, width) or (n, height, width, channels) with 1 or 3 channels"
 _OVERSHOOT = 0.3  # of the scale, on either side: more than a sharp resize gives
+
+make_opencv_safe_to_fork()
 
 
 def corrupt(
@@ -75,7 +79,11 @@ def _build(kind: object, settings: dict[str, Any]) -> Corruption:
     if ":" in kind:
         depends = settings.pop("depends", [])
         return PluginCorruption(Plugin.find(kind, settings, Path.cwd(), depends))
+    if kind not in CORRUPTIONS and (full := [k for k in CORRUPTIONS if k.endswith(f"/{kind}")]):
+        raise SettingError(("kind",), f"{kind!r} needs its suite, as in {' or '.join(full)}")
     kind_class = load_kind(CORRUPTIONS, kind)
+    if settings and not dataclasses.fields(kind_class):
+        raise SettingError((next(iter(settings)),), f"{kind} takes no settings")
     corruption = kind_class(**validate(kind_class, settings))
     if not isinstance(corruption, Compose):
         return corruption

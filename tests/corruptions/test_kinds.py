@@ -2,14 +2,18 @@
 
 import numpy as np
 import pytest
+from PIL import Image
 from scipy import ndimage
 
+from corruptbench.corruptions.baboon import Baboon
 from corruptbench.corruptions.base import Compose
 from corruptbench.corruptions.camera import Blur, Brightness, Contrast, Shift
 from corruptbench.corruptions.lines import DeadRows, Scribbles, Stripes
-from corruptbench.corruptions.noise import Gaussian, Impulse, RandomImpulse
+from corruptbench.corruptions.noise import Gaussian, Impulse, RandomImpulse, RandomPixels
 from corruptbench.corruptions.occlusion import Block, Mesh
 from corruptbench.corruptions.rectangles import Blocks, Patch
+from corruptbench.corruptions.warps import Affine, Rotate, Scale
+from corruptbench.downloads import Downloader
 
 
 def grey(count=300, height=32, width=32):
@@ -150,3 +154,44 @@ def test_compose_applies_steps_in_order_and_unites_their_masks():
 def test_compose_is_random_if_any_step_is():
     assert Compose((Blur(), Impulse())).random
     assert not Compose((Blur(), Contrast())).random
+
+
+def test_random_pixels_strikes_exactly_its_share_of_each_image():
+    images, mask = draw(RandomPixels(0.7), grey(50, 96, 84))
+    assert set(mask.sum(axis=(1, 2))) == {round(0.7 * 96 * 84)}
+    assert np.quantile(images[mask], [0, 0.25, 1]) == pytest.approx([-1, -0.5, 1], abs=0.01)
+
+
+def test_the_baboon_is_whole_and_anywhere_inside(mirror, home):
+    baboon = Baboon(0.5).prepare(Downloader(home).fetch)
+    images, mask = draw(baboon, grey(200, 96, 84))
+    square = np.asarray(Image.open(mirror / "yaleb/baboon.tif").convert("L").resize((63, 63)))
+    assert np.abs(images[mask].reshape(200, 63, 63) - (square / 127.5 - 1)).max() < 1e-6
+    assert mask.any(axis=0)[[0, -1], 42].all() and mask.any(axis=0)[48, [0, -1]].all()
+
+
+def spot_after(corruption):
+    """Where a spot 10 pixels right of the centre goes, as column + i·row from the centre."""
+    rows, columns = np.mgrid[-20:21, -25:26]
+    spot = np.exp(-((columns - 10) ** 2 + rows**2) / 4)
+    images, _ = draw(corruption, np.tile(spot, (300, 1, 1)))
+    return (images * (columns + 1j * rows)).sum(axis=(1, 2)) / images.sum(axis=(1, 2))
+
+
+def test_rotate_turns_about_the_centre_up_to_its_angle():
+    places = spot_after(Rotate(30))
+    assert np.abs(places) == pytest.approx(10, abs=0.05)
+    assert np.quantile(np.angle(places, deg=True), [0, 0.5, 1]) == pytest.approx(
+        [-30, 0, 30], abs=3
+    )
+
+
+def test_scale_grows_and_shrinks_alike():
+    places = spot_after(Scale(0.5))
+    assert places.imag == pytest.approx(0, abs=0.05)
+    assert np.quantile(places.real, [0, 0.5, 1]) == pytest.approx([10 / 1.5, 10, 15], abs=0.4)
+
+
+def test_affine_shifts_by_a_share_of_each_side():
+    moves = spot_after(Affine(strength=2, degrees=0, change=0, shear=0, shift=0.05)) - 10
+    assert [abs(moves.real).max(), abs(moves.imag).max()] == pytest.approx([5.1, 4.1], abs=0.1)

@@ -7,7 +7,7 @@ import numpy as np
 
 from corruptbench.compiled import compiled
 from corruptbench.corruptions.hendrycks.filters import gaussian, streak, sum_of_zooms, truncate
-from corruptbench.corruptions.hendrycks.sampling import QUANTILES, ranks
+from corruptbench.corruptions.hendrycks.sampling import RANK_BITS, ranks
 from corruptbench.images import Array
 
 
@@ -18,15 +18,25 @@ def gaussian_blur(image: Array, sigma: float) -> Array:
 
 def defocus_blur(image: Array, radius: float, softness: float) -> Array:
     """Averages over a disc with a softened rim."""
-    return truncate(cv2.filter2D(image.astype(np.float32), -1, _disc(radius, softness)))
+    changes = _column_changes(radius, softness)
+    half = len(changes) - 1
+    padded = cv2.copyMakeBorder(image, half, half, half, half, cv2.BORDER_REFLECT_101)
+    return truncate(
+        _correlate_symmetric(padded.reshape(len(padded), -1), changes, image.shape[2])
+    ).reshape(image.shape)
 
 
 def glass_blur(
     image: Array, rng: np.random.Generator, sigma: float, reach: int, passes: int
 ) -> Array:
     """Blurs, overwrites each pixel in turn with one near it, and blurs again."""
-    blurred = gaussian_blur(image, sigma)
-    _copy_neighbours(blurred, ranks(rng, passes, *image.shape[:2], 2), reach)
+    blurred, drawn = gaussian_blur(image, sigma), ranks(rng, passes, *image.shape[:2], 2)
+    if image.shape[2] == 1:
+        _copy_neighbours(blurred[..., 0], drawn, reach)
+    else:  # with a fourth channel, a pixel moves as one word
+        padded = cv2.cvtColor(blurred, cv2.COLOR_RGB2RGBA)
+        _copy_neighbours(padded.view(np.uint32).reshape(image.shape[:2]), drawn, reach)
+        blurred = cv2.cvtColor(padded, cv2.COLOR_RGBA2RGB)
     return gaussian_blur(blurred, sigma)
 
 
@@ -44,7 +54,6 @@ def zoom_blur(image: Array, count: int, step: float) -> Array:
     return truncate(cv2.addWeighted(values, 2 / (count + 1), zooms, 1 / (count + 1), 0))
 
 
-@cache
 def _disc(radius: float, softness: float) -> Array:
     """From radius 8 the disc touches its grid's mirrored border, and sums to a little over 1."""
     half, window = (8, 3) if radius <= 8 else (int(radius), 5)
@@ -52,19 +61,59 @@ def _disc(radius: float, softness: float) -> Array:
     disc = (rows**2 + columns**2 <= radius**2).astype(np.float32)
     kernel = cv2.GaussianBlur(disc / disc.sum(), (window, window), softness)
     used = kernel.max(axis=0) > 1e-12
-    return np.ascontiguousarray(kernel[used][:, used])
+    return kernel[used][:, used]
+
+
+@cache
+def _column_changes(radius: float, softness: float) -> Array:
+    """For the disc's lower right quarter, each weight less the one to its right."""
+    kernel = _disc(radius, softness)
+    changes = -np.diff(kernel[len(kernel) // 2 :, len(kernel) // 2 :], append=np.float32(0))
+    changes[0] /= 2  # the middle row is paired with itself
+    return changes
 
 
 @compiled
-def _copy_neighbours(image: Array, drawn: Array, reach: int) -> None:
+def _correlate_symmetric(padded: Array, changes: Array, channels: int) -> Array:
+    """Correlate lines of pixels with a kernel that is symmetric in both axes.
+
+    Going inwards, a column of a disc differs from the one before in only a few weights, its
+    `changes`, so its weighted sum is updated rather than recomputed.
+    """
+    half = len(changes) - 1
+    height, length = len(padded) - 2 * half, padded.shape[1]
+    out = np.zeros((height, length - 2 * half * channels), np.float32)
+    pairs, column = np.empty((half + 1, length), np.float32), np.empty(length, np.float32)
+    for y in range(height):
+        for dy in range(half + 1):
+            pair, upper, lower = pairs[dy], padded[y + half - dy], padded[y + half + dy]
+            for j in range(length):
+                pair[j] = np.float32(upper[j]) + np.float32(lower[j])
+        column[:] = 0
+        total = out[y]
+        for dx in range(half, -1, -1):
+            for dy in range(half + 1):
+                change, pair = changes[dy, dx], pairs[dy]
+                if change != 0:
+                    for j in range(length):
+                        column[j] += change * pair[j]
+            left, right = column[(half - dx) * channels :], column[(half + dx) * channels :]
+            share = np.float32(1.0 if dx else 0.5)
+            for j in range(len(total)):
+                total[j] += share * (left[j] + right[j])
+    return out
+
+
+@compiled
+def _copy_neighbours(pixels: Array, drawn: Array, reach: int) -> None:
     """The paper says "swap", but in the benchmarks' files the neighbour keeps its value."""
-    height, width, channels = image.shape
-    values = image.reshape(-1)
+    height, width = pixels.shape
     for offsets in drawn:
         for y in range(height - reach, reach, -1):
-            for x in range(width - reach, reach, -1):
-                row = y - reach + offsets[y, x, 0] * 2 * reach // QUANTILES
-                column = x - reach + offsets[y, x, 1] * 2 * reach // QUANTILES
-                target, source = (y * width + x) * channels, (row * width + column) * channels
-                for c in range(channels):
-                    values[np.uint64(target + c)] = values[np.uint64(source + c)]
+            for column in range(width - reach, reach, -1):
+                x = np.uint64(column)
+                down = np.int64(offsets[y, x, 0]) * 2 * reach >> RANK_BITS
+                across = np.int64(offsets[y, x, 1]) * 2 * reach >> RANK_BITS
+                pixels[y, x] = pixels[
+                    np.uint64(y - reach + down), np.uint64(column - reach + across)
+                ]

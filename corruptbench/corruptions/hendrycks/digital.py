@@ -56,6 +56,7 @@ def jpeg_compression(image: Array, quality: int) -> Array:
     given = cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if in_colour else image
     _, stored = cv2.imencode(".jpg", given, [cv2.IMWRITE_JPEG_QUALITY, quality])
     read = cv2.imdecode(stored, cv2.IMREAD_UNCHANGED)
+    assert read is not None
     return cv2.cvtColor(read, cv2.COLOR_BGR2RGB) if in_colour else read[..., None]
 
 

@@ -21,13 +21,14 @@ _SHA256 = {
 }
 _ROUND_DOWN = -0.499  # OpenCV rounds to the nearest level
 FILES = tuple(
-    RemoteFile("frost", name, sha256, (f"{_FOLDER}/{name}",), digest=file_digest)
+    RemoteFile("frost", name, sha256, (f"{_FOLDER}/{name}",), digest=file_digest, is_dataset=False)
     for name, sha256 in _SHA256.items()
 )
 
 
 def read(path: Path, scale: float) -> Array:
     picture = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)
+    assert picture is not None  # its checksum was verified
     return cv2.cvtColor(cv2.resize(picture, None, fx=scale, fy=scale), cv2.COLOR_BGR2RGB)
 
 

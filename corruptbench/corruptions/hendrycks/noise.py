@@ -7,7 +7,12 @@ import numpy as np
 
 from corruptbench.compiled import compiled
 from corruptbench.corruptions.base import Damaged
-from corruptbench.corruptions.hendrycks.sampling import QUANTILES, normal_quantiles, ranks
+from corruptbench.corruptions.hendrycks.sampling import (
+    QUANTILES,
+    RANK_BITS,
+    normal_quantiles,
+    ranks,
+)
 from corruptbench.images import Array
 
 _POISSON_BITS = 12  # a table of 256 levels by 4,096 quantiles still fits a processor's cache
@@ -73,5 +78,5 @@ def _add_normal(levels: Array, drawn: Array, quantiles: Array, fixed: float, sha
 def _look_up(levels: Array, drawn: Array, table: Array) -> Array:
     out = np.empty_like(levels)
     for i in range(len(levels)):
-        out[i] = table[levels[i], np.uint16(drawn[i] >> (16 - _POISSON_BITS))]
+        out[i] = table[levels[i], np.uint16(drawn[i] >> (RANK_BITS - _POISSON_BITS))]
     return out

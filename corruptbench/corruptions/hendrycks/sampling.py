@@ -8,7 +8,8 @@ import numpy as np
 
 from corruptbench.images import Array
 
-QUANTILES = 1 << 16
+RANK_BITS = 16
+QUANTILES = 1 << RANK_BITS
 
 
 def ranks(rng: np.random.Generator, *shape: int) -> Array:

@@ -92,7 +92,7 @@ def tint(image: Array, cover: Array, colour: Array, hiding: float) -> Array:
 
 def _water(drops: Array, strength: float) -> Array:
     """Shade uint8 `drops` as if they bulged, by an embossed distance from their rims."""
-    distance = cv2.distanceTransform(~cv2.Canny(drops, 50, 150), cv2.DIST_L2, 5)
+    distance = cv2.distanceTransform(255 - cv2.Canny(drops, 50, 150), cv2.DIST_L2, 5)
     distance = cv2.blur(np.minimum(distance, _FURTHEST_FROM_A_RIM), (3, 3))
     relief = cv2.filter2D(cv2.equalizeHist(distance.astype(np.uint8)), -1, _EMBOSS)
     shine = drops * cv2.blur(relief, (3, 3)).astype(np.float32)
