@@ -11,11 +11,11 @@ from corruptbench.images import Array, grey
 def canny_edges(image: Array, sigma: float, weak: float, strong: float) -> Array:
     """Replaces the image by its edges, white on black."""
     values, weights = grey(image) / np.float64(255), bell(sigma)
-    smooth, inside = (
+    blurred, inside = (
         cv2.sepFilter2D(plane, -1, weights, weights, borderType=cv2.BORDER_CONSTANT)
         for plane in (values, np.ones_like(values))
     )
-    smooth = smooth / inside
+    smooth = blurred / inside
     across, down = (
         cv2.Sobel(smooth, -1, *order, borderType=cv2.BORDER_REFLECT) for order in [(1, 0), (0, 1)]
     )
