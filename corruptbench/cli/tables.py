@@ -26,8 +26,9 @@ def report(request: Request) -> None:
 def _tabulate(request: Request, compute: bool) -> None:
     from corruptbench.pipeline.collect import collect
     from corruptbench.pipeline.session import config_for, open_stages
-    from corruptbench.report.cells import count_verdicts, measure
+    from corruptbench.report.cells import measure
     from corruptbench.report.tables import table_text
+    from corruptbench.report.verdicts import count_verdicts
     from corruptbench.report.write import require_report_folder, write_report
 
     config = config_for(request)
@@ -40,7 +41,7 @@ def _tabulate(request: Request, compute: bool) -> None:
     cells = measure(results)
     click.echo(table_text(results, cells))
     if folder:
-        write_report(folder, results, cells, stages.seconds)
+        write_report(folder, results, cells, stages.seconds, request.arguments)
         if not request.quiet:
             click.echo(f"wrote {folder}", err=True)
     click.echo(count_verdicts(cells.values(), results.config.published))
@@ -61,10 +62,12 @@ def check(request: Request, against: Path | None, update: bool, strict: bool) ->
     from corruptbench.atomic import write_whole
     from corruptbench.pipeline.collect import collect
     from corruptbench.pipeline.session import config_for, open_stages
-    from corruptbench.report.cells import count_verdicts, measure
+    from corruptbench.report.cells import measure
     from corruptbench.report.check import read_expected, regressions
     from corruptbench.report.folder import require_writable
-    from corruptbench.report.tables import cells_csv, table_text
+    from corruptbench.report.frames import cells_csv
+    from corruptbench.report.tables import table_text
+    from corruptbench.report.verdicts import count_verdicts
 
     if update and not (request.is_whole or against):
         raise click.UsageError("--update on a filtered or changed table needs --against FILE")

@@ -25,7 +25,7 @@ def build_row(label: str, spec: Any) -> Row:
         raise SettingError(("family",), "should be a name")
     source, kinds = build_corruption({"kind": kind, **settings})
     if family is not None:
-        return Row(str(label), source, kinds, str(family), str(family))
+        return Row(str(label), source, kinds, str(family), str(family), names_family=True)
     severity = getattr(source, "severity", None)
     return Row(str(label), source, kinds, _series(source, kinds), source.family, severity)
 

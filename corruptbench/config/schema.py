@@ -21,6 +21,7 @@ class Row:
     family: str | None = None
     severity: int | None = None
     suite: str | None = None  # the benchmark, if `suite` added the row
+    names_family: bool = False  # whether `family` is the config's word, and not the kind's own
 
     @property
     def is_stored(self) -> bool:

@@ -19,7 +19,7 @@ from corruptbench.pipeline.collect import collect
 from corruptbench.pipeline.request import Request
 from corruptbench.pipeline.session import open_stages
 from corruptbench.report.cells import measure
-from corruptbench.report.tables import cells_frame
+from corruptbench.report.frames import cells_frame
 from corruptbench.report.write import require_report_folder, write_report
 
 _PLACE = "corruptbench.run"

@@ -1,13 +1,10 @@
 """One cell of the table: its accuracy, its verdict, and its other measures."""
 
-from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 
-from corruptbench.columns.predictions import Predictions, join
 from corruptbench.config.published import Published
 from corruptbench.config.schema import Column, Row
 from corruptbench.images import BLACK, WHITE, Array
@@ -20,7 +17,7 @@ FAILED = "failed"
 
 @dataclass(frozen=True)
 class Cell:
-    """The fields are the columns of cells.csv. None is an empty field."""
+    """The fields are the columns of cells.csv, so a new one goes last. None is an empty field."""
 
     corruption: str
     method: str
@@ -36,6 +33,7 @@ class Cell:
     calibration_error: float | None = None
     psnr: float | None = None
     mask_auc: float | None = None
+    seed_sd: float | None = None
 
 
 Cells = dict[tuple[str, str], Cell]  # by row and column, row by row
@@ -44,7 +42,7 @@ Cells = dict[tuple[str, str], Cell]  # by row and column, row by row
 def measure(results: Results) -> Cells:
     cells = {}
     for row in results.config.rows:
-        p_values = _against_best(results, row)
+        p_values = _against_best(results, row.label)
         for column in results.config.columns:
             cells[row.label, column.label] = _cell(results, row, column, p_values.get(column.label))
     return cells
@@ -53,92 +51,95 @@ def measure(results: Results) -> Cells:
 def verdict(published: Published, row: str, column: str, accuracy: float) -> str | None:
     if published.not_comparable:
         return NOT_COMPARABLE
-    figure = published.accuracy.get(row, {}).get(column)
+    figure, gap = published.figure(row, column), published.gap(row, column)
     if figure is None:
         return None
-    difference = round(round(accuracy, 2) - figure, 2)  # as cells.csv shows it
-    if abs(difference) <= published.tolerance and column not in published.gaps.get(row, {}):
+    difference = lead_over(figure, accuracy)
+    if abs(difference) <= published.tolerance and not (gap and gap.covers(difference)):
         return MATCHES
     return ABOVE if difference > 0 else BELOW
 
 
-def count_verdicts(cells: Iterable[Cell], published: Published) -> str:
-    cells = list(cells)
-    counts = Counter(cell.verdict for cell in cells)
-    gaps = Counter(cell.verdict for cell in cells if is_declared_gap(cell, published))
-    words = [
-        f"{counts[name]} {name}" + (f" ({gaps[name]} declared)" if gaps[name] else "")
-        for name in (MATCHES, ABOVE, BELOW)
-        if counts.keys() & {MATCHES, ABOVE, BELOW}
-    ]
-    rarer = {NOT_COMPARABLE: NOT_COMPARABLE, None: "with no published figure", FAILED: FAILED}
-    words += [f"{counts[name]} {word}" for name, word in rarer.items() if counts[name]]
-    return f"{len(cells)} cell{'s' * (len(cells) != 1)}: {', '.join(words)}"
+def lead_over(figure: float, accuracy: float) -> float:
+    """In points, between the figures as cells.csv shows them."""
+    return round(round(accuracy, 2) - figure, 2)
 
 
-def is_declared_gap(cell: Cell, published: Published) -> bool:
-    declared = published.gaps.get(cell.corruption, {})
-    return cell.verdict in (ABOVE, BELOW) and cell.method in declared
+def pair_p_values(results: Results, row: str) -> dict[tuple[str, str], float]:
+    """The uncorrected paired test of every two columns that answered a row."""
+    scores = {
+        column.label: results.correct_by_seed(row, column.label)
+        for column in results.config.columns
+        if (row, column.label) in results.predictions
+    }
+    pairs = combinations(scores, 2)
+    return {(a, b): statistics.paired_p_value(scores[a] - scores[b]) for a, b in pairs}
 
 
-def _cell(results: Results, row: Row, column: Column, p_value: float | None) -> Cell:
-    published, name = results.config.published, (row.label, column.label)
-    figure = published.accuracy.get(row.label, {}).get(column.label)
-    if name in results.failures:
-        return Cell(*name, published=figure, verdict=FAILED, told=column.is_told(row))
-    correct, draws = results.correct(*name), results.runs(*name)
-    accuracy, pooled = float(correct.mean()), join(draws)
-    low, high = statistics.wilson_interval(accuracy, len(correct))
-    scored = pooled.mask_auc[~np.isnan(pooled.mask_auc)]
-    return Cell(
-        *name,
-        accuracy=100 * accuracy,
-        ci_low=100 * low,
-        ci_high=100 * high,
-        n=len(correct),
-        published=figure,
-        verdict=verdict(published, *name, 100 * accuracy),
-        ms_per_image=None
-        if np.isnan(pooled.seconds)
-        else 1000 * pooled.seconds / len(pooled.labels),
-        told=column.is_told(row),
-        p_against_best=p_value,
-        calibration_error=_calibration_error(
-            pooled, np.tile(results.rows[row.label].clean.labels, len(draws))
-        ),
-        psnr=_psnr(pooled),
-        mask_auc=float(scored.mean()) if len(scored) else None,
-    )
-
-
-def _calibration_error(predictions: Predictions, truth: Array) -> float | None:
-    if not predictions.gives_probabilities:
-        return None
-    return statistics.calibration_error(predictions.confidence, predictions.labels == truth)
-
-
-def _psnr(predictions: Predictions) -> float | None:
-    """From the mean squared error over all images, so one perfect image is not infinite."""
-    errors = predictions.squared_error[np.isfinite(predictions.squared_error)]
-    if not len(errors):
-        return None
-    error = max(float(errors.mean()), 1e-12)
-    return float(10 * np.log10((WHITE - BLACK) ** 2 / error))
-
-
-def _against_best(results: Results, row: Row) -> dict[str, float]:
+def _against_best(results: Results, row: str) -> dict[str, float]:
     """Each other column's p against the row's best.
 
     Holm's correction runs over all pairs of columns, because the best was picked from the data.
     """
-    correct = {c: results.correct(r, c) for r, c in results.predictions if r == row.label}
-    pairs = list(combinations(correct, 2))
-    if not pairs:
+    if not (raw := pair_p_values(results, row)):
         return {}
-    raw = np.array([statistics.paired_p_value(correct[a] - correct[b]) for a, b in pairs])
-    best = max(correct, key=lambda column: correct[column].mean())
+    columns = dict.fromkeys(column for pair in raw for column in pair)
+    best = max(columns, key=lambda column: results.correct(row, column).mean())
+    corrected = statistics.holm(np.array(list(raw.values()))).tolist()
     return {
-        (b if a == best else a): float(p_value)
-        for (a, b), p_value in zip(pairs, statistics.holm(raw), strict=True)
-        if best in (a, b)
+        b if a == best else a: p for (a, b), p in zip(raw, corrected, strict=True) if best in (a, b)
     }
+
+
+def _cell(results: Results, row: Row, column: Column, p_value: float | None) -> Cell:
+    published, name = results.config.published, (row.label, column.label)
+    figure, told = published.figure(*name), column.is_told(row)
+    if name in results.failures:
+        return Cell(*name, published=figure, verdict=FAILED, told=told)
+    scores, runs = results.correct_by_seed(*name), results.runs(*name)
+    (seeds, count), accuracy = scores.shape, 100 * float(scores.mean())
+    low, high = statistics.accuracy_interval(scores)
+    calibration_error = None
+    if all(run.gives_probabilities for run in runs):
+        calibration_error = _calibration_error(results, *name)
+    squared_error = _mean_of_finite([run.squared_error for run in runs])
+    return Cell(
+        *name,
+        accuracy=accuracy,
+        ci_low=100 * low,
+        ci_high=100 * high,
+        n=count,
+        published=figure,
+        verdict=verdict(published, *name, accuracy),
+        ms_per_image=_mean_of_finite([np.array([1000 * run.seconds / count]) for run in runs]),
+        told=told,
+        p_against_best=p_value,
+        calibration_error=calibration_error,
+        psnr=None if squared_error is None else _psnr(squared_error),
+        mask_auc=_mean_of_finite([run.mask_auc for run in runs]),
+        seed_sd=100 * float(scores.mean(axis=1).std(ddof=1)) if seeds > 1 else None,
+    )
+
+
+def _calibration_error(results: Results, row: str, column: str) -> float:
+    """Each training has its own, since one's overconfidence must not cancel another's doubt."""
+    truth = results.rows[row].clean.labels
+    errors = [
+        statistics.calibration_error(
+            np.concatenate([draw.confidence for draw in draws]),
+            np.concatenate([draw.labels == truth for draw in draws]),
+        )
+        for draws in results.predictions[row, column]
+    ]
+    return float(np.mean(errors))
+
+
+def _psnr(squared_error: float) -> float:
+    """From the mean over all images, so that one perfect image is not infinite."""
+    return float(10 * np.log10((WHITE - BLACK) ** 2 / max(squared_error, 1e-12)))
+
+
+def _mean_of_finite(arrays: list[Array]) -> float | None:
+    values = np.concatenate(arrays)
+    values = values[np.isfinite(values)]
+    return float(values.mean()) if len(values) else None

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from corruptbench.config.published import Published
 from corruptbench.errors import InputError
-from corruptbench.report.cells import BELOW, Cells, is_declared_gap
+from corruptbench.report.cells import ABOVE, BELOW, Cell, Cells
 from corruptbench.report.escape import from_csv
+from corruptbench.report.verdicts import covering_gap
 
 ALLOWED_DRIFT = 0.5  # points
 
@@ -48,12 +49,22 @@ def regressions(
             found.append(f"{ours} has no expected figure")
         elif round(abs(round(cell.accuracy, 2) - expected[name]), 2) > ALLOWED_DRIFT:
             found.append(f"{ours} is over {ALLOWED_DRIFT} from the expected {expected[name]:.2f}")
-        declared = is_declared_gap(cell, published)
-        if (declared and strict) or (not declared and cell.verdict == BELOW):
-            excuse = "a declared gap, but the check is strict" if declared else "not a declared gap"
-            found.append(f"{ours} is {cell.verdict} the published {cell.published:g} ({excuse})")
+        if fault := _against_published(cell, published, strict):
+            found.append(f"{ours} is {cell.verdict} the published {cell.published:g} ({fault})")
     lost = [name for name in expected if whole and name not in cells]
     return found + [f"{column} on {row}: expected, but not in the table" for row, column in lost]
+
+
+def _against_published(cell: Cell, published: Published, strict: bool) -> str | None:
+    """Being above fails only a gap that states another side or a smaller bound."""
+    if cell.verdict not in (ABOVE, BELOW):
+        return None
+    if covering_gap(cell, published):
+        return "a declared gap, but the check is strict" if strict else None
+    gap = published.gap(cell.corruption, cell.method)
+    if gap and (cell.verdict == BELOW or gap.below or gap.above):
+        return f"its declared gap is {gap.extent()}"
+    return "not a declared gap" if cell.verdict == BELOW else None
 
 
 def _percent(text: str, place: str) -> float:

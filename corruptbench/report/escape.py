@@ -1,6 +1,7 @@
 """Users' text, made to stay text in each output."""
 
 import re
+import unicodedata
 
 _GREEK = (
     "αalpha βbeta γgamma δdelta εvarepsilon ζzeta ηeta θtheta κkappa λlambda μmu νnu ξxi πpi ρrho "
@@ -26,6 +27,17 @@ _LATEX = str.maketrans(
     }
 )
 
+# The default font encoding lacks these, though LaTeX knows them.
+_ONLY_IN_T1 = "ÐðÞþ«»‹›‚„ĄąĘęĮįŲųǪǫĐđŊŋ˛"
+_ALWAYS_SET = re.compile(r"[ -~À-ÿ–—‘’“”…±·°]")
+
+LATEX_CHARACTER = r"\corruptbenchchar"
+# pdfLaTeX stops at a character that no loaded package sets up, so its number is printed instead.
+LATEX_CHARACTER_MACRO = (
+    rf"\protected\def{LATEX_CHARACTER}#1#2{{\ifdefined\Umathchar#1\else"
+    r"\ifcsname u8:\detokenize{#1}\endcsname#1\else{[}U+#2{]}\fi\fi}"
+)
+
 
 def for_csv(text: str) -> str:
     """A leading apostrophe on what a spreadsheet would run. Plain numbers such as -1 need none."""
@@ -45,7 +57,8 @@ def for_markdown(text: str) -> str:
 
 
 def for_latex(text: str) -> str:
-    return re.sub("-(?=-)", "-{}", _one_line(text).translate(_LATEX))
+    characters = unicodedata.normalize("NFC", _one_line(text))
+    return re.sub("-(?=-)", "-{}", "".join(map(_latex_character, characters)))
 
 
 def for_terminal(text: str) -> str:
@@ -54,6 +67,21 @@ def for_terminal(text: str) -> str:
 
 def for_file_name(text: str) -> str:
     return "-".join(re.findall(r"[a-z0-9]+", text.lower()))[:60] or "x"
+
+
+def without_folders(text: str) -> str:
+    """Each absolute path within `text`, cut to its last name."""
+    return re.sub(r"""(?<![^\s=:,'"(\[{])(?:/(?!/)|[A-Za-z]:\\)(?:[^\s/\\,]+[/\\])+""", "", text)
+
+
+def _latex_character(character: str) -> str:
+    if ord(character) in _LATEX:
+        return character.translate(_LATEX)
+    if character in _ONLY_IN_T1:
+        return rf"{{\fontencoding{{T1}}\selectfont {character}}}"
+    if _ALWAYS_SET.match(character):
+        return character
+    return f"{LATEX_CHARACTER}{{{character}}}{{{ord(character):04X}}}"
 
 
 def _one_line(text: str) -> str:

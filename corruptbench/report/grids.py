@@ -1,27 +1,39 @@
 """The report's tables as rows of plain text, for each format to lay out in its own way."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from types import MappingProxyType
 from typing import NamedTuple
 
-from corruptbench.config.published import Published
 from corruptbench.config.schema import Config
-from corruptbench.report.cells import FAILED, Cell, Cells, is_declared_gap
-from corruptbench.report.summary import TOLD_MARK, mean_corruption_errors
+from corruptbench.report import summary
+from corruptbench.report.cells import FAILED, Cell, Cells
+from corruptbench.report.standings import LEVEL, Outcome, standings
+from corruptbench.report.summary import Mean
+from corruptbench.report.verdicts import causes, describe_comparison, verdict_text
+from corruptbench.report.wording import TOLD_MARK, p_text
 
-_Measure = tuple[str, str, Callable[[Cell], str]]  # a title, an explanation, and a cell's text
+SUMMARY_GROUPS = (summary.CLEAN, summary.MEAN, summary.SEVERITY, summary.FAMILY, summary.MCE)
 
 
 class Grid(NamedTuple):
     title: str
     explanation: str
     rows: list[list[str]]  # the header first; the first field of each row is its label
-    best: frozenset[tuple[int, int]] = frozenset()  # the places in `rows` to set in bold
+    outcomes: Mapping[tuple[int, int], Outcome] = MappingProxyType({})  # by place in `rows`
 
 
 def accuracy_text(cell: Cell, decimals: int = 1) -> str:
-    if cell.accuracy is None:
-        return FAILED
-    return f"{cell.accuracy:.{decimals}f}{TOLD_MARK * cell.told}"
+    return (
+        FAILED if cell.accuracy is None else f"{cell.accuracy:.{decimals}f}{TOLD_MARK * cell.told}"
+    )
+
+
+def mean_text(mean: Mean, decimals: int = 1) -> str:
+    return "" if mean.value is None else f"{mean.value:.{decimals}f}{TOLD_MARK * mean.told}"
+
+
+def interval_text(figure: Cell | Mean) -> str:
+    return "" if figure.ci_low is None else f"{figure.ci_low:.1f} to {figure.ci_high:.1f}"
 
 
 def beside_published(cell: Cell, decimals: int = 1) -> str:
@@ -29,125 +41,159 @@ def beside_published(cell: Cell, decimals: int = 1) -> str:
     return accuracy_text(cell, decimals) + figure
 
 
-def verdict_text(cell: Cell, published: Published) -> str:
-    return (cell.verdict or "") + ", known gap" * is_declared_gap(cell, published)
+def grid_of(cells: Cells, text: Callable[[Cell], str]) -> list[list[str]]:
+    rows, columns = _labels(cells)
+    return [["corruption", *columns], *([r, *(text(cells[r, c]) for c in columns)] for r in rows)]
 
 
-def grid_of(config: Config, cells: Cells, text: Callable[[Cell], str]) -> list[list[str]]:
-    header = ["corruption", *(column.label for column in config.columns)]
-    body = [[row.label, *(text(cells[row.label, c]) for c in header[1:])] for row in config.rows]
-    return [header, *body]
+def outcomes_of(cells: Cells) -> dict[tuple[int, int], Outcome]:
+    rows, columns = _labels(cells)
+    return {
+        (rows.index(row) + 1, columns.index(column) + 1): standing.outcome
+        for (row, column), standing in standings(cells).items()
+    }
 
 
-def best_places(
-    rows: Sequence[str], columns: Sequence[str], cells: Cells
-) -> frozenset[tuple[int, int]]:
-    """Where each row's highest accuracy is, if it has rivals. The labels are at place 0."""
-    places = set()
-    for line, row in enumerate(rows, 1):
-        accuracies = enumerate((cells[row, column].accuracy for column in columns), 1)
-        known = {place: round(value, 2) for place, value in accuracies if value is not None}
-        if len(known) > 1:
-            places |= {(line, place) for place in known if known[place] == max(known.values())}
-    return frozenset(places)
+def lines_of(means: Sequence[Mean], groups: Collection[str]) -> list[list[Mean]]:
+    """The means of some groups, as lines of one for each column."""
+    lines: dict[tuple[str, str], list[Mean]] = {}
+    for mean in means:
+        if mean.group in groups:
+            lines.setdefault((mean.group, mean.name), []).append(mean)
+    return list(lines.values())
 
 
-def accuracy_grid(config: Config, cells: Cells) -> Grid:
-    rows = grid_of(config, cells, accuracy_text)
-    columns = rows[0][1:]
-    best = best_places([row.label for row in config.rows], columns, cells)
-    explanation = "Percent of the test images labelled correctly"
-    explanation += "; each row's highest is in bold." if best else "."
-    if errors := mean_corruption_errors(config, cells):
-        told = {c: all(cells[r.label, c].told for r in config.rows if r.kinds) for c in errors}
-        texts = {c: f"{errors[c]:.1f}{TOLD_MARK * told[c]}" for c in errors}
-        rows.append(["mCE", *(texts.get(column, "") for column in columns)])
+def mean_rows(means: Sequence[Mean], groups: Collection[str], decimals: int = 1) -> list[list[str]]:
+    return [[ms[0].name, *(mean_text(m, decimals) for m in ms)] for ms in lines_of(means, groups)]
+
+
+def accuracy_grid(
+    config: Config, cells: Cells, text: Callable[[Cell], str] = accuracy_text
+) -> Grid:
+    """A table with no summary of its own ends in its mean corruption error."""
+    rows, outcomes = grid_of(cells, text), outcomes_of(cells)
+    explanation = "Percent of the test images labelled correctly."
+    if outcomes:
         explanation += (
-            f" mCE is the mean corruption error: lower is better, and {config.baseline} is 100."
+            " Bold wins its row. Italics tie for first: the paired test cannot tell them from the "
+            f"row's highest at the {LEVEL:.0%} level."
         )
-    return Grid("Accuracy", explanation, rows, best)
+    if not summary.has_summary(config):
+        errors = summary.against_baseline(config, cells)
+        rows += mean_rows(errors, [summary.MCE])
+        explanation += _explain_errors(config, errors)
+    return Grid("Accuracy", explanation, rows, outcomes)
 
 
-def describe_comparison(config: Config, cells: Cells) -> str:
+def summary_grids(config: Config, cells: Cells) -> list[Grid]:
+    """The summary, if the table is one that has it."""
+    if not summary.has_summary(config):
+        return []
+    means, header = summary.summarise(config, cells), ["summary", *_labels(cells)[1]]
+    explanation = "Percent of the test images labelled correctly, averaged over rows."
+    if any(map(summary.is_tuning, config.rows)):
+        explanation += " The benchmark's tuning corruptions count in no mean."
+    if any(mean.told for mean in means):
+        explanation += f" {TOLD_MARK} marks a mean with any cell whose damage the method was told."
+    explanation += _explain_errors(config, means)
+    return [Grid("Summary", explanation, [header, *mean_rows(means, SUMMARY_GROUPS)])]
+
+
+def verdict_grids(config: Config, cells: Cells) -> list[Grid]:
     published = config.published
-    if all(cell.published is None for cell in cells.values()):
-        return ""
-    source = f"The published figures are from {published.source}"
-    if published.not_comparable:
-        return f"{source}, whose data or protocol differs from this table's."
-    return f"{source}. A cell within {published.tolerance:g} points of its figure matches."
+    found = causes(cells, published)
 
-
-def comparison_grids(config: Config, cells: Cells) -> list[Grid]:
-    """The verdicts and the intervals, for a format whose main grid has no room for them."""
-
-    def against_published(cell: Cell) -> str:
+    def text(cell: Cell) -> str:
         if cell.published is None:
             return ""
-        verdict = verdict_text(cell, config.published)
+        verdict = verdict_text(cell, published) + found.mark(cell)
         if cell.accuracy is None:
             return f"{verdict} (published {cell.published:g})"
         return f"{accuracy_text(cell)} against {cell.published:g}: {verdict}"
 
-    measures: list[_Measure] = [
-        ("Against the published figures", describe_comparison(config, cells), against_published),
-        (
-            "Intervals",
-            "Wilson's 95% interval for each accuracy, on the number of distinct test images.",
-            lambda c: "" if c.accuracy is None else f"{c.ci_low:.1f} to {c.ci_high:.1f}",
-        ),
-    ]
-    return _grids(config, cells, measures)
+    title = "Against the published figures"
+    return _filled(cells, title, describe_comparison(cells, published), text)
 
 
-def measure_grids(config: Config, cells: Cells) -> list[Grid]:
-    measures: list[_Measure] = [
-        (
+def interval_grids(cells: Cells) -> list[Grid]:
+    return _filled(cells, "Intervals", describe_intervals(cells), interval_text)
+
+
+def describe_intervals(cells: Cells) -> str:
+    text = "Wilson's 95% interval for each accuracy, on the number of distinct test images"
+    if any(cell.seed_sd is not None for cell in cells.values()):
+        return f"{text}, widened by the spread between trainings."
+    return f"{text}. It does not cover training again with another seed."
+
+
+def measure_grids(cells: Cells) -> list[Grid]:
+    rivals = standings(cells)
+
+    def against_best(cell: Cell) -> str:
+        if cell.p_against_best is None:
+            return "highest" * ((cell.corruption, cell.method) in rivals)
+        return p_text(cell.p_against_best)
+
+    return [
+        *_filled(
+            cells,
             "Against the best column",
-            "The p-value of a paired t test against the row's best column, with Holm's correction "
-            "over all pairs of columns. A small one says that the difference is more than chance.",
-            _p_text if len(config.columns) > 1 else lambda c: "",
+            "The p-value of a paired test against the row's highest, with Holm's correction over "
+            "all pairs of columns. A small one says that the difference is more than chance.",
+            against_best,
         ),
-        (
+        *_filled(
+            cells,
+            "Spread between trainings",
+            "The standard deviation of the accuracy over the training seeds, in points.",
+            lambda cell: _number(cell.seed_sd, ".2f"),
+        ),
+        *_filled(
+            cells,
             "Calibration",
-            "Expected calibration error of the top probability; 0 is best.",
-            lambda c: _number(c.calibration_error, ".3f"),
+            "Expected calibration error: how far the probability given to a label is from the "
+            "share of such labels that are right. 0 is best.",
+            lambda cell: _number(cell.calibration_error, ".3f"),
         ),
-        (
+        *_filled(
+            cells,
             "Restoration",
-            "PSNR of the restored against the clean images, in dB; higher is better.",
-            lambda c: _number(c.psnr, ".1f"),
+            "PSNR (peak signal-to-noise ratio) of the restored images against the test images as "
+            "given, which may themselves be damaged. In dB; 3 more is half the squared error.",
+            lambda cell: _number(cell.psnr, ".1f"),
         ),
-        (
+        *_filled(
+            cells,
             "Finding the damage",
             "Area under the ROC curve of the per-pixel score against the true mask, averaged over "
             "the images; 0.5 is chance and 1 is perfect.",
-            lambda c: _number(c.mask_auc, ".3f"),
+            lambda cell: _number(cell.mask_auc, ".3f"),
         ),
     ]
-    return _grids(config, cells, measures)
 
 
-def _grids(config: Config, cells: Cells, measures: list[_Measure]) -> list[Grid]:
-    """Each measure that some cell has, without the rows and columns that lack it."""
-    grids = (
-        Grid(title, explanation, _without_blanks(grid_of(config, cells, text)))
-        for title, explanation, text in measures
-    )
-    return [grid for grid in grids if len(grid.rows) > 1]
+def _explain_errors(config: Config, means: Sequence[Mean]) -> str:
+    names = {mean.name for mean in means if mean.group == summary.MCE}
+    if not names:
+        return ""
+    references = [f"{config.baseline} is 100"] * (summary.MCE in names)
+    references += ["against AlexNet, its published errors are 100"] * bool(names - {summary.MCE})
+    return f" mCE is the mean corruption error: lower is better, and {'; '.join(references)}."
 
 
-def _p_text(cell: Cell) -> str:
-    if cell.p_against_best is None:
-        return "" if cell.accuracy is None else "best"
-    return "under 0.001" if cell.p_against_best < 0.001 else f"{cell.p_against_best:.3f}"
+def _filled(cells: Cells, title: str, explanation: str, text: Callable[[Cell], str]) -> list[Grid]:
+    """A grid without the rows and columns that lack the measure; none if all do."""
+    header, *body = grid_of(cells, text)
+    body = [row for row in body if any(row[1:])]
+    kept = [place for place in range(len(header)) if any(row[place] for row in body)]
+    rows = [[row[place] for place in kept] for row in [header, *body]]
+    return [Grid(title, explanation, rows)] if body else []
 
 
 def _number(value: float | None, style: str) -> str:
     return "" if value is None else format(value, style)
 
 
-def _without_blanks(rows: list[list[str]]) -> list[list[str]]:
-    header, body = rows[0], [row for row in rows[1:] if any(row[1:])]
-    kept = [0] + [index for index in range(1, len(header)) if any(row[index] for row in body)]
-    return [[row[index] for index in kept] for row in [header, *body]]
+def _labels(cells: Cells) -> tuple[list[str], list[str]]:
+    rows, columns = zip(*cells, strict=True)
+    return list(dict.fromkeys(rows)), list(dict.fromkeys(columns))

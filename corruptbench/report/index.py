@@ -1,6 +1,5 @@
 """`python -m corruptbench.report.index FOLDER`: a README.md that lists the reports in FOLDER."""
 
-import csv
 import json
 import sys
 from pathlib import Path
@@ -9,21 +8,27 @@ from urllib.parse import quote
 import click
 
 from corruptbench.atomic import write_whole
-from corruptbench.config.published import Published
+from corruptbench.config.published import build_published
 from corruptbench.errors import InputError
-from corruptbench.report.cells import Cell, Cells, count_verdicts
-from corruptbench.report.escape import for_markdown, from_csv
-from corruptbench.report.grids import Grid, beside_published, best_places
-from corruptbench.report.summary import TOLD_NOTE
+from corruptbench.report import grids
+from corruptbench.report.escape import for_markdown
+from corruptbench.report.frames import read_cells, read_summary
+from corruptbench.report.notes import TOLD_NOTE
 from corruptbench.report.tables import markdown_grid
+from corruptbench.report.verdicts import count_verdicts
+from corruptbench.report.wording import counted
 
 _HEAD = """# Results
 
 <!-- Written by `python -m corruptbench.report.index`; edits are lost. -->
 
-Accuracy in percent, with each row's highest in bold and any published figure in brackets."""
+Accuracy in percent, with any published figure in brackets. Bold wins its row, and italics tie for
+first by the paired test. A long table is given by its summary."""
 # Nothing here shows an image of the data, which may be a face.
-_LINKS = {"table.md": "Intervals, verdicts and notes", "figures/severity.png": "Severity plot"}
+_LINKS = {
+    "table.md": "The whole table, intervals and notes",
+    "figures/severity.png": "Severity plot",
+}
 
 
 def index_markdown(folder: Path) -> str:
@@ -35,22 +40,28 @@ def index_markdown(folder: Path) -> str:
 def _section(report: Path) -> str:
     path = report / "provenance.json"
     try:
-        config = json.loads(path.read_text(encoding="utf-8"))["config"]
-        title, published = config["title"], Published(**config["published"])
-        path = report / "cells.csv"
-        cells = _read_cells(path)
-        rows, columns = list(config["corruptions"]), list(config["methods"])
-        # The file's own two decimals: rounding them again could disagree with table.md.
-        body = [[row, *(beside_published(cells[row, c], 2) for c in columns)] for row in rows]
-    except (OSError, ValueError, KeyError, TypeError, AttributeError, csv.Error) as error:
+        origin = json.loads(path.read_text(encoding="utf-8"))
+        title, stated = origin["config"]["title"], origin["config"]["published"]
+        columns = {column for figures in stated["accuracy"].values() for column in figures}
+        published = build_published(stated, stated["accuracy"], columns)
+        regenerated = origin["data"].get("regenerated_rows")
+        cells = read_cells(path := report / "cells.csv")
+        # The files' own two decimals: rounding them again could disagree with table.md.
+        rows = grids.grid_of(cells, lambda cell: grids.beside_published(cell, 2))
+        grid = grids.Grid(title, "", rows, grids.outcomes_of(cells))
+        if is_summarised := (path := report / "summary.csv").is_file():
+            means = grids.mean_rows(read_summary(path), grids.SUMMARY_GROUPS, 2)
+            grid = grids.Grid(title, "", [["summary", *rows[0][1:]], *means])
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         cause = f"cannot be read ({type(error).__name__}: {error})"
         raise InputError(f"{path}: {cause}; `corruptbench run` writes it again") from None
-    grid = Grid(title, "", [["corruption", *columns], *body], best_places(rows, columns, cells))
     facts = [f"{count_verdicts(cells.values(), published)}."]
     if published.not_comparable:
         facts.append(f"Not comparable with {published.source}: {published.not_comparable}")
     elif any(cell.published is not None for cell in cells.values()):
-        facts.append(f"In brackets: {published.source}.")
+        facts.append(f"{'Published' if is_summarised else 'In brackets'}: {published.source}.")
+    if regenerated:
+        facts.append(f"{counted(len(regenerated), 'row')} regenerated, not the released files.")
     if any(cell.told for cell in cells.values()):
         facts.append(TOLD_NOTE)
     links = (
@@ -58,23 +69,11 @@ def _section(report: Path) -> str:
         for name, text in _LINKS.items()
         if (report / name).is_file()
     )
-    blocks = [f"## {for_markdown(title)}", markdown_grid(grid), for_markdown(" ".join(facts))]
+    heading = f"## {for_markdown(title)}" + f" ({for_markdown(report.name)})" * (
+        title != report.name
+    )
+    blocks = [heading, markdown_grid(grid), for_markdown(" ".join(facts))]
     return "\n\n".join([*blocks, " · ".join(links)])
-
-
-def _read_cells(path: Path) -> Cells:
-    cells = {}
-    with path.open(encoding="utf-8-sig", newline="") as stream:
-        for line in csv.DictReader(stream):
-            name = from_csv(line["corruption"]), from_csv(line["method"])
-            cells[name] = Cell(
-                *name,
-                accuracy=float(line["accuracy"]) if line["accuracy"] else None,
-                published=float(line["published"]) if line["published"] else None,
-                verdict=line["verdict"] or None,
-                told=line["told"] == "true",
-            )
-    return cells
 
 
 @click.command()

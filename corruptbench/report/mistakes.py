@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corruptbench.images import Array, grey
+from corruptbench.images import Array
 from corruptbench.report.results import Results
 
-MOST_CLASSES = 100  # in a matrix
-_PAIRS_NAMED, _MISTAKES_SHOWN = 3, 6
+MOST_CLASSES = 12  # in a matrix
+_PAIRS_NAMED = 5
 
 
 class Pair(NamedTuple):
@@ -18,64 +18,63 @@ class Pair(NamedTuple):
 
 
 class Confusion(NamedTuple):
+    classes: list[str]  # all of them, or else those of the commonest mistakes
     shares: Array  # of each true class (down), the part given each label (across)
-    pairs: list[Pair]  # the largest shares given a wrong label, among all classes
+    pairs: list[Pair]  # the commonest mistakes, among all classes
 
 
-class Mistake(NamedTuple):
-    row: str
-    image: int
+class Labelled(NamedTuple):
+    """One image of a row, as a column's first training labelled its first draw."""
+
+    image: int  # within the row
     truth: str
     label: str
-    confidence: float
-    doubt: float  # the probability left for the true class
-    clean: Array
-    damaged: Array
+    right: bool
+    doubt: float | None
 
 
 def confusion(results: Results, row: str, column: str) -> Confusion:
-    """Over all draws."""
-    draws, classes = results.runs(row, column), results.data.test.classes
-    truth = np.tile(results.rows[row].clean.labels, len(draws))
-    labels = np.concatenate([draw.labels for draw in draws])
-    codes, counts = np.unique(truth * len(classes) + labels, return_counts=True)
-    true, given = np.divmod(codes, len(classes))
-    shares = counts / np.bincount(truth)[true]
-    side = min(len(classes), MOST_CLASSES)
-    matrix, inside = np.zeros((side, side)), (true < side) & (given < side)
-    matrix[true[inside], given[inside]] = shares[inside]
-    commonest = np.argsort(-shares, kind="stable")
-    named = commonest[(true != given)[commonest]][:_PAIRS_NAMED]
-    pairs = [Pair(str(classes[true[i]]), str(classes[given[i]]), shares[i]) for i in named]
-    return Confusion(matrix, pairs)
+    """Over all seeds and draws. Only the pairs that occur are counted, however many classes."""
+    runs, clean = results.runs(row, column), results.rows[row].clean
+    truth, given = np.tile(clean.labels, len(runs)), np.concatenate([run.labels for run in runs])
+    sizes, base = np.bincount(truth), len(clean.classes) + 1
+    codes, counts = np.unique(truth * base + given % base, return_counts=True)
+    order = np.lexsort((-counts / sizes[codes // base], -counts))
+    true, label = np.divmod(codes[order], base)
+    shares, wrong = counts[order] / sizes[true], np.flatnonzero(true != label)
+
+    involved = np.concatenate([np.column_stack([true, label])[wrong].ravel(), true, range(base)])
+    first_met = dict.fromkeys(involved[involved < len(clean.classes)].tolist())
+    kept = np.sort(list(first_met)[:MOST_CLASSES])
+    inside = np.isin(true, kept) & np.isin(label, kept)
+    matrix = np.zeros((len(kept), len(kept)))
+    matrix[np.searchsorted(kept, true[inside]), np.searchsorted(kept, label[inside])] = shares[
+        inside
+    ]
+    pairs = [
+        Pair(_name(clean.classes, true[i]), _name(clean.classes, label[i]), float(shares[i]))
+        for i in wrong[:_PAIRS_NAMED]
+    ]
+    return Confusion(clean.classes[kept].tolist(), matrix, pairs)
 
 
-def worst_mistakes(results: Results) -> dict[str, list[Mistake]]:
-    """For each column, its most confident mistakes in the illustrated rows' first draws.
-
-    Many probabilities round to 1, so ties go to the image whose true class got least.
-    """
-    found: dict[str, list[Mistake]] = {}
-    for row in results.illustrated_rows():
-        test, _, _, damaged = results.rows[row.label]
-        for column in results.config.columns:
-            if not (draws := results.runs(row.label, column.label)):
-                continue
-            labels = draws[0].labels
-            doubts = draws[0].doubt if draws[0].gives_probabilities else np.zeros(len(labels))
-            wrong = np.flatnonzero(labels != test.labels)
-            worst = wrong[np.argsort(doubts[wrong], kind="stable")[:_MISTAKES_SHOWN]]
-            mistakes = found.setdefault(column.label, [])
-            for image in worst.tolist():
-                names = test.classes[[test.labels[image], labels[image]]].tolist()
-                chances = 1 - float(doubts[image]), float(doubts[image])
-                pixels = grey(test.take([image]).read())[0], grey(damaged([image]).images)[0]
-                mistakes.append(Mistake(row.label, image, names[0], names[1], *chances, *pixels))
-    return {column: _worst_distinct(mistakes) for column, mistakes in found.items()}
+def worst_mistakes(results: Results, row: str, column: str, most: int) -> list[Labelled]:
+    """The wrong labels with the least doubt; the first ones, where a column gives labels only."""
+    run = results.runs(row, column)[0]
+    wrong = np.flatnonzero(run.labels != results.rows[row].clean.labels)
+    if run.gives_probabilities:
+        wrong = wrong[np.argsort(run.doubt[wrong], kind="stable")]
+    return [labelled(results, row, column, image) for image in wrong[:most].tolist()]
 
 
-def _worst_distinct(mistakes: list[Mistake]) -> list[Mistake]:
-    by_image: dict[int, Mistake] = {}
-    for mistake in sorted(mistakes, key=lambda m: (-m.confidence, m.doubt)):
-        by_image.setdefault(mistake.image, mistake)
-    return list(by_image.values())[:_MISTAKES_SHOWN]
+def labelled(results: Results, row: str, column: str, image: int) -> Labelled:
+    run, clean = results.runs(row, column)[0], results.rows[row].clean
+    truth, label = clean.labels[image], run.labels[image]
+    doubt = float(run.doubt[image]) if run.gives_probabilities else None
+    names = _name(clean.classes, truth), _name(clean.classes, label)
+    return Labelled(image, *names, bool(truth == label), doubt)
+
+
+def _name(classes: Array, index: int) -> str:
+    """A column may answer with a class that the data set lacks."""
+    return str(classes[index]) if 0 <= index < len(classes) else "another class"

@@ -1,56 +1,66 @@
-"""What a table was made from and on. It holds no absolute path and no host name."""
+"""What a table was made from and on. It holds no absolute path, host name or file's content."""
 
 import dataclasses
+import hashlib
 import os
 import platform
-from collections.abc import Mapping
+import shlex
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from corruptbench.config.kinds import NOT_IN_CONFIGS
+from corruptbench.config.published import Gap
+from corruptbench.config.schema import Column, Row
 from corruptbench.corruptions import kind_of
 from corruptbench.fingerprint import installation, library_versions
 from corruptbench.plugin import Plugin
+from corruptbench.report.escape import without_folders
 from corruptbench.report.results import Results
-from corruptbench.settings import settings_of
 
 
-def provenance(results: Results, stage_seconds: Mapping[str, float]) -> dict[str, Any]:
+def provenance(
+    results: Results, stage_seconds: Mapping[str, float], arguments: Sequence[str] = ()
+) -> dict[str, Any]:
+    """`arguments` are those of the command; a table that was made from Python has none."""
     config, data = results.config, results.data
-    methods = {
-        column.label: {
-            "kind": column.kind,
-            **_plain(getattr(column.method, "estimator", column.method)),
-        }
-        | ({"augment": _plain(column.augment)} if column.augment else {})
-        for column in config.columns
-    }
-    for settings in methods.values():
-        if ":" not in settings["kind"]:  # a plug-in may have settings of these names
-            for name in NOT_IN_CONFIGS:
-                settings.pop(name, None)
+    command = shlex.join(["corruptbench", "run", *map(_argument, arguments)])
     return {
+        "command": command if arguments else None,
         "config": {
             "name": config.name,
             "title": config.title,
             "seed": config.seed,
             "repeats": config.repeats,
+            "seeds": config.seeds,
             "dataset": {"kind": config.dataset_kind, **_plain(config.dataset)},
-            "corruptions": {row.label: _plain(row.source) for row in config.rows},
-            "methods": methods,
+            "corruptions": {row.label: _row(row) for row in config.rows},
+            "methods": {
+                c.label: _column(c, results.chosen.get(c.label, {})) for c in config.columns
+            },
             "published": _plain(config.published),
             "baseline": config.baseline,
             "claims": _plain(config.claims),
             "notes": config.notes,
             "illustration": _plain(config.illustration),
         },
+        "chosen_in_training": {label: list(chosen) for label, chosen in results.chosen.items()},
         "data": {
             "training_images": len(data.train or ()),
             "test_images": len(data.test),
             "shape": data.test.shape[:2],
+            "channels": data.test.shape[2],
             "classes": len(data.test.classes),
-            "sha256": dict(data.checksums),
+            "sha256": {without_folders(name): digest for name, digest in data.checksums.items()},
+            "stored_rows": {
+                row.label: len(results.rows[row.label].clean)
+                for row in config.rows
+                if row.is_stored
+            },
+            "regenerated_rows": [row.label for row in config.rows if row.is_regenerated],
         },
         "versions": {
             "corruptbench": version("corruptbench"),
@@ -67,17 +77,51 @@ def provenance(results: Results, stage_seconds: Mapping[str, float]) -> dict[str
     }
 
 
+def _argument(word: str) -> str:
+    """A path that is all of a word, or all of a `--set` value, may hold spaces."""
+    key, equals, value = ("", "", word) if Path(word).is_absolute() else word.partition("=")
+    return key + equals + _plain(value)
+
+
+def _row(row: Row) -> dict[str, Any]:
+    settings = _plain(row.source)
+    if row.is_stored:
+        settings = {"kind": "stored", **settings}
+    if row.suite:
+        settings["suite"] = row.suite
+    return settings | ({"family": row.family} if row.names_family else {})
+
+
+def _column(column: Column, chosen: Mapping[str, Any]) -> dict[str, Any]:
+    """Its settings, with what training chose in place of `auto`."""
+    method = getattr(column.method, "estimator", column.method)
+    settings = {"kind": column.kind, **_plain(method), **_plain(chosen)}
+    if ":" not in column.kind:  # a plug-in may have settings of these names
+        for name in NOT_IN_CONFIGS:
+            settings.pop(name, None)
+    if isinstance(path := getattr(method, "path", None), Path) and path.is_file():
+        with path.open("rb") as stream:
+            settings["sha256"] = hashlib.file_digest(stream, "sha256").hexdigest()
+    augment = column.augment_rule or _plain(column.augment)
+    return settings | ({"augment": augment} if augment else {})
+
+
 def _plain(value: Any) -> Any:
-    if isinstance(plugin := getattr(value, "plugin", None), Plugin):
-        code = plugin.digest[:12]
-        return {"kind": plugin.target, **_plain(plugin.settings), "code": code}
+    if isinstance(plugin := getattr(value, "plugin", value), Plugin):
+        return {"kind": plugin.target, **_plain(plugin.settings), "code": plugin.digest[:12]}
+    if isinstance(value, Gap):
+        stated = {key: item for key, item in vars(value).items() if item is not None}
+        return stated if len(stated) > 1 else value.cause
     if dataclasses.is_dataclass(value):
-        kind = kind_of(value)
-        return ({"kind": kind} if kind else {}) | _plain(settings_of(value))
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
+        # A field that `repr` leaves out holds a file's content, or a live object.
+        shown = {f.name: getattr(value, f.name) for f in dataclasses.fields(value) if f.repr}
+        return ({"kind": kind} if (kind := kind_of(value)) else {}) | _plain(shown)
+    if isinstance(value, Mapping):
+        return {_plain(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | np.ndarray):
         return [_plain(item) for item in value]
     if isinstance(value, Path) or (isinstance(value, str) and Path(value).is_absolute()):
         return Path(value).name
-    return value
+    if isinstance(value, np.generic):
+        return value.item()
+    return without_folders(value) if isinstance(value, str) else value

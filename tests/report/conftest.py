@@ -3,10 +3,10 @@ import json
 import numpy as np
 import pytest
 
-from corruptbench.columns.base import Answer
 from corruptbench.columns.predictions import Predictions, area_under_roc
 from corruptbench.config.load import load_config
 from corruptbench.corruptions.drawing import Draw, damage
+from corruptbench.corruptions.noise import Gaussian
 from corruptbench.datasets.base import Dataset, image_set
 from corruptbench.images import PixelScale
 from corruptbench.report.cells import measure
@@ -22,9 +22,11 @@ def invent_results(
     columns=("A", "B"),
     classes=("a", "b", "c", "d"),
     shape=(8, 8),
+    channels=1,
     each=5,
     accuracy=None,
     restoring=("B",),
+    labels_only=(),
     failed=(),
     missing=False,
     pictures=None,
@@ -32,53 +34,61 @@ def invent_results(
 ):
     """Results with a real config and real damage, and predictions of a chosen accuracy.
 
-    A column that restores gives back the clean image plus 0.1, and the true mask.
+    An accuracy may be a list, with one for each seed. A column that restores gives back the clean
+    image plus 0.1, and the true mask. A suite's rows are all Gaussian noise, which packs worst.
     """
     methods = columns if isinstance(columns, dict) else {c: {"kind": "gmm"} for c in columns}
-    tree = {"dataset": "digits", "corruptions": rows, "methods": methods, **settings}
-    (folder / "made.yaml").write_text(json.dumps(tree, ensure_ascii=False), encoding="utf-8")
+    tree = {"dataset": "digits", "methods": methods, **({"corruptions": rows} if rows else {})}
+    (folder / "made.yaml").write_text(json.dumps(tree | settings, ensure_ascii=False), "utf-8")
     config, rng = load_config(str(folder / "made.yaml")), np.random.default_rng(0)
     count = len(classes) * each
     labels = np.arange(count) % len(classes)
-    images = rng.uniform(-0.8, 0.8, (count, *shape, 1)).astype(np.float32)
+    images = rng.uniform(-0.8, 0.8, (count, *shape, channels)).astype(np.float32)
     if missing:
         images[:, 0, 2:4] = np.nan
     test = image_set(images, labels, np.array(classes), PixelScale(-1, 1))
     shown = np.arange(min(10, count))[::-1]  # not in the stored order
-
-    def damaged(row):
-        return damage(row.source, images, np.arange(count), Draw(0, "test", 0))
-
-    def row_images(row):
-        drawn = damaged(row)
-        return RowImages(
-            test, np.arange(count), shown, lambda some: drawn._make(a[some] for a in drawn)
+    damaged = {
+        row.label: damage(
+            Gaussian() if row.suite and row.kinds else row.source,
+            images,
+            np.arange(count),
+            Draw(place if row.suite else 0, "test", 0),
         )
+        for place, row in enumerate(config.rows)
+    }
 
-    def predict(row, column):
-        right = round((accuracy or {}).get((row.label, column), 70) * count / 100)
-        wrong = (labels + rng.integers(1, len(classes), count)) % len(classes)
-        probabilities = rng.uniform(0, 1, (count, len(classes))).astype(np.float32)
-        probabilities[np.arange(count), np.where(np.arange(count) < right, labels, wrong)] += 2
-        probabilities /= probabilities.sum(axis=1, keepdims=True)
-        answer = *Answer.of(probabilities)[:2], 0.5, np.empty(0)
+    def predict(row, column, seed):
+        percent = np.broadcast_to((accuracy or {}).get((row.label, column), 70), config.seeds)[seed]
+        right = np.arange(count) < round(percent * count / 100)
+        given = np.where(
+            right, labels, (labels + rng.integers(1, len(classes), count)) % len(classes)
+        )
+        doubt = (
+            np.empty(0) if column in labels_only else rng.uniform(0, 0.6, count) ** (1 + 3 * right)
+        )
+        answer = given, doubt, 0.5, np.empty(0)
         if column not in restoring:
             return Predictions(*answer, *[np.empty(0)] * 4)
-        restored, mask, kept = images + 0.1, damaged(row).mask, np.sort(shown)
+        restored, mask, kept = images + 0.1, damaged[row.label].mask, np.sort(shown)
         error, flat = ((restored - images) ** 2).mean(axis=(1, 2, 3)), mask.reshape(count, -1)
         area = area_under_roc(flat * 1.0, flat)
         return Predictions(*answer, error, area, restored[kept], mask[kept] * 1.0)
 
     predictions = {
         (row.label, column): [
-            [predict(row, column) for _ in range(config.draws(row))] for _ in range(config.seeds)
+            [predict(row, column, seed) for _ in range(config.draws(row))]
+            for seed in range(config.seeds)
         ]
         for column in columns
         for row in config.rows
         if (row.label, column) not in failed
     }
     failures = {name: f"{name[1]} failed: it raised" for name in failed}
-    bound = {row.label: row_images(row) for row in config.rows}
+    bound = {
+        label: RowImages(test, np.arange(count), shown, lambda i, d=drawn: d._make(a[i] for a in d))
+        for label, drawn in damaged.items()
+    }
     return Results(config, Dataset(test, test, {}), bound, predictions, failures, pictures or {})
 
 
@@ -90,7 +100,7 @@ def invent(tmp_path):
 @pytest.fixture
 def write(tmp_path):
     def write(results, name="out"):
-        write_report(tmp_path / name, results, measure(results), {"load": 0.1})
+        write_report(tmp_path / name, results, measure(results), {"load": 0.1}, ["made.yaml"])
         return tmp_path / name
 
     return write

@@ -3,10 +3,14 @@ import pytest
 from scipy import stats
 from sklearn.metrics import confusion_matrix
 
-from corruptbench.config.published import Published
-from corruptbench.report.cells import count_verdicts, measure, verdict
+from corruptbench.columns.base import NO_CLASS
+from corruptbench.config.published import Gap, Published
+from corruptbench.report.cells import measure, verdict
 from corruptbench.report.mistakes import confusion, worst_mistakes
-from corruptbench.report.summary import judge_claims, mean_corruption_errors, notes
+from corruptbench.report.notes import judge_claims, notes
+from corruptbench.report.rejection import ranking
+from corruptbench.report.standings import standings
+from corruptbench.report.verdicts import count_verdicts
 
 FIGURE = {"row": {"A": 86.2}}
 
@@ -29,10 +33,18 @@ def test_the_tolerance_includes_its_ends(accuracy, tolerance, expected):
     assert verdict(published, "row", "B", accuracy) is None
 
 
-def test_a_declared_gap_never_matches():
-    published = Published(accuracy=FIGURE, gaps={"row": {"A": "a reason"}})
+@pytest.mark.parametrize(
+    ("gap", "expected"),
+    [
+        (Gap("why"), "below below below above above"),
+        (Gap("why", below=5), "below below below matches above"),
+        (Gap("why", above=5), "below matches matches above above"),
+    ],
+)
+def test_a_cell_within_its_declared_gap_never_matches(gap, expected):
+    published = Published(accuracy=FIGURE, gaps={"row": {"A": gap}})
     verdicts = [verdict(published, "row", "A", a) for a in (50, 85, 86.2, 89.2, 89.3)]
-    assert verdicts == ["below"] * 3 + ["above"] * 2
+    assert verdicts == expected.split()
 
 
 def test_not_comparable_covers_every_cell_that_ran(invent):
@@ -70,16 +82,23 @@ def test_restoration_measures(invent):
     assert measure(invent(missing=True))["noisy", "B"].psnr is None
 
 
-def test_mean_corruption_error_by_hand(invent):
-    kinds = {"clean": "none", "i1": "impulse", "i2": "impulse", "block": "block", "mesh": "mesh"}
-    table = {"A": [0, 80, 60, 50, 100], "B": [100, 90, 80, 25, 50]}
-    accuracy = {(r, c): a for c in table for r, a in zip(kinds, table[c], strict=True)}
-    results = invent(
-        rows=kinds, columns="ABC", accuracy=accuracy, baseline="A", failed=[("i1", "C")]
-    )
-    # Clean is no corruption, A makes no error on mesh, and C lacks a cell.
-    expected = {"A": 100, "B": 100 * ((10 + 20) / (20 + 40) + 75 / 50) / 2}
-    assert mean_corruption_errors(results.config, measure(results)) == pytest.approx(expected)
+def test_seeds_widen_the_interval_and_the_paired_test(invent):
+    accuracy = {("clean", "A"): [80.5, 75.3, 67.3], ("clean", "B"): 68}
+    cells = measure(invent(each=250, seeds=3, accuracy=accuracy, restoring=()))
+    cell = cells["clean", "A"]
+    assert (cell.n, cell.seed_sd) == (1000, pytest.approx(np.std([80.5, 75.3, 67.3], ddof=1)))
+    assert (cell.ci_low, cell.ci_high) == pytest.approx((57.6, 91.1), abs=0.1)
+    assert cells["clean", "B"].p_against_best > 0.05  # by the images alone it is under 1e-10
+    assert measure(invent())["clean", "A"].seed_sd is None
+
+
+def test_a_lead_that_could_be_chance_is_a_tie(invent):
+    accuracy = {("clean", "A"): 90, ("clean", "B"): 88, ("noisy", "C"): 95}
+    found = standings(measure(invent(columns="ABC", each=25, accuracy=accuracy)))
+    outcomes = [standing.outcome for standing in found.values()]
+    assert outcomes == ["ties", "ties", "loses", "loses", "loses", "wins"]
+    assert found["noisy", "A"][1:] == ("C", pytest.approx(25))
+    assert ("clean", "A") not in standings(measure(invent(failed=[("clean", "B")])))
 
 
 def test_a_claim_needs_every_comparison_to_hold_strictly(invent):
@@ -101,26 +120,43 @@ def test_a_claim_needs_every_comparison_to_hold_strictly(invent):
 
 def test_confusion_pools_the_draws(invent):
     results = invent(repeats=3, each=20)
-    given = np.concatenate([draw.labels for draw in results.predictions["noisy", "A"]])
+    given = np.concatenate([draw.labels for draw in results.runs("noisy", "A")])
     expected = confusion_matrix(np.tile(results.data.test.labels, 3), given, normalize="true")
-    shares, pairs = confusion(results, "noisy", "A")
+    classes, shares, pairs = confusion(results, "noisy", "A")
     np.testing.assert_allclose(shares, expected)
     wrong = expected * (1 - np.eye(4))
-    assert [pair.share for pair in pairs] == pytest.approx(np.sort(wrong, axis=None)[:-4:-1])
+    assert [pair.share for pair in pairs] == pytest.approx(np.sort(wrong, axis=None)[:-6:-1])
     for truth, label, share in pairs:
-        assert wrong["abcd".index(truth), "abcd".index(label)] == pytest.approx(share)
+        assert wrong[classes.index(truth), classes.index(label)] == pytest.approx(share)
+
+
+def test_of_a_thousand_classes_the_most_confused_are_shown(invent):
+    results = invent(classes=[f"n{i}" for i in range(1000)], each=3, restoring=())
+    given, truth = results.runs("noisy", "A")[0].labels, results.data.test.labels
+    given[truth == 900], given[truth == 500] = 7, NO_CLASS
+    classes, shares, pairs = confusion(results, "noisy", "A")
+    assert shares.shape == (12, 12)
+    assert shares[classes.index("n900"), classes.index("n7")] == 1
+    assert not shares[classes.index("n500")].any()
+    assert pairs[:2] == [("n500", "another class", 1), ("n900", "n7", 1)]
 
 
 def test_the_worst_mistakes_are_the_most_confident(invent):
-    results = invent(each=20, accuracy={("noisy", "B"): 100})
-    draw, test = results.predictions["noisy", "A"][0], results.data.test
-    wrong = [i for i in range(80) if draw.labels[i] != test.labels[i]]
-    worst = worst_mistakes(results)
+    results = invent(columns="ABC", each=20, accuracy={("noisy", "B"): 100}, labels_only="C")
+    doubt = results.runs("noisy", "A")[0].doubt
+    worst = {column: worst_mistakes(results, "noisy", column, 6) for column in "ABC"}
+    assert [m.image for m in worst["A"]] == sorted(range(56, 80), key=lambda i: doubt[i])[:6]
+    assert all(m.truth == "abcd"[m.image % 4] != m.label for m in worst["A"])
     assert worst["B"] == []
-    assert [m.image for m in worst["A"]] == sorted(
-        wrong, key=lambda i: -draw.probabilities[i].max()
-    )[:6]
-    first = worst["A"][0]
-    assert first.truth == "abcd"[first.image % 4] != first.label
-    seen = results.damaged(results.config.rows[1]).images[first.image]
-    np.testing.assert_array_equal(first.damaged, seen)
+    assert [(m.image, m.doubt) for m in worst["C"]] == [(i, None) for i in range(56, 62)]
+
+
+def test_rejection_is_what_a_threshold_gives(invent):
+    results = invent(each=50, labels_only="B")
+    run = results.runs("noisy", "A")[0]
+    run.doubt[:] = run.doubt.round(1)  # many ties
+    right, ranked = run.labels == results.data.test.labels, ranking(results, ["noisy"], "A")
+    by_hand = {d: ((run.doubt <= d).mean(), right[run.doubt <= d].mean()) for d in run.doubt}
+    assert {doubt: ranked.kept(doubt) for doubt in by_hand} == by_hand
+    assert set(ranked.curve()) <= set(by_hand.values()) and ranked.curve()[-1] == (1, 0.7)
+    assert ranking(results, ["noisy"], "B") is None

@@ -56,16 +56,61 @@ def test_update_accepts_a_moved_cell_but_only_for_the_whole_table(check):
     check()
 
 
+def declare(points, gap=None):
+    """Publish a figure that many points over ours."""
+    ours = float(EXPECTED.read_text().splitlines()[2].split(",")[2])
+    published = f"published:\n  accuracy: {{=noisy: {{NB: {ours + points:.2f}}}}}\n"
+    gaps = f"  gaps: {{=noisy: {{NB: {gap}}}}}" if gap else ""
+    Path("small.yaml").write_text(CONFIG + published + gaps)
+
+
 def test_a_figure_out_of_reach_fails_until_it_is_a_declared_gap(check):
-    published = "published:\n  accuracy: {=noisy: {NB: 99}}\n"
-    Path("small.yaml").write_text(CONFIG + published)
-    assert "below the published 99 (not a declared gap)" in check(code=1).stdout
+    declare(20)
+    printed = check(code=1).stdout
+    assert "(not a declared gap)" in printed and "NB on =noisy: no cause is stated." in printed
     check("--update", code=1)
-    Path("small.yaml").write_text(CONFIG + published + "  gaps: {=noisy: {NB: smaller images}}")
+    declare(20, "{below: 20, cause: smaller images}")
     printed = check().stdout
-    assert "Known gap, NB on =noisy: smaller images" in printed
+    assert ") below [1]" in printed and "[1] Known gap, NB on =noisy: smaller images" in printed
     assert "0 matches, 0 above, 1 below (1 declared)" in printed
     assert "the check is strict" in check("--strict", code=1).stdout
+
+
+def test_a_gap_excuses_only_its_side_and_its_bound(check):
+    for points, gap, fault in [
+        (20.01, "{below: 20, cause: why}", "at most 20 points below"),
+        (5, "{above: 20, cause: why}", "at most 20 points above"),
+        (-5, "{below: 20, cause: why}", "at most 20 points below"),
+        (-6, "{above: 5, cause: why}", "at most 5 points above"),
+        (10.01, "only a sentence", "at most 10 points, since it states no"),
+        (10, "only a sentence", None),
+        (-11, "only a sentence", None),  # being above never needed an excuse
+    ]:
+        declare(points, gap)
+        printed = check(code=int(bool(fault))).stdout
+        assert not fault or f"(its declared gap is {fault}" in printed
+
+
+@pytest.mark.parametrize(
+    ("gap", "message"),
+    [
+        ("{cause: why}", "NB: a gap needs either `below: POINTS` or `above: POINTS`"),
+        ("{cause: why, below: 1, above: 1}", "a gap needs either"),
+        ("{below: 3}", "the key 'cause' is missing"),
+        ("{cause: why, below: -3}", "NB.below: should be greater than 0"),
+        ("{cause: why, bellow: 3}", "did you mean 'below'"),
+    ],
+)
+def test_a_bad_gap_is_named(cli, gap, message):
+    published = f"published: {{accuracy: {{clean: {{NB: 9}}}}, gaps: {{clean: {{NB: {gap}}}}}}}"
+    Path("small.yaml").write_text(CONFIG + published)
+    assert message in cli("check", "small.yaml", code=2).stderr
+
+
+def test_a_file_of_the_first_release_still_checks(check):
+    edit_expected(lambda rows: [row.pop() for row in rows])
+    assert EXPECTED.read_text().splitlines()[0].endswith(",psnr,mask_auc")
+    check()
 
 
 def test_a_missing_file_fails_and_is_not_written(check):

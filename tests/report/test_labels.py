@@ -2,16 +2,20 @@
 
 import csv
 import html
+import io
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from matplotlib.text import Text
 
-from corruptbench.report.escape import for_csv, for_latex, for_markdown, from_csv
+from corruptbench.report.cells import measure
+from corruptbench.report.escape import for_csv, for_latex, for_markdown, from_csv, without_folders
+from corruptbench.report.frames import cells_csv, cells_frame
 from corruptbench.report.index import index_markdown
 
 LABELS = ["<script>", "=1+1", "a|b", "50%_x", "$x$", "../x", r"_$\nonsense{$", "[数]"]
@@ -70,15 +74,22 @@ def test_every_output(results, write, tmp_path, monkeypatch):
         assert not re.search(r"(?<!\\)\$", markdown)  # GitHub would set it as mathematics
     assert texts_of("li", rendered(read("table.md"))) == LABELS
 
-    assert "<script" not in read("report.html")
-    assert texts_of("span", read("report.html"))[1:17] == LABELS * 2
+    assert read("report.html").count("<script") == 2  # our own, and its data
+    assert texts_of("th", read("report.html"))[1:17] == LABELS * 2
 
-    header = (
-        r"corruption & \textless{}script\textgreater{} & =1+1 & a\textbar{}b & 50\%\_x & \$x\$ & "
-        r"../x & \_\$\textbackslash{}nonsense\{\$ & {[}数{]} \\"
-    )
-    assert header in read("table.tex").splitlines()
-    assert "\n" + r"50\%\_x & " in read("table.tex")
+    latex = read("table.tex")
+    for escaped in r"\textless{}script\textgreater{}", r"a\textbar{}b", r"\$x\$":
+        assert f"\n{escaped} & " in latex
+    assert "\n" + r"50\%\_x & " in latex
+
+
+def test_the_frame_is_the_file_with_its_labels_as_text(invent):
+    labels = ["NA", "007", "=1+1", "1e3", "true", ' a,"b"\n']
+    rows = dict.fromkeys(labels, "impulse")
+    cells = measure(invent(rows=rows, columns=["1", "nan"], failed=[("NA", "1")]))
+    frame, written = cells_frame(cells), pd.read_csv(io.StringIO(cells_csv(cells)))
+    assert list(zip(frame["corruption"], frame["method"], strict=True)) == list(cells)
+    pd.testing.assert_frame_equal(frame.iloc[:, 2:], written.iloc[:, 2:])
 
 
 @given(st.text("'=+-@1. a\t\r", max_size=5))
@@ -104,3 +115,15 @@ def test_markdown_syntax_stays_text_in_a_note_and_a_title(text):
 
 def test_latex_sets_symbols_and_breaks_ligatures():
     assert for_latex("θ--x\n\n†") == r"\ensuremath{\theta}-{}-x \ensuremath{\dagger}"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("x:Y (weights=/home/me/w.pt, b=2)", "x:Y (weights=w.pt, b=2)"),
+        (r"['/a/b.txt', 'C:\me\c.txt']", "['b.txt', 'c.txt']"),
+        ("cifar10-c/fog and/or https://example.org/a/b", None),
+    ],
+)
+def test_only_absolute_paths_lose_their_folders(text, expected):
+    assert without_folders(text) == (expected or text)

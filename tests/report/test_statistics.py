@@ -33,19 +33,64 @@ def test_holm_is_the_closed_bonferroni_test(p_values):
 def test_the_paired_test_agrees_with_scipy(seed):
     first, second = np.random.default_rng(seed).integers(0, 4, (2, 30)) / 3
     expected = stats.ttest_rel(first, second).pvalue
-    assert statistics.paired_p_value(first - second) == pytest.approx(expected)
+    assert statistics.paired_p_value((first - second)[None]) == pytest.approx(expected)
 
 
 def test_the_paired_test_is_near_the_count_over_every_flip_of_signs():
     differences = np.random.default_rng(1).normal(0.4, 1, 14)
     signs = 1 - 2 * (np.arange(2**14)[:, None] >> np.arange(14) & 1)
     exact = np.mean(np.abs(signs @ differences) >= abs(differences.sum()) - 1e-12)
-    assert statistics.paired_p_value(differences) == pytest.approx(exact, abs=0.01)
+    assert statistics.paired_p_value(differences[None]) == pytest.approx(exact, abs=0.01)
 
 
 def test_the_paired_test_without_variance():
-    assert statistics.paired_p_value(np.zeros(5)) == statistics.paired_p_value(np.ones(1)) == 1
-    assert statistics.paired_p_value(np.ones(5)) == stats.binomtest(5, 5).pvalue
+    assert statistics.paired_p_value(np.zeros((1, 5))) == 1
+    assert statistics.paired_p_value(np.ones((1, 1))) == 1
+    assert statistics.paired_p_value(np.ones((1, 5))) == stats.binomtest(5, 5).pvalue
+
+
+def trainings(rng, difficulty, count, spread):
+    """Right or wrong, (seeds, images). Over all trainings and images, Φ(1 / √(2 + spread²))."""
+    skill = 1 + rng.normal(0, spread, (count, 1))
+    return 1.0 * (skill - difficulty + rng.normal(0, 1, (count, len(difficulty))) > 0)
+
+
+@pytest.mark.parametrize("count", [2, 3, 10])
+@pytest.mark.parametrize("spread", [0, 0.1, 0.4])
+def test_the_interval_and_the_paired_test_keep_their_level_over_trainings(count, spread):
+    rng, truth = np.random.default_rng(0), stats.norm.cdf(1 / np.sqrt(2 + spread**2))
+    covered, wilson_covered, false_alarms = [], [], []
+    for _ in range(600):
+        difficulty = rng.normal(0, 1, 400)
+        first, second = (trainings(rng, difficulty, count, spread) for _ in range(2))
+        low, high = statistics.accuracy_interval(first)
+        covered.append(low <= truth <= high)
+        low, high = statistics.wilson_interval(first.mean(), 400)
+        wilson_covered.append(low <= truth <= high)
+        false_alarms.append(statistics.paired_p_value(first - second) < 0.05)
+    assert np.mean(covered) > 0.935 and np.mean(false_alarms) < 0.065
+    assert spread < 0.4 or np.mean(wilson_covered) < 0.9
+
+
+def test_the_paired_test_still_finds_a_real_difference_under_seeds():
+    rng = np.random.default_rng(0)
+    difficulty = rng.normal(0, 1, 2000)
+    first, second = (trainings(rng, difficulty + shift, 3, 0.02) for shift in (0, 0.4))
+    assert statistics.paired_p_value(first - second) < 0.01
+
+
+def test_three_seeds_far_apart_give_a_wide_interval():
+    scores = 1.0 * (np.arange(1000) < np.array([[805], [753], [673]]))
+    assert statistics.accuracy_interval(scores) == pytest.approx((0.576, 0.911), abs=0.001)
+
+
+def test_seeds_that_agree_change_nothing():
+    scores = np.random.default_rng(0).integers(0, 2, (2, 1, 50)) * 1.0
+    wilson = statistics.wilson_interval(scores[0].mean(), 50)
+    assert statistics.accuracy_interval(scores[0]) == wilson
+    assert statistics.accuracy_interval(scores[0].repeat(3, axis=0)) == pytest.approx(wilson)
+    once = scores[0] - scores[1]
+    assert statistics.paired_p_value(once.repeat(3, axis=0)) == statistics.paired_p_value(once)
 
 
 @given(seeds)

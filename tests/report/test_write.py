@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import matplotlib
@@ -13,12 +14,12 @@ from corruptbench.report.cells import measure
 from corruptbench.report.figures import gallery
 from corruptbench.report.figures.tiles import MISSING, WRONG, image_tile, mask_tile, score_levels
 from corruptbench.report.latex import table_latex
-from corruptbench.report.page import report_page
 from corruptbench.report.provenance import provenance
 from corruptbench.report.tables import table_markdown
 
 EVERY_CELL = [(row, column) for row in ("clean", "noisy") for column in "AB"]
-GAP = {"accuracy": {"noisy": {"A": 80, "B": 88}}, "gaps": {"noisy": {"A": "less data"}}}
+LESS = {"below": 12, "cause": "less data"}
+GAP = {"accuracy": {"noisy": {"A": 80, "B": 88}}, "gaps": {"noisy": {"A": LESS}}}
 
 
 def figures(folder):
@@ -51,14 +52,16 @@ def blocks_of(monkeypatch):
         ({"failed": EVERY_CELL}, 1),
         ({"rows": {"clean": "none"}, "columns": "A"}, 3),
         ({"shape": (1, 40), "missing": True}, 3),
+        ({"shape": (300, 200), "channels": 3, "each": 1}, 3),
         ({"shape": (150, 90), "missing": True, "each": 1}, 3),
     ],
-    ids=["a failure", "all failed", "one cell", "curves", "large with NaN"],
+    ids=["a failure", "all failed", "one cell", "curves", "large in colour", "large with NaN"],
 )
 def test_odd_tables_render(invent, write, options, count):
     out = write(invent(**options))
     assert len(figures(out)) == count
-    assert (out / "report.html").read_text("utf-8").count('<figure class="drawing">') == count
+    page = (out / "report.html").read_text("utf-8")
+    assert page.count('<figure class="drawing">') + page.count("images-") == count - 1
     for name in "cells.csv", "table.md", "table.tex":
         text = (out / name).read_text("utf-8")
         assert ("failed" in text) == ("failed" in options)
@@ -68,12 +71,14 @@ def test_odd_tables_render(invent, write, options, count):
 
 
 def test_restorations_stand_under_their_own_images(invent, blocks_of):
-    results = invent(accuracy={("noisy", "B"): 40})  # right on images 0 to 7
+    results = invent(channels=3, accuracy={("noisy", "B"): 40})  # right on images 0 to 7
     (block,), size, groups = blocks_of(gallery.restoration, results)
-    assert groups == [["clean", "corrupted", "true mask"], ["B restored", "B mask"]]
-    damaged = results.damaged(results.config.rows[1])
-    for image, tiles in zip(results.shown, zip(*block.lines, strict=True), strict=True):
-        clean, mask = results.data.test.images[image], mask_tile(damaged.mask[image], size)
+    assert groups == [["test image", "corrupted", "true mask"], ["B restored", "B mask"]]
+    test, _, shown, read = results.rows["noisy"]
+    damaged = read(np.arange(len(test)))
+    assert np.ptp(block.lines[0][0], axis=2).any()  # in colour
+    for image, tiles in zip(shown, zip(*block.lines, strict=True), strict=True):
+        clean, mask = test.read()[image], mask_tile(damaged.mask[image], size)
         seen, restored = image_tile(damaged.images[image], size), image_tile(clean + 0.1, size)
         expected = np.array([image_tile(clean, size), seen, mask, restored, mask])
         np.testing.assert_array_equal(np.array(tiles)[:, 5:-5, 5:-5], expected[:, 5:-5, 5:-5])
@@ -83,7 +88,7 @@ def test_restorations_stand_under_their_own_images(invent, blocks_of):
 def test_samples_have_a_column_a_class(invent, blocks_of):
     results = invent(illustration={"classes": 3, "images": 2})
     (block,), size, _ = blocks_of(gallery.samples, results)
-    images = results.damaged(results.config.rows[1]).images
+    images = results.rows["noisy"].damaged(np.arange(20)).images
     assert block.labels == ["a", "b", "c"]
     expected = [[image_tile(images[i], size) for i in line] for line in ([0, 1, 2], [4, 5, 6])]
     np.testing.assert_array_equal(block.lines, expected)
@@ -93,7 +98,7 @@ def test_samples_of_one_class_have_a_line_a_corruption(invent, blocks_of):
     results = invent(rows={"x": "block", "y": "mesh"}, illustration={"classes": 1, "images": 13})
     (block,), size, groups = blocks_of(gallery.samples, results)
     assert groups == [["x", "y"]]
-    sets = [results.damaged(row).images[::4] for row in results.config.rows]
+    sets = [row.damaged(np.arange(0, 20, 4)).images for row in results.rows.values()]
     np.testing.assert_array_equal(block.lines, [[image_tile(i, size) for i in s] for s in sets])
 
 
@@ -115,26 +120,54 @@ def test_only_our_own_stale_figures_are_removed(invent, write):
     assert (out / "figures/severity.png").read_bytes() == severity
 
 
-def test_the_page_of_a_large_suite_stays_small(invent):
-    rows, columns = {f"r{i}": "impulse" for i in range(30)}, [f"c{i}" for i in range(10)]
-    results = invent(rows=rows, columns=columns, classes=[f"s{i}" for i in range(66)], each=10)
-    drawings = list(gallery.samples(results))
-    page = report_page(results, measure(results), drawings, provenance(results, {}))
-    assert page.count('alt="Confusion matrix') == 300
-    assert len(page) < 1_000_000
+def test_a_full_disk_leaves_the_old_report_whole(invent, write):
+    resource = pytest.importorskip("resource")
+    out = write(invent())
+    before = {path: path.read_bytes() for path in out.rglob("*") if path.is_file()}
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1]))  # the tables fit, the page not
+    try:
+        with pytest.raises(OSError, match=r"report\.html"):
+            write(invent(accuracy={("noisy", "A"): 10}))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert {path: path.read_bytes() for path in out.rglob("*") if path.is_file()} == before
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["run", "--out", "file/out"],
+        ["run", "--out", "taken"],
+        ["check", "--update", "--against", "file/expected.csv"],
+    ],
+)
+def test_an_unwritable_target_is_refused_before_any_work(cli, home, arguments):
+    Path("file").touch()
+    Path("taken/table.csv").mkdir(parents=True)
+    assert "cannot be written" in cli(*arguments, "demo", code=2).stderr
+    assert not home.exists()
 
 
 def test_markdown_and_latex(invent):
     columns = {"A": {"kind": "gmm", "augment": "impulse"}, "B": "gmm"}
-    results = invent(columns=columns, accuracy={("noisy", "B"): 90}, published=GAP, baseline="A")
+    results = invent(
+        columns=columns, each=25, accuracy={("noisy", "B"): 90}, published=GAP, baseline="A"
+    )
     markdown = table_markdown(results, measure(results)).splitlines()
     assert "| noisy | 70.0† | **90.0** |" in markdown
     assert "| mCE | 100.0† | 33.3 |" in markdown
-    assert "| noisy | 70.0† against 80: below, known gap | 90.0 against 88: matches |" in markdown
-    assert "| noisy | 48.1 to 85.5 | 69.9 to 97.2 |" in markdown
-    assert "- Known gap, A on noisy: less data" in markdown
+    assert "| clean | *70.0†* | *70.0* |" in markdown
+    verdicts = r"| noisy | 70.0† against 80: below, known gap \[1\] | 90.0 against 88: matches |"
+    cause = r"- \[1\] Known gap, A on noisy: less data (Declared: at most 12 points below.)"
+    assert markdown.index(cause) == markdown.index(verdicts) + 2
+    assert "| noisy | 60.4 to 78.1 | 82.6 to 94.5 |" in markdown
+    assert (
+        "4 cells: 1 match, 0 above, 1 below (1 declared), 2 with no published figure." in markdown
+    )
     latex = table_latex(results, measure(results))
-    assert r"noisy & 70.0\ensuremath{\dagger} & \textbf{90.0} \\" + "\n\\midrule\nmCE" in latex
+    assert r"\textsuperscript{$-$1} & \textbf{90.0} \\" + "\n\\midrule\nmCE" in latex
+    assert "{[}1{]} Known gap, A on noisy: less data" in latex
     assert "Told the corruption" in latex
 
 
@@ -147,12 +180,23 @@ def test_provenance_has_no_absolute_path(cli, tmp_path):
     method = {"kind": "mine:Mine", "weights": [str(tmp_path / "w.bin")], "image_shape": [8, 8]}
     tree = {"dataset": "digits", "corruptions": {"clean": "none"}, "methods": {"M": method}}
     Path("own.yaml").write_text(json.dumps(tree))
-    cli("run", tmp_path / "own.yaml", "--jobs", 1, "--quiet")
+    changed = "--set", f"methods.M.weights=[{tmp_path}/w.bin]", "--out", "results/own"
+    cli("run", tmp_path / "own.yaml", *changed, "--jobs", 1, "--quiet")
     text = Path("results/own/provenance.json").read_text("utf-8")
     stated = json.loads(text)["config"]["methods"]["M"]
     assert (stated["weights"], stated["image_shape"]) == (["w.bin"], [8, 8])
+    assert (
+        json.loads(text)["command"] == "corruptbench run own.yaml --set 'methods.M.weights=[w.bin]'"
+    )
     assert '"/' not in text
     assert tmp_path.name not in text + Path("results/own/report.html").read_text("utf-8")
+
+
+def test_provenance_gives_what_training_chose(invent):
+    results = replace(invent(columns={"A": "svm"}), chosen={"A": {"penalty": 10.0, "gamma": 0.5}})
+    origin = provenance(results, {})
+    assert origin["config"]["methods"]["A"].items() >= {"penalty": 10, "gamma": 0.5}.items()
+    assert origin["chosen_in_training"] == {"A": ["penalty", "gamma"]}
 
 
 def test_the_index(invent, write, tmp_path):
@@ -161,7 +205,7 @@ def test_the_index(invent, write, tmp_path):
     assert CliRunner().invoke(index.main, [str(tmp_path / "all")]).exit_code == 0
     text = (tmp_path / "all/README.md").read_text("utf-8")
     assert text.count("## Faces") == 1
-    assert "| clean | failed | 70.00 |\n| noisy | **70.00 (80)** | **70.00 (88)** |" in text
+    assert "| clean | failed | 70.00 |\n| noisy | *70.00 (80)* | *70.00 (88)* |" in text
     assert "4 cells: 0 matches, 0 above, 2 below (1 declared), 1 with no" in text
     assert "(my%20faces/table.md)" in text and "(my%20faces/figures/severity.png)" in text
     assert "images-" not in text and "report.html" not in text

@@ -18,6 +18,7 @@ from corruptbench.report.escape import for_terminal
 INK, MUTED, RULE = "#1c2128", "#57606a", "#dde1e6"
 TITLE, HEADING, BODY, SMALL = 26, 22, 20, 17  # pixels, for a figure shown at half its size
 MARGIN = 28
+BOLD_WIDENING = 1.15
 _DPI = 72  # so that a point is a pixel
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from corruptbench.config.schema import Row
-from corruptbench.images import Array, grey
+from corruptbench.images import Array
 from corruptbench.report.escape import for_file_name
 from corruptbench.report.figures.canvas import Drawing, finish
 from corruptbench.report.figures.sheet import Block, sheet, size_for
@@ -23,18 +23,17 @@ def samples(results: Results) -> Iterator[Drawing]:
         return
     classes = np.unique(test.labels)[: min(wanted.classes, _MOST_CLASSES)]
     each = min(wanted.images, _MOST_IMAGES)
-    members = [np.flatnonzero(test.labels == label)[:each] for label in classes]
-    depth = max(map(len, members))
-    size = size_for(test.shape[:2], len(rows) * len(classes) * depth)
+    depth = min(each, int(np.bincount(test.labels)[classes].max()))
+    size = size_for(test.shape, len(rows) * len(classes) * depth)
 
     def lines(row: Row) -> list[list[Array | None]]:
+        images = results.rows[row.label]
+        members = [np.flatnonzero(images.clean.labels == label)[:depth] for label in classes]
         wanted = np.concatenate(members)
-        images = dict(
-            zip(wanted, grey(results.rows[row.label].damaged(wanted).images), strict=True)
-        )
+        damaged = images.damaged(wanted).images if len(wanted) else []
+        tiles = {i: image_tile(image, size) for i, image in zip(wanted, damaged, strict=True)}
         return [
-            [image_tile(images[m[line]], size) if line < len(m) else None for m in members]
-            for line in range(depth)
+            [tiles[m[line]] if line < len(m) else None for m in members] for line in range(depth)
         ]
 
     names = test.classes[classes].tolist()
@@ -53,16 +52,15 @@ def restoration(results: Results) -> Iterator[Drawing]:
         return
     restoring = {column for (_, column), runs in results.predictions.items() if runs[0][0].restores}
     columns = [column.label for column in results.config.columns if column.label in restoring]
-    groups = [["clean", "corrupted", "true mask"]]
+    groups = [["test image", "corrupted", "true mask"]]
     groups += [[f"{column} restored", f"{column} mask"] for column in columns]
     lines = len(rows) * sum(map(len, groups))
-    kept = results.rows[rows[0].label].shown
-    count = min(len(kept), max(3, _RESTORATION_TILES // lines))
-    shown = kept[np.arange(count) * len(kept) // count]
-    size = size_for(results.data.test.shape[:2], lines * count)
-    blocks = [_restorations(results, row, columns, shown, size) for row in rows]
+    most = max(len(results.rows[row.label].shown) for row in rows)
+    count = min(most, max(3, _RESTORATION_TILES // lines))
+    size = size_for(results.data.test.shape, lines * count)
+    blocks = [_restorations(results, row, columns, count, size) for row in rows]
     key = "Amber marks damaged pixels. "
-    caption = "Clean and corrupted images, with the true mask."
+    caption = "Test images and their corrupted copies, with the true mask."
     if columns:
         key += "A red frame marks an image that the method labelled wrongly. "
         caption = caption.removesuffix(".") + ", and what each method inferred."
@@ -92,25 +90,28 @@ def class_pictures(results: Results) -> Iterator[Drawing]:
 
 
 def _restorations(
-    results: Results, row: Row, columns: Sequence[str], shown: Array, size: tuple[int, int]
+    results: Results, row: Row, columns: Sequence[str], count: int, size: tuple[int, int]
 ) -> Block:
     test, _, kept, read = results.rows[row.label]
+    count = min(count, len(kept))
+    shown = kept[np.arange(count) * len(kept) // count]
     damaged = read(shown)
     lines = [
-        [image_tile(image, size) for image in grey(test.take(shown).read())],
-        [image_tile(image, size) for image in grey(damaged.images)],
+        [image_tile(image, size) for image in test.take(shown).read()],
+        [image_tile(image, size) for image in damaged.images],
         [mask_tile(mask, size) for mask in damaged.mask],
     ]
     stored = np.searchsorted(np.sort(kept), shown)
     for column in columns:
-        if (row.label, column) in results.failures:
+        runs = results.runs(row.label, column)
+        if not runs or not (draw := runs[0]).restores:
             lines += [[], []]
             continue
-        draw = results.runs(row.label, column)[0]
-        restored = [image_tile(image, size) for image in grey(draw.shown_restored[stored])]
+        restored = [image_tile(image, size) for image in draw.shown_restored[stored]]
         right = draw.labels[shown] == test.labels[shown]
         lines.append([t if ok else framed(t) for t, ok in zip(restored, right, strict=True)])
-        lines.append([mask_tile(m, size) for m in score_levels(draw.shown_corruption[stored])])
+        scores = draw.shown_corruption[stored] if len(draw.shown_corruption) else np.empty(0)
+        lines.append([mask_tile(level, size) for level in score_levels(scores)])
     return Block(row.label, [], lines)
 
 

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from corruptbench.images import Array
 from corruptbench.report.figures.canvas import (
     BODY,
+    BOLD_WIDENING,
     HEADING,
     MARGIN,
     MUTED,
@@ -24,6 +25,7 @@ from corruptbench.report.figures.tiles import tile_size
 
 _GAP, _GROUP_GAP, _BLOCK_GAP, _TEXT_LINE = 4, 14, 24, 34
 _WIDEST, _NARROWEST, _WIDEST_LABEL = 1800, 520, 340
+_LARGE = 128  # pixels, of an image's longer side
 
 
 class Block(NamedTuple):
@@ -33,8 +35,10 @@ class Block(NamedTuple):
 
 
 def size_for(shape: tuple[int, ...], tiles: int) -> tuple[int, int]:
-    """The more tiles a sheet has, the smaller they are."""
-    return tile_size(shape, 96 if tiles <= 150 else 64 if tiles <= 500 else 48)
+    """The more tiles a sheet has, the smaller they are. A large image keeps more detail."""
+    side = 96 if tiles <= 150 else 64 if tiles <= 500 else 48
+    is_large = min(shape[:2]) > 1 and max(shape[:2]) > _LARGE
+    return tile_size(shape, side * 5 // 3 if is_large else side)
 
 
 def sheet(
@@ -81,7 +85,7 @@ def sheet(
 
 def _headings(blocks: Sequence[Block], width: int) -> tuple[int, list[list[str]]]:
     """A size, and each heading's lines. Over narrow blocks they are smaller, and wrap."""
-    room = width / 1.12  # bold is wider
+    room = width / BOLD_WIDENING
     if all(fitted(block.heading, HEADING, room) == block.heading for block in blocks):
         return HEADING, [[block.heading] for block in blocks]
     letters = max(4, int(width / (0.56 * SMALL)))

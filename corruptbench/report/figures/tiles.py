@@ -1,6 +1,7 @@
 """One image, curve or mask as a small RGB picture."""
 
 import numpy as np
+from PIL import Image
 
 from corruptbench.images import BLACK, WHITE, Array
 
@@ -11,6 +12,7 @@ _INTACT, _DAMAGED = np.array([24, 36, 68]), np.array([255, 200, 70])
 
 def tile_size(shape: tuple[int, ...], side: int) -> tuple[int, int]:
     """About `side` pixels the long way; a whole multiple where the image is enlarged."""
+    shape = shape[:2]
     if 1 in shape:
         return side * 2 // 3, side * 3 // 2
     longest = max(shape)
@@ -19,17 +21,20 @@ def tile_size(shape: tuple[int, ...], side: int) -> tuple[int, int]:
 
 
 def image_tile(image: Array, size: tuple[int, int]) -> Array:
-    """Grey, with missing pixels in blue. A single row or column is plotted as a curve."""
-    level = (image - BLACK) / (WHITE - BLACK)
-    level = _trace(level.ravel(), size) if 1 in image.shape else _resized(level, size)
-    grey = np.rint(255 * np.clip(np.nan_to_num(level), 0, 1))
-    return np.where(np.isnan(level)[..., None], MISSING, grey[..., None]).astype(np.uint8)
+    """Grey or colour, with missing pixels in blue. A single row or column is drawn as a curve."""
+    level = (np.atleast_3d(image) - BLACK) / (WHITE - BLACK)
+    if 1 in level.shape[:2]:
+        level = _trace(level.mean(axis=2).ravel(), size)[..., None]
+    else:
+        level = _resized(level, size)
+    values = np.rint(255 * np.clip(np.nan_to_num(level), 0, 1))
+    return np.where(np.isnan(level).any(axis=2, keepdims=True), MISSING, values).astype(np.uint8)
 
 
 def mask_tile(level: Array, size: tuple[int, int]) -> Array:
     """From navy at 0, an intact pixel, to amber at 1."""
-    level = _resized(level.reshape(1, -1) if 1 in level.shape else level, size)
-    return (_INTACT + level[..., None] * (_DAMAGED - _INTACT)).astype(np.uint8)
+    level = _resized(np.atleast_3d(level.reshape(1, -1) if 1 in level.shape else level), size)
+    return (_INTACT + level * (_DAMAGED - _INTACT)).astype(np.uint8)
 
 
 def score_levels(scores: Array) -> Array:
@@ -49,7 +54,11 @@ def framed(tile: Array) -> Array:
 
 
 def _resized(image: Array, size: tuple[int, int]) -> Array:
-    rows, columns = (np.arange(n) * old // n for n, old in zip(size, image.shape, strict=True))
+    """(height, width, channels). Pixels are repeated to enlarge, and averaged to shrink."""
+    if size[0] < image.shape[0] and size[1] < image.shape[1] and not np.isnan(image).any():
+        planes = (Image.fromarray(plane) for plane in np.moveaxis(image, 2, 0).astype(np.float32))
+        return np.dstack([plane.resize(size[::-1], Image.Resampling.BOX) for plane in planes])
+    rows, columns = (np.arange(n) * old // n for n, old in zip(size, image.shape[:2], strict=True))
     return image[np.ix_(rows, columns)]
 
 

@@ -1,0 +1,116 @@
+"""What the page shows of each cell: some images, their repairs, the mistakes, the confusions."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from corruptbench.images import Array
+from corruptbench.report.cells import Cells
+from corruptbench.report.figures.tiles import score_levels
+from corruptbench.report.mistakes import Confusion, Labelled, confusion, labelled, worst_mistakes
+from corruptbench.report.page.pictures import Album
+from corruptbench.report.rejection import Ranking, ranking
+from corruptbench.report.results import Results
+
+# The examples of all cells share this many bytes, which keeps a suite's page under 5 MB.
+_BYTES, _MARKUP_BYTES = 2_200_000, 330
+_MOST_EXAMPLES, _FEWEST_WITHOUT_LOSS = 6, 3
+
+
+class Example(NamedTuple):
+    answer: Labelled
+    name: str  # the test image's number, or its path within its folder
+    pictures: dict[str, int]  # the album's numbers, by what they show
+
+
+class CellView(NamedTuple):
+    samples: list[Example]  # chosen by position, whatever the outcome
+    mistakes: list[Example]
+    confusion: Confusion
+    ranking: Ranking | None
+
+
+class CellViews(NamedTuple):
+    by_cell: dict[tuple[str, str], CellView]
+    first: tuple[str, str]  # shown until the reader chooses
+    album: Album
+
+
+def cell_views(results: Results, cells: Cells) -> CellViews | None:
+    if not results.predictions:
+        return None
+    row = results.illustrated_rows()[0].label
+    answered = [name for name in results.predictions if name[0] == row]
+    first = max(answered, key=lambda name: cells[name].accuracy or 0)
+    shape = results.data.test.shape
+    for lossless in True, False:
+        count = _examples_that_fit(results, row, Album.for_images(shape, lossless))
+        if count >= _FEWEST_WITHOUT_LOSS:
+            break
+    album, views = Album.for_images(shape, lossless), {}
+    for label in dict.fromkeys(row for row, _ in results.predictions):
+        views |= _views_of_row(results, label, count, album)
+    return CellViews(views, first, album)
+
+
+def _examples_that_fit(results: Results, row: str, trial: Album) -> int:
+    """How many samples, and as many mistakes, a cell can have. `row` gives a picture's size."""
+    images = results.rows[row]
+    for image in *images.damaged(images.shown).images, *images.clean.take(images.shown).read():
+        trial.add_image(image)
+    picture = np.mean([len(address) for address in trial.numbers])
+    cells = len(results.predictions)
+    restoring = sum(results.runs(*name)[0].restores for name in results.predictions)
+    # A sample is shared by its row. A mistake is a clean and a damaged picture of its own.
+    pictures = len(results.rows) + 3 * restoring + 2 * cells
+    return int(
+        np.clip(_BYTES // (pictures * picture + 2 * cells * _MARKUP_BYTES), 1, _MOST_EXAMPLES)
+    )
+
+
+def _views_of_row(
+    results: Results, row: str, count: int, album: Album
+) -> dict[tuple[str, str], CellView]:
+    images = results.rows[row]
+    columns = [column for label, column in results.predictions if label == row]
+    samples: list[int] = images.shown[:count].tolist()
+    worst = {column: worst_mistakes(results, row, column, count) for column in columns}
+    wanted = sorted({*samples, *(m.image for mistakes in worst.values() for m in mistakes)})
+    damaged, clean = images.damaged(np.array(wanted)), images.clean.take(np.array(wanted)).read()
+    pairs = {
+        image: {"test image": album.add_image(before), "as seen": album.add_image(after)}
+        for image, before, after in zip(wanted, clean, damaged.images, strict=True)
+    }
+    true_masks = damaged.mask[np.searchsorted(wanted, samples)]
+
+    def example(answer: Labelled, more: dict[str, int]) -> Example:
+        return Example(answer, str(images.clean.ids[answer.image]), pairs[answer.image] | more)
+
+    views = {}
+    for column in columns:
+        repairs = _repairs(results, row, column, true_masks, album)
+        answers = [labelled(results, row, column, image) for image in samples]
+        views[row, column] = CellView(
+            [example(*pair) for pair in zip(answers, repairs, strict=True)],
+            [example(answer, {}) for answer in worst[column]],
+            confusion(results, row, column),
+            ranking(results, [row], column),
+        )
+    return views
+
+
+def _repairs(
+    results: Results, row: str, column: str, true_masks: Array, album: Album
+) -> list[dict[str, int]]:
+    """For each of the row's first shown images, what the column made of it."""
+    run, shown = results.runs(row, column)[0], results.rows[row].shown
+    stored = np.searchsorted(np.sort(shown), shown[: len(true_masks)])
+    repairs: list[dict[str, int]] = [{} for _ in stored]
+    for pictures, index, true_mask in zip(repairs, stored, true_masks, strict=True):
+        if len(run.shown_restored):
+            pictures["repaired"] = album.add_image(run.shown_restored[index])
+        if len(run.shown_corruption):
+            pictures["damage found"] = album.add_mask(score_levels(run.shown_corruption)[index])
+            if true_mask.any() and not true_mask.all():
+                pictures["true damage"] = album.add_mask(true_mask)
+    return repairs

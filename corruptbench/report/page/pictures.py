@@ -1,0 +1,44 @@
+"""The page's small pictures. Each is stored once, as a CSS class, however often it is shown."""
+
+import base64
+import io
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from corruptbench.images import Array
+from corruptbench.report.figures.tiles import image_tile, mask_tile, tile_size
+
+_LONGEST_SIDE = 112
+
+
+def data_address(content: bytes, kind: str = "image/png") -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+
+
+class Album(NamedTuple):
+    size: tuple[int, int]
+    lossless: bool
+    numbers: dict[str, int]  # by address
+
+    @classmethod
+    def for_images(cls, shape: tuple[int, ...], lossless: bool) -> "Album":
+        """The browser enlarges a small image, so only curves and large images are resized."""
+        height, width = shape[:2]
+        as_it_is = min(height, width) > 1 and max(height, width) <= _LONGEST_SIDE
+        return cls((height, width) if as_it_is else tile_size(shape, _LONGEST_SIDE), lossless, {})
+
+    def add_image(self, image: Array) -> int:
+        return self._add(image_tile(image, self.size))
+
+    def add_mask(self, level: Array) -> int:
+        return self._add(mask_tile(level, self.size))
+
+    def _add(self, tile: Array) -> int:
+        stream = io.BytesIO()
+        # Without loss, `quality` is only the effort.
+        settings = {"lossless": True, "quality": 0} if self.lossless else {"quality": 80}
+        Image.fromarray(np.ascontiguousarray(tile)).save(stream, "webp", method=1, **settings)
+        address = data_address(stream.getvalue(), "image/webp")
+        return self.numbers.setdefault(address, len(self.numbers))

@@ -1,0 +1,147 @@
+"""Means over rows, and what is said in words."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from corruptbench.corruptions.suites import SUITES
+from corruptbench.report.cells import measure
+from corruptbench.report.findings import findings
+from corruptbench.report.index import index_markdown
+from corruptbench.report.notes import describe_sample, notes
+from corruptbench.report.summary import ALEXNET_ERRORS, against_baseline, summarise
+from corruptbench.report.tables import table_text
+
+NAMES = list(SUITES["cifar10-c"].scored)
+
+
+def means_of(results, column="A"):
+    means = summarise(results.config, measure(results))
+    return {mean.name: mean for mean in means if mean.method == column}
+
+
+def errors_of(results):
+    return {m.method: m.value for m in against_baseline(results.config, measure(results))}
+
+
+def test_mean_corruption_error_by_hand(invent):
+    kinds = {"clean": "none", "i1": "impulse", "i2": "impulse", "block": "block", "mesh": "mesh"}
+    table = {"A": [0, 80, 60, 50, 100], "B": [100, 90, 80, 25, 50]}
+    accuracy = {(r, c): a for c in table for r, a in zip(kinds, table[c], strict=True)}
+    results = invent(
+        rows=kinds, columns="ABC", accuracy=accuracy, baseline="A", failed=[("i1", "C")]
+    )
+    # Clean is no corruption, A makes no error on mesh, and C lacks a cell.
+    expected = {"A": 100, "B": 100 * ((10 + 20) / (20 + 40) + 75 / 50) / 2, "C": None}
+    assert errors_of(results) == pytest.approx(expected)
+
+
+def test_a_plug_ins_different_corruptions_are_not_pooled(invent, tmp_path):
+    (tmp_path / "many.py").write_text(
+        "class Many:\n"
+        "    def __init__(self, name, level): pass\n"
+        "    def __call__(self, images, rng): return images, images > 9\n"
+    )
+    rows = {
+        f"{name} {level}": {"kind": "many:Many", "name": name, "level": level}
+        for name, level in [("fog", 1), ("fog", 2), ("snow", 1)]
+    }
+    table = {"A": [80, 60, 90], "B": [90, 80, 70]}
+    accuracy = {(r, c): a for c in table for r, a in zip(rows, table[c], strict=True)}
+    results = invent(rows=rows, accuracy=accuracy, baseline="A")
+    assert errors_of(results)["B"] == pytest.approx(100 * (30 / 60 + 30 / 10) / 2)
+
+
+def test_a_suites_means_are_the_benchmarks(invent):
+    table = 5 * np.random.default_rng(0).integers(0, 21, (15, 5))
+    accuracy = {(f"{n} {s + 1}", "A"): table[i, s] for i, n in enumerate(NAMES) for s in range(5)}
+    suite = {"kind": "imagenet-c", "names": [*NAMES, "spatter"]}
+    ours = {"contrast": "contrast"}
+    results = invent(rows=ours, suite=suite, columns="A", accuracy=accuracy)
+    means = means_of(results)
+    assert means["mean of the 15"].value == pytest.approx(table.mean())
+    assert means["severity 2"].value == pytest.approx(table[:, 1].mean())
+    assert means["weather"].value == pytest.approx(table[7:11].mean())
+    assert means["contrast"].value == pytest.approx(table[11].mean())
+    assert means["spatter (tuning)"].value == pytest.approx(70)
+    ratios = (100 - table.mean(axis=1)) / [ALEXNET_ERRORS[name] for name in NAMES]
+    assert means["mCE against AlexNet"].value == pytest.approx(100 * ratios.mean())
+    assert "so it is not the benchmark's own figure" in "".join(notes(results, measure(results)))
+
+
+@pytest.mark.parametrize(
+    ("narrowing", "names"),
+    [
+        ({"names": ["fog", "snow"]}, {"mean of 2 of the 15", "mCE against AlexNet, 2 of the 15"}),
+        ({"severities": [3, 5]}, {"mean of the 15, severities 3, 5"}),
+    ],
+)
+def test_a_part_of_a_suite_says_so(invent, narrowing, names):
+    means = means_of(invent(rows=None, suite={"kind": "imagenet-c", **narrowing}, columns="A"))
+    assert {name for name in means if name.startswith(("mean", "mCE"))} == names
+
+
+def test_one_told_or_failed_cell_reaches_every_mean_over_it(invent):
+    suite = {"kind": "mnist-c", "names": ["rotate", "fog", "zigzag"]}
+    results = invent(rows=None, suite=suite, failed=[("fog", "B")])
+    cells = measure(results)
+    cells["rotate", "A"] = replace(cells["rotate", "A"], told=True)
+    means = summarise(results.config, cells)
+    assert {m.name for m in means if m.told} == {"mean of 3 of the 15", "geometry", "rotate"}
+    assert {m.name for m in means if m.value is None} == {"mean of 3 of the 15", "tone", "fog"}
+
+
+def test_the_summary_is_in_every_output_and_goes_with_its_table(invent, write, tmp_path):
+    rows = {name: {"kind": "impulse", "family": name[0]} for name in ("x1", "x2", "y")}
+    results = invent(rows=rows, accuracy={("x1", "A"): 20, ("x2", "A"): 50})
+    out = write(results)
+    written = pd.read_csv(out / "summary.csv").set_index(["group", "name", "method"])
+    assert written.loc[("family", "x", "A"), ["value", "rows"]].tolist() == [35, 2]
+    assert "| x | 35.0 | 70.0 |" in (out / "table.md").read_text("utf-8")
+    assert "x & 35.0 & 70.0" in (out / "table.tex").read_text("utf-8")
+    assert ["x", "35.0", "70.0"] in map(
+        str.split, table_text(results, measure(results)).split("\n")
+    )
+    assert "| x | 35.00 | 70.00 |" in index_markdown(tmp_path)
+    assert "x1" not in index_markdown(tmp_path)
+    assert not (write(invent()) / "summary.csv").exists()
+
+
+def test_the_lead_says_who_wins_where_not_and_what_reproduces(invent):
+    rows = {"clean": "none", "noisy": "impulse", "hidden": "block"}
+    table = {"A": [90, 95, 60], "B": [99, 50, 80]}
+    accuracy = {(r, c): a for c in table for r, a in zip(rows, table[c], strict=True)}
+    published = {"source": "the paper", "accuracy": {"noisy": {"A": 94, "B": 60}}}
+    results = invent(rows=rows, each=25, accuracy=accuracy, published=published)
+    assert " ".join(findings(results.config, measure(results))) == (
+        "A has the highest accuracy: 77.5% on average over 2 damaged rows, 12.5 points ahead of B "
+        "(65.0%). By the paired test, A wins 1 row, ties for first in none and loses 1. It loses "
+        "on hidden (to B, by 20.0). Its lowest is 60.0%, on hidden. With no damage added it scores "
+        "90.0%, and loses to B (99.0%). Against the paper, 1 of 2 cells reproduces within 3 "
+        "points, with none above the published figure and 1 below."
+    )
+
+
+def test_the_notes_say_how_the_table_was_made(invent):
+    results = invent(
+        rows={"clean": "none", "foggy": "mnist-c/stripe", "noisy": "impulse"},
+        columns={"A": "gmm", "B": {"kind": "gmm", "augment": "other-families"}},
+        dataset={"kind": "digits", "normalise": "range"},
+        channels=3,
+    )
+    results.training_notes["B"] = ["EM stopped early."]
+    for row, stopped in {"clean": 0, "foggy": 1, "noisy": 5}.items():
+        draws = results.predictions[row, "A"][0]
+        draws[0] = draws[0]._replace(converged=np.arange(20) >= stopped)
+    lines = notes(results, measure(results))
+    assert lines[0].startswith("Regenerated, foggy: our own draws")
+    assert lines[1].startswith("Each image was normalised to its own range before it was damaged.")
+    assert lines[2:] == [
+        "Trained for each row on the table's corruptions of every other family: B.",
+        "Given the colour images as grey: A, B.",
+        "A did not converge on 10.0% of the images, in noisy (25.0%) and foggy (5.0%).",
+        "B: EM stopped early.",
+    ]
+    assert describe_sample(results) == "20 test images."
