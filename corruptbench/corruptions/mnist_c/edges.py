@@ -15,7 +15,7 @@ def canny_edges(image: Array, sigma: float, weak: float, strong: float) -> Array
         cv2.sepFilter2D(plane, -1, weights, weights, borderType=cv2.BORDER_CONSTANT)
         for plane in (values, np.ones_like(values))
     )
-    smooth = blurred / inside
+    smooth: Array = blurred / inside
     across, down = (
         cv2.Sobel(smooth, -1, *order, borderType=cv2.BORDER_REFLECT) for order in [(1, 0), (0, 1)]
     )
