@@ -1,9 +1,11 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# The version that trained the committed tables.
+TORCH ?= torch==2.13.0
 TABLES := usps pie mnist
 
-.PHONY: demo test lint tables suite ablations bench
+.PHONY: demo test lint tables suite benchmarks ablations bench
 
 demo: $(VENV)/.installed
 	$(BIN)/corruptbench run demo
@@ -20,11 +22,14 @@ lint: $(VENV)/.installed-dev
 tables: $(VENV)/.installed
 	@$(call build,$(TABLES))
 
-suite: $(VENV)/.installed
+suite: $(VENV)/.installed-torch
 	@$(call build,usps-suite pie-suite)
 
+benchmarks: $(VENV)/.installed-torch
+	@$(call build,mnist-c yaleb cifar10-c)
+
 ablations: $(VENV)/.installed
-	@$(call build,usps-ablation pie-ablation robust-ablation)
+	@$(call build,usps-ablation pie-ablation pie-unscaled pie-range robust-ablation)
 
 bench: $(VENV)/.installed-dev
 	$(BIN)/python -m benchmarks.inference
@@ -42,7 +47,7 @@ for name in $(1); do \
 done; \
 $(BIN)/python -m corruptbench.report.index results || status=1; \
 for name in $$missing; do \
-	case $$name in pie*) how=--accept-terms;; *) how="--from FOLDER";; esac; \
+	case $$name in pie*|yaleb) how=--accept-terms;; *) how="--from FOLDER";; esac; \
 	echo "$$name was not built; get its data with: $(BIN)/corruptbench download $$name $$how"; \
 done; \
 exit $$status
@@ -55,6 +60,10 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .
 	@touch $@
 
-$(VENV)/.installed-dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[dev]'
+$(VENV)/.installed-torch: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[torch]' $(TORCH)
 	@touch $@ $(VENV)/.installed
+
+$(VENV)/.installed-dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[dev]' $(TORCH)
+	@touch $@ $(VENV)/.installed $(VENV)/.installed-torch

@@ -30,6 +30,7 @@ def pytest_runtest_makereport(item, call):
         report.skipped
         and os.environ.get("CORRUPTBENCH_NO_SKIPS")
         and not hasattr(report, "wasxfail")
+        and (SHARED.is_dir() or "shared" not in item.fixturenames)  # those files are not public
     ):
         report.outcome, report.longrepr = "failed", f"skipped: {report.longrepr[2]}"
     return report

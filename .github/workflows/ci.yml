@@ -11,7 +11,7 @@ permissions:
 jobs:
   checks:
     runs-on: ubuntu-latest
-    timeout-minutes: 60
+    timeout-minutes: 90
     env:
       CI_DATA: ${{ github.workspace }}/../data/downloads
     steps:
@@ -23,13 +23,13 @@ jobs:
           python-version: "3.11"
           cache: pip
       # The cache's downloads folder has a mirror's layout. Running this workflow accepts the
-      # terms of the PIE copy (docs/data.md); the faces are neither cached nor uploaded.
+      # terms of the faces' copies (docs/data.md); they are neither cached nor uploaded.
       - name: Download the data
         env:
           CORRUPTBENCH_HOME: ${{ github.workspace }}/../data
         run: |
           make .venv/.installed-dev
-          for name in usps mnist pie; do
+          for name in usps mnist pie yaleb cifar10-c; do
             .venv/bin/corruptbench download "$name" --accept-terms --quiet
           done
       - run: .ci/run

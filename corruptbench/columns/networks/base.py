@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib.metadata import packages_distributions, version
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -147,15 +146,12 @@ def _images_are(domain: Domain) -> str:
     return "the images are {}×{} ".format(*domain.shape) + kind
 
 
-def require_extra(extra: str, *modules: str) -> str:
-    """The modules' versions, which decide the results too. Nothing is imported."""
+def require_extra(extra: str, *modules: str) -> None:
     if missing := [module for module in modules if find_spec(module) is None]:
         raise InputError(
             f"{missing[0]} is not installed; it comes with corruptbench[{extra}]: in a clone, run "
             f"pip install '.[{extra}]'"
         )
-    owners = packages_distributions()
-    return " ".join(version(name) for module in modules for name in owners.get(module, []))
 
 
 def read_bytes(path: Path) -> bytes:

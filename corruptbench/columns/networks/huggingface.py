@@ -34,7 +34,7 @@ class HuggingFace(NetworkSettings):
     name: str
 
     def prepare(self, domain: Domain, fetch: Fetch) -> Network:
-        versions = require_extra("huggingface", "transformers", "torch")
+        require_extra("huggingface", "transformers", "torch")
         files = self._files()
         digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
         if self.classes is None:
@@ -42,7 +42,7 @@ class HuggingFace(NetworkSettings):
             classes = ClassNames.own([own[key] for key in sorted(own, key=int)], domain)
         else:
             classes = ClassNames.stated(self.classes, domain)
-        return Network(_Pretrained(digests, versions, files), classes, self.device)
+        return Network(_Pretrained(digests, files), classes, self.device)
 
     def _files(self) -> dict[str, bytes]:
         for weights in _WEIGHTS:
@@ -65,7 +65,6 @@ class HuggingFace(NetworkSettings):
 @dataclass(frozen=True)
 class _Pretrained:
     digests: dict[str, str]
-    versions: str
     files: dict[str, bytes] = field(compare=False, repr=False)
 
     def load(self, device: str) -> Forward:

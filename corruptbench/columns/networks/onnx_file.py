@@ -19,7 +19,7 @@ class Onnx(NormalisingSettings):
     path: Path
 
     def prepare(self, domain: Domain, fetch: Fetch) -> Network:
-        versions = require_extra("onnx", "onnxruntime", "onnx")
+        require_extra("onnx", "onnxruntime", "onnx")
         import onnx
 
         try:  # gathers the weights that an exporter put in a file beside it
@@ -28,13 +28,12 @@ class Onnx(NormalisingSettings):
             raise InputError(f"{error.filename or self.path}: {error.strerror or error}") from None
         except Exception as error:
             raise InputError(f"{self.path}: not a whole ONNX network ({error})") from None
-        return self.network(_Graph(hashlib.sha256(content).hexdigest(), versions, content), domain)
+        return self.network(_Graph(hashlib.sha256(content).hexdigest(), content), domain)
 
 
 @dataclass(frozen=True)
 class _Graph:
     digest: str
-    versions: str
     content: bytes = field(compare=False, repr=False)
 
     def load(self, device: str) -> Forward:

@@ -33,7 +33,8 @@ class ResNet20(NetworkSettings):
     remote_files = (_CHECKPOINT,)
 
     def prepare(self, domain: Domain, fetch: Fetch) -> Network:
-        weights = _Checkpoint(require_extra("torch", "torch"), fetch(_CHECKPOINT).read_bytes())
+        require_extra("torch", "torch")
+        weights = _Checkpoint(fetch(_CHECKPOINT).read_bytes())
         if self.classes is None:
             classes = ClassNames.own(_CLASSES.split(), domain)
         else:
@@ -43,7 +44,6 @@ class ResNet20(NetworkSettings):
 
 @dataclass(frozen=True)
 class _Checkpoint:
-    versions: str
     content: bytes = field(compare=False, repr=False)
 
     def load(self, device: str) -> Forward:

@@ -39,20 +39,19 @@ class Torch(NormalisingSettings):
             )
 
     def prepare(self, domain: Domain, fetch: Fetch) -> Network:
-        versions = require_extra("torch", "torch")
+        require_extra("torch", "torch")
         weights: Weights
         if self.path is None:
-            weights = _Built(self.model, versions)
+            weights = _Built(self.model)
         else:
             content = read_bytes(self.path)
-            weights = _Exported(hashlib.sha256(content).hexdigest(), versions, self.path, content)
+            weights = _Exported(hashlib.sha256(content).hexdigest(), self.path, content)
         return self.network(weights, domain)
 
 
 @dataclass(frozen=True)
 class _Built:
     plugin: Plugin
-    versions: str
 
     def load(self, device: str) -> Forward:
         import torch
@@ -69,7 +68,6 @@ class _Built:
 @dataclass(frozen=True)
 class _Exported:
     digest: str
-    versions: str
     path: Path = field(compare=False)
     content: bytes = field(compare=False, repr=False)
 
