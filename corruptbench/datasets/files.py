@@ -95,7 +95,10 @@ class Files(Source):
             whole = read_set(self.path, self.format, self.layout(None))
             is_test = held_out(whole.labels, whole.groups, self.test_share, self.seed)
             if not is_test.any():
-                raise InputError(f"{self.path}: no class has two images, so none can be a test")
+                raise InputError(
+                    f"{self.path}: no class has two images, so none can be a test; to test a "
+                    "trained network on all of them, give it as `test` in place of `path`"
+                )
             train, test = whole.take(~is_test), whole.take(is_test)
         if train is not None:
             _check_pair(train, test)

@@ -3,6 +3,7 @@
 import io
 import logging
 import math
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -53,30 +54,22 @@ class Tiff:
         if is_packed_chroma and (page.is_subsampled or page.compression != COMPRESSION.NONE):
             self.orientation = None  # Pillow, which alone knows subsampling, also turns the image
             return Image.open(io.BytesIO(self._content), formats=["TIFF"]).convert("RGB")
-        planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]
-        samples = np.concatenate(list(planes), axis=2)
+        samples = np.concatenate(list(page.asarray(squeeze=False, maxworkers=1)[:, 0]), axis=2)
+        bits = page.bitspersample if isinstance(page.bitspersample, int) else 8 * samples.itemsize
         mode = _MODES[photometric]
         if mode == "YCbCr" and page.compression in _JPEG and page.planarconfig == 1:
             mode = "RGB"  # the JPEG decoder has converted it
-        bands = Image.getmodebands(mode)
-        bits = page.bitspersample if isinstance(page.bitspersample, int) else 8 * samples.itemsize
         if mode == "RGB" and samples.dtype == np.uint16 and bits == 16 and not colour:
             samples, bits = (samples >> 8).astype(np.uint8), 8  # as a PNG's colours turn grey
-        alpha, is_premultiplied = _alpha(page, samples[..., bands:], bits)
-        if mode == "P":
-            light, mode = _palette(page)[samples[..., 0]] / 255, "RGB"
-        elif photometric == PHOTOMETRIC.ICCLAB or mode != "LAB":
-            light = _from_0_to_1(samples[..., :bands], bits)
-        else:  # CIELAB's a and b are signed
-            unsigned = samples[..., :bands].astype(f"u{samples.itemsize}")
-            light = _from_0_to_1(unsigned ^ np.array([0, 1, 1], unsigned.dtype) << bits - 1, bits)
-        if photometric == PHOTOMETRIC.MINISWHITE:
-            light = 1 - light
-        if bits > 8 and mode in ("L", "RGB") and photometric != PHOTOMETRIC.PALETTE:
-            return (
-                light if alpha is None else light * (1 if is_premultiplied else alpha) + 1 - alpha
-            )
-        return _eight_bits(mode, light, alpha, is_premultiplied)
+        if bits > 8 and mode in ("L", "RGB"):
+            return _deep(page, _parted(page, samples, mode), bits)
+        return _eight_bits(page, _parted(page, samples, mode), bits, mode)
+
+
+class _Samples(NamedTuple):
+    colours: Array
+    alpha: Array | None = None
+    is_premultiplied: bool = False
 
 
 def _check_whole(page: TiffPage, file_bytes: int) -> None:
@@ -86,8 +79,7 @@ def _check_whole(page: TiffPage, file_bytes: int) -> None:
     if is_packed and any(offset + count > file_bytes for offset, count in pieces):
         raise EOFError("its pixels end early")
     lacks_depth = page.samplesperpixel > 1 and _BITS_PER_SAMPLE not in page.tags
-    lacks_tables = page.compression == COMPRESSION.JPEG and not all(page.databytecounts)
-    if lacks_depth or lacks_tables or len(pieces) < math.prod(page.chunked):
+    if lacks_depth or len(pieces) < math.prod(page.chunked):
         raise EOFError("its directory ends early")
 
 
@@ -102,29 +94,49 @@ def _from_0_to_1(samples: Array, bits: int) -> Array:
     return (values - float(least)) / float(2**bits - 1)
 
 
-def _alpha(page: TiffPage, extra: Array, bits: int) -> tuple[Array | None, bool]:
-    """The opacity, and whether the colours are already multiplied by it."""
+def _parted(page: TiffPage, samples: Array, mode: str) -> _Samples:
+    colours, extra = np.split(samples, [Image.getmodebands(mode)], axis=2)
     kinds = page.extrasamples or (EXTRASAMPLE.UNASSALPHA,)
     for index, kind in enumerate(kinds[: extra.shape[2]]):
         if kind in _ALPHAS:
-            return _from_0_to_1(extra[..., index : index + 1], bits), kind == EXTRASAMPLE.ASSOCALPHA
-    return None, False
+            return _Samples(colours, extra[..., [index]], kind == EXTRASAMPLE.ASSOCALPHA)
+    return _Samples(colours)
+
+
+def _deep(page: TiffPage, samples: _Samples, bits: int) -> Array:
+    light = _from_0_to_1(samples.colours, bits)
+    if page.photometric == PHOTOMETRIC.MINISWHITE:
+        light = 1 - light
+    if samples.alpha is None:
+        return light
+    alpha = _from_0_to_1(samples.alpha, bits)
+    return (light if samples.is_premultiplied else light * alpha) + (1 - alpha)  # on white
+
+
+def _eight_bits(page: TiffPage, samples: _Samples, bits: int, mode: str) -> Image.Image:
+    if mode == "P":
+        levels, mode = _palette(page).take(samples.colours[..., 0], axis=0), "RGB"
+    elif page.photometric == PHOTOMETRIC.CIELAB:  # its a and b are signed, and Pillow's are not
+        levels = _bytes(samples.colours, bits) ^ np.array([0, 128, 128], dtype=np.uint8)
+    else:
+        levels = _bytes(samples.colours, bits)
+    if page.photometric == PHOTOMETRIC.MINISWHITE:
+        levels = 255 - levels
+    image = Image.merge(mode, [Image.fromarray(plane) for plane in np.moveaxis(levels, 2, 0)])
+    if samples.alpha is None:
+        return image
+    bands = [*image.convert("RGB").split(), Image.fromarray(_bytes(samples.alpha, bits)[..., 0])]
+    return Image.merge("RGBa" if samples.is_premultiplied else "RGBA", bands).convert("RGBA")
+
+
+def _bytes(samples: Array, bits: int) -> Array:
+    if samples.dtype.kind == "u" and bits in (8, 16):
+        return (samples >> (bits - 8)).astype(np.uint8, copy=False)
+    return np.rint(np.clip(_from_0_to_1(samples, bits), 0, 1) * 255).astype(np.uint8)
 
 
 def _palette(page: TiffPage) -> Array:
     if page.colormap is None:
         raise EOFError("its palette is missing")
     colours = page.colormap.T
-    return colours >> 8 if colours.max() > 255 else colours  # some writers leave it at 8 bits
-
-
-def _eight_bits(mode: str, light: Array, alpha: Array | None, premultiplied: bool) -> Image.Image:
-    def planes(values: Array) -> list[Image.Image]:
-        levels = np.rint(np.clip(values, 0, 1) * 255).astype(np.uint8)
-        return [Image.fromarray(plane) for plane in np.moveaxis(levels, 2, 0)]
-
-    image = Image.merge(mode, planes(light))
-    if alpha is None:
-        return image
-    bands = [*image.convert("RGB").split(), *planes(alpha)]
-    return Image.merge("RGBa" if premultiplied else "RGBA", bands).convert("RGBA")
+    return _bytes(colours, 16 if colours.max() > 255 else 8)  # some writers leave it at 8 bits

@@ -116,6 +116,13 @@ def test_a_palette_of_sixteen_bits(path):
     assert_light(path, colours.T[indices] / 255)
 
 
+@pytest.mark.parametrize("kind", ["u1", "u2", "f4"])
+def test_inks_of_any_depth(path, kind):
+    black = LIGHT[::-1, :, :1]
+    tifffile.imwrite(path, samples(np.dstack([1 - LIGHT, black]), kind), photometric="separated")
+    assert_light(path, LIGHT * (1 - black), 2.5)
+
+
 def test_a_preview_is_no_second_frame(path):
     for subfiletype in (1, 0):
         with tifffile.TiffWriter(path) as file:
