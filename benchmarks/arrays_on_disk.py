@@ -40,7 +40,7 @@ def write(path: Path, count: int) -> None:
 
 
 def one_pass(path: Path) -> tuple[float, float]:
-    """The process's peak resident megabytes, and the CPU seconds of the pass."""
+    """The process's peak resident MiB, and the CPU seconds of the pass."""
     start = time.process_time()
     pixels = read_set(path, None, Layout(preprocessing=Preprocessing(colour=True))).pixels
     for rows in chunks(pixels.shape):
@@ -49,7 +49,7 @@ def one_pass(path: Path) -> tuple[float, float]:
 
 
 def main() -> None:
-    print("| file | images | GB | peak MB | CPU s |\n| --- | --- | --- | --- | --- |")
+    print("| file | images | GB | peak MiB | CPU s |\n| --- | --- | --- | --- | --- |")
     for name in ("images.npy", "images.h5"):
         for count in COUNTS:
             with tempfile.TemporaryDirectory() as folder:

@@ -80,7 +80,7 @@ def _pairings(raw: Raw, data: Dataset) -> Iterator[Array]:
         fitting = [among[order] for among in (whole, kept) if order.max() < len(among)]
         if len(raw) == len(kept) and len(fitting) == 2:
             fitting.reverse()
-            if not raw.labels[0] and not np.array_equal(*fitting):
+            if not raw.labels[0] and (fitting[0] != fitting[1]).any():
                 raise InputError(
                     f"{raw.path}: its {len(raw):,} images may be the test set's first, or those "
                     "that `test_limit` keeps; save their labels beside them"

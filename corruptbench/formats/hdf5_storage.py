@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 def array_names(group: h5py.Group, above: tuple[h5py.Group, ...] = ()) -> Iterator[str]:
     """Links count, even broken ones, so that asking for one gives the cause."""
-    for name in group:
+    for name in (name for name in group if isinstance(name, str)):  # or else it is not UTF-8
         member = _follow(group, name)
         if not isinstance(member, h5py.Group) or "MATLAB_sparse" in member.attrs:
             yield name

@@ -81,7 +81,7 @@ def _variables(path: Path, layout: Layout) -> tuple[dict[str, Any], bool]:
         check_array(path, shapes[name])
     with warnings.catch_warnings(action="ignore", category=MatReadWarning):
         content = loadmat(path, variable_names=wanted)
-    variables = {}
+    variables: dict[str, Any] = {}
     for name, value in content.items():
         if name.startswith("__") or isinstance(value, MatlabOpaque):
             continue
