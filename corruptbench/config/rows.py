@@ -3,12 +3,15 @@
 from typing import Any
 
 from corruptbench.config.document import Text
-from corruptbench.config.kinds import built_in, find_plugin, split_kind, under
+from corruptbench.config.kinds import build_settings, built_in, find_plugin, split_kind, under
 from corruptbench.config.schema import Row, steps_of
 from corruptbench.corruptions import CORRUPTIONS
 from corruptbench.corruptions.base import Clean, Compose, Corruption
 from corruptbench.corruptions.plugin import PluginCorruption
+from corruptbench.datasets.stored import Stored
 from corruptbench.settings import SettingError
+
+STORED = "stored"
 
 
 def build_row(label: str, spec: Any) -> Row:
@@ -23,6 +26,11 @@ def build_row(label: str, spec: Any) -> Row:
                 raise
     if not isinstance(family, Text | None):
         raise SettingError(("family",), "should be a name")
+    if kind == STORED:
+        stored, named = build_settings(Stored, settings), family and str(family)
+        return Row(
+            str(label), stored, (STORED,), named or str(label), named, names_family=bool(named)
+        )
     source, kinds = build_corruption({"kind": kind, **settings})
     if family is not None:
         return Row(str(label), source, kinds, str(family), str(family), names_family=True)
@@ -35,6 +43,10 @@ def build_corruption(spec: Any) -> tuple[Corruption, tuple[str, ...]]:
     kind, settings = split_kind(spec)
     if ":" in kind:
         return PluginCorruption(find_plugin(kind, settings)), (str(kind),)
+    if kind == STORED:
+        raise SettingError(
+            ("kind",), "a stored row is whole: it is no step, and cannot be trained on"
+        )
     corruption = built_in(CORRUPTIONS, kind, settings)
     if not isinstance(corruption, Compose):
         return corruption, () if isinstance(corruption, Clean) else (str(kind),)

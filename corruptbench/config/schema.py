@@ -9,13 +9,14 @@ from corruptbench.config.published import Published
 from corruptbench.corruptions.base import Compose, Corruption
 from corruptbench.corruptions.suites import SUITES
 from corruptbench.datasets.base import Source
+from corruptbench.datasets.stored import StoredRow
 from corruptbench.settings import Count
 
 
 @dataclass(frozen=True)
 class Row:
     label: str
-    source: Corruption
+    source: Corruption | StoredRow
     kinds: tuple[str, ...] = ()  # as the config names them; several if composed, none if clean
     series: str = ""  # the corruption whatever its severity, which a mean error counts once
     family: str | None = None

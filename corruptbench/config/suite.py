@@ -9,7 +9,10 @@ from corruptbench.config.schema import Row
 from corruptbench.corruptions import CORRUPTIONS
 from corruptbench.corruptions.base import Clean
 from corruptbench.corruptions.suites import SUITES, Suite
-from corruptbench.errors import unknown
+from corruptbench.datasets.released import find_suite
+from corruptbench.datasets.stored import Originals, StoredRow
+from corruptbench.errors import InputError, unknown
+from corruptbench.formats.names import a_few
 from corruptbench.settings import SettingError, load_kind
 
 Key = tuple[str, int | None]  # a corruption's name and severity
@@ -35,8 +38,11 @@ def build_suite(spec: Any) -> SuiteRows:
     name, suite, settings = str(kind), SUITES[kind], build_settings(_Settings, given)
     families = suite.scored | suite.tuning
     wanted = _wanted(suite, settings)
-    sources = {key: _generator(name, *key) for key in wanted}
-    clean: Any = Clean()
+    clean, sources = (
+        (Clean(), {key: _generator(name, *key) for key in wanted})
+        if settings.path is None
+        else _released(name, settings.path, wanted)
+    )
     rows = [Row("clean", clean, suite=name)]
     for key in (key for key in wanted if key in sources):
         corruption, severity = key
@@ -65,6 +71,18 @@ def _chosen(key: str, given: Any, valid: Any) -> list[Any]:
             what = "corruption" if key == "names" else "severity"
             raise SettingError((key, index), unknown(what, str(item), map(str, valid)))
     return list(dict.fromkeys(chosen))
+
+
+def _released(suite: str, path: Path, wanted: list[Key]) -> tuple[StoredRow, dict[Key, Any]]:
+    """The clean row covers the images that the folder has, so that the rows can be compared."""
+    try:
+        held = find_suite(suite, path)
+    except InputError as error:
+        raise SettingError(("path",), str(error)) from None
+    if not (found := [held[key] for key in wanted if key in held]):
+        has = a_few(dict.fromkeys(name for name, _ in held))
+        raise SettingError(("path",), f"{path} has none of the rows asked for; it has {has}")
+    return held.get(("identity", None), Originals(found[0])), held
 
 
 def _generator(suite: str, name: str, severity: int | None) -> Any:

@@ -77,6 +77,17 @@ class Stored(StoredRow):
         return read_set(self.path, kind, layout)
 
 
+@dataclass(frozen=True)
+class Originals(StoredRow):
+    """The test images of which another row holds the damaged versions."""
+
+    of: StoredRow
+
+    def open(self, source: Source, data: Dataset) -> StoredImages:
+        positions = self.of.open(source, data).positions
+        return StoredImages(data.test.take(positions), positions)
+
+
 def check_size(raw: Raw, data: Dataset, advice: str = "") -> None:
     if (size := raw.pixels.shape[1:3]) != data.test.shape[:2]:
         sizes = "it is {}×{}, but the test images are {}×{}".format(*size, *data.test.shape)

@@ -14,7 +14,7 @@ from corruptbench.errors import InputError
 from corruptbench.fingerprint import code_of, key_of
 from corruptbench.images import Array, Domain
 from corruptbench.pipeline import training, work
-from corruptbench.pipeline.rows import BoundRow, GeneratedRow
+from corruptbench.pipeline.rows import BoundRow, GeneratedRow, RowOnDisk
 from corruptbench.pipeline.training import Recipe
 from corruptbench.store.cache import Entry
 
@@ -87,7 +87,8 @@ class Plan:
         return range(self.config.seed, self.config.seed + self.config.seeds)
 
     def _bind(self, row: Row) -> BoundRow:
-        assert isinstance(row.source, Corruption)
+        if not isinstance(row.source, Corruption):
+            return RowOnDisk(self.data, row.source.open(self.config.dataset, self.data))
         return GeneratedRow(self.data, row.source.prepare(self.fetch), self.config.seed)
 
     def _run(self, column: Column, row: Row, number: int, seed: int) -> Run:

@@ -10,10 +10,11 @@ import numpy as np
 from corruptbench.corruptions.base import Corruption, Damaged
 from corruptbench.corruptions.drawing import Draw
 from corruptbench.datasets.base import Dataset
+from corruptbench.datasets.stored import StoredImages
 from corruptbench.fingerprint import code_of, key_of
 from corruptbench.images import Array, Images, chunks
 from corruptbench.pipeline import pieces
-from corruptbench.pipeline.pieces import Drawn, Piece, ToDraw
+from corruptbench.pipeline.pieces import Drawn, Piece, ToDraw, ToRead
 from corruptbench.store.cache import Entry
 
 ReadBlock: TypeAlias = Callable[[Entry], Damaged]
@@ -116,3 +117,32 @@ class GeneratedRow(BoundRow):
         shape = self.clean.pixels.shape
         fits = shape[3] == 1 and np.prod(shape) <= _MOST_VALUES_DRAWN_AT_ONCE
         return bool(fits) and not self.corruption.by_image
+
+
+@dataclass(frozen=True, eq=False)
+class RowOnDisk(BoundRow):
+    stored: StoredImages
+
+    @cached_property
+    def positions(self) -> Array:
+        return self.stored.positions
+
+    @cached_property
+    def clean(self) -> Images:
+        test = self.data.test
+        return test if len(self.positions) == len(test) else test.take(self.positions)
+
+    def key(self, number: int) -> str:
+        return self._key
+
+    def piece(self, number: int, rows: Array, read_block: ReadBlock) -> Piece:
+        images, positions, masks = self.stored
+        return ToRead(
+            self.clean.take(rows), positions[rows], images.take(rows), masks and masks.take(rows)
+        )
+
+    @cached_property
+    def _key(self) -> str:
+        images, positions, masks = self.stored
+        content = images.digest, images.scale, positions, masks and masks.digest()
+        return key_of(code_of(pieces.__name__), self.data.test_key, content)
