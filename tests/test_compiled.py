@@ -2,11 +2,13 @@ import os
 import shutil
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
 import corruptbench
+from corruptbench.compiled import _frozen
 
 LOOP = """\
 from corruptbench.compiled import compiled
@@ -80,3 +82,12 @@ def test_it_runs_from_a_read_only_install_with_no_home(tmp_path):
     settings = {"HOME": str(tmp_path / "no-home"), "CORRUPTBENCH_HOME": ""}
     distance, cache, exists = python(tmp_path, "-c", program, PYTHONPATH=str(tmp_path), **settings)
     assert (distance, exists) == ("3.0", "True") and not Path(cache).exists()
+
+
+def test_every_loop_has_a_key_that_the_next_process_will_find():
+    root = Path(corruptbench.__file__).parent
+    paths = [path for path in root.rglob("*.py") if b"import compiled" in path.read_bytes()]
+    modules = [".".join(path.relative_to(root.parent).with_suffix("").parts) for path in paths]
+    members = [member for name in modules for member in vars(import_module(name)).values()]
+    loops = [member for member in members if hasattr(member, "py_func")]
+    assert loops and [f for f in loops if " at 0x" in repr(list(_frozen(f, set(), [])))] == []
