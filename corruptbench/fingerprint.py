@@ -4,6 +4,7 @@ import ast
 import dataclasses
 import hashlib
 import json
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -51,10 +52,11 @@ def library_versions() -> dict[str, str]:
 
 @cache
 def installation() -> dict[str, str]:
-    """The libraries' versions, and a digest of this whole package."""
+    """What a worker must share with the driver: this whole package, and the core's libraries."""
     sources = sorted(_PACKAGE.rglob("*.py"), key=Path.as_posix)
     code = _digest([path.read_bytes() for path in sources], _with_code)
-    return {"corruptbench": code[:12], **library_versions()}
+    imaging = {module: " ".join(_versions_of(module)) for module in ("cv2", "PIL")}
+    return {"corruptbench": code[:12], **library_versions(), **imaging}
 
 
 @cache
@@ -80,18 +82,19 @@ def code_of(module: str) -> str:
 def _read(module: str) -> tuple[bytes | list[str], list[str]]:
     """A module's source or a library's versions, and the others that it brings in."""
     if (file := _file_of(module)) is None:
-        return [v for name in _OTHER_LIBRARIES.get(module, ()) for v in _version(name)], []
+        return _versions_of(module), []
     source = file.read_bytes()
     names = [module.rpartition(".")[0], *imported_names(source)]
     libraries = _OTHER_LIBRARIES.keys() & {name.partition(".")[0] for name in names}
     return source, [*filter(_file_of, names), *libraries]
 
 
-def _version(distribution: str) -> list[str]:
-    try:
-        return [version(distribution)]
-    except PackageNotFoundError:
-        return []
+def _versions_of(module: str) -> list[str]:
+    versions = []
+    for distribution in _OTHER_LIBRARIES.get(module, ()):
+        with suppress(PackageNotFoundError):
+            versions.append(version(distribution))
+    return versions
 
 
 def imported_names(source: bytes) -> list[str]:

@@ -74,6 +74,7 @@ def test_an_answer_does_not_depend_on_the_other_images(model):
     assert_allclose(model.predict_proba(images), alone, atol=1e-9)
 
 
+@pytest.mark.filterwarnings("ignore:the images seem to be on another scale")
 def test_blank_and_out_of_range_images_get_finite_answers(model):
     images = np.stack([np.full((16, 16), value) for value in (-1, 0, 1, 1e30)] + [99 * TEST[0]])
     assert_allclose(model.predict_proba(images).sum(axis=1), 1)

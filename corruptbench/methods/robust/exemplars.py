@@ -74,7 +74,10 @@ def clearly_worse(wrong: Array, rival_wrong: Array) -> bool:
 
 
 def clusters(points: Array, count: int, rng: np.random.Generator) -> list[Array]:
-    """The members of at most `count` clusters, and at least one, after a few k-means steps."""
+    """The members of at most `count` clusters, and at least one, after a few k-means steps.
+
+    SciPy's and scikit-learn's k-means now and then end elsewhere, which would change a model.
+    """
     centres = points[rng.permutation(len(points))[: max(count, 1)]]
     for _ in range(6):
         nearest = squared_distances(points, centres).argmin(axis=1)

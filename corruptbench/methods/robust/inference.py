@@ -24,7 +24,7 @@ EVIDENCE_WEIGHT = 10.0  # in `fit_score`, of one nat a pixel
 
 
 class Model(NamedTuple):
-    index: ExemplarIndex
+    exemplars: ExemplarIndex
     recogniser: Recogniser
     templates: Templates | None  # None leaves images where they are
     spatial: bool
@@ -64,7 +64,7 @@ def estimate(model: Model, pixels: Array, visible: Array) -> Estimate:
     an unusual image recognisable, so the image as given has a weight g, which fades as c grows. A
     large repair is partly invented, so c also lowers the confidence.
     """
-    index, shape = model.index, (len(pixels), *model.index.shape)
+    index, shape = model.exemplars, (len(pixels), *model.exemplars.shape)
     found = diagnose(index, pixels, visible, model.spatial)
     fit = fit_subspace(
         index, found.shortlist, pixels, visible, found.channel, found.outliers, FIT_STEPS
@@ -82,9 +82,9 @@ def estimate(model: Model, pixels: Array, visible: Array) -> Estimate:
 
 def _estimate_shifted(model: Model, pixels: Array, shifts: Array) -> Estimate:
     """The repair stays in its new place; the outliers go back to where they were seen."""
-    sources, visible = shifted(model.index.shape, shifts)
+    sources, visible = shifted(model.exemplars.shape, shifts)
     found = estimate(model, np.take_along_axis(pixels, sources, axis=1), visible)
-    back, seen = shifted(model.index.shape, -shifts)
+    back, seen = shifted(model.exemplars.shape, -shifts)
     return found._replace(outliers=np.take_along_axis(found.outliers, back, axis=1) * seen)
 
 
