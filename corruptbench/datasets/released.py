@@ -83,7 +83,7 @@ class ReleasedFolder(StoredRow):
 
 
 class _PackedListing(Sequence[Listed]):
-    """ImageNet-C has 3.75 million files. As bytes their names take a tenth of the memory."""
+    """ImageNet-C has 3.75 million files. Bytes hold their names in far less memory than paths."""
 
     def __init__(self, folder: Path, listed: Sequence[Listed]) -> None:
         start, self.folder = len(os.fsencode(folder / "_")) - 1, folder
