@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
@@ -34,6 +35,8 @@ class Cell:
     psnr: float | None = None
     mask_auc: float | None = None
     seed_sd: float | None = None
+    confidence_auc: float | None = None
+    accuracy_at_80: float | None = None
 
 
 Cells = dict[tuple[str, str], Cell]  # by row and column, row by row
@@ -99,9 +102,6 @@ def _cell(results: Results, row: Row, column: Column, p_value: float | None) -> 
     scores, runs = results.correct_by_seed(*name), results.runs(*name)
     (seeds, count), accuracy = scores.shape, 100 * float(scores.mean())
     low, high = statistics.accuracy_interval(scores)
-    calibration_error = None
-    if all(run.gives_probabilities for run in runs):
-        calibration_error = _calibration_error(results, *name)
     squared_error = _mean_of_finite([run.squared_error for run in runs])
     return Cell(
         *name,
@@ -114,24 +114,29 @@ def _cell(results: Results, row: Row, column: Column, p_value: float | None) -> 
         ms_per_image=_mean_of_finite([np.array([1000 * run.seconds / count]) for run in runs]),
         told=told,
         p_against_best=p_value,
-        calibration_error=calibration_error,
         psnr=None if squared_error is None else _psnr(squared_error),
         mask_auc=_mean_of_finite([run.mask_auc for run in runs]),
         seed_sd=100 * float(scores.mean(axis=1).std(ddof=1)) if seeds > 1 else None,
+        **_confidence_measures(results, *name),
     )
 
 
-def _calibration_error(results: Results, row: str, column: str) -> float:
-    """Each training has its own, since one's overconfidence must not cancel another's doubt."""
-    truth = results.rows[row].clean.labels
-    errors = [
-        statistics.calibration_error(
-            np.concatenate([draw.confidence for draw in draws]),
-            np.concatenate([draw.labels == truth for draw in draws]),
+def _confidence_measures(results: Results, row: str, column: str) -> dict[str, Any]:
+    """Each training is measured alone, since one's overconfidence must not cancel another's."""
+    if not all(run.gives_probabilities for run in results.runs(row, column)):
+        return {}
+    truth, by_seed = results.rows[row].clean.labels, []
+    for draws in results.predictions[row, column]:
+        doubt = np.concatenate([draw.doubt for draw in draws]).astype(float)
+        right = np.concatenate([draw.labels == truth for draw in draws])
+        by_seed.append(
+            {
+                "calibration_error": statistics.calibration_error(1 - doubt, right),
+                "confidence_auc": statistics.confidence_auc(doubt, right),
+                "accuracy_at_80": 100 * statistics.accuracy_of_surest(doubt, right, 0.8),
+            }
         )
-        for draws in results.predictions[row, column]
-    ]
-    return float(np.mean(errors))
+    return {name: _mean_of_finite([np.array([s[name] for s in by_seed])]) for name in by_seed[0]}
 
 
 def _psnr(squared_error: float) -> float:

@@ -57,14 +57,17 @@ def _leader(ranked: list[Mean], rows: list[Row]) -> Iterator[str]:
 def _row_by_row(cells: Cells, column: str, rows: list[Row]) -> Iterator[str]:
     found, labels = standings(cells), [row.label for row in rows]
     wins, ties, losses = record(found, column, labels)
-    if wins or ties or losses:
+    if wins and not (ties or losses):
+        won = "every one of those rows" if len(wins) > 1 else "that row"
+        yield f"By the paired test, {column} wins {won}."
+    elif ties or losses:
         yield (
             f"By the paired test, {column} wins {counted(len(wins), 'row')}, ties for first in "
             f"{len(ties) or 'none'} and loses {len(losses) or 'none'}."
         )
     if losses:
         beaten = [(row, found[row, column]) for row in losses]
-        named = [f"{row} (to {s.best}, by {s.behind:.1f})" for row, s in beaten]
+        named = [f"{row} ({s.behind:.1f} behind {s.best})" for row, s in beaten]
         yield f"It loses on {listed(named, most=4)}."
     if len(rows) > 1:
         worst = min(labels, key=lambda row: cells[row, column].accuracy or 0)

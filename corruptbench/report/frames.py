@@ -20,6 +20,7 @@ _STYLES = {  # any other fraction has two decimals
     "p_against_best": ".3g",
     "calibration_error": ".4f",
     "mask_auc": ".4f",
+    "confidence_auc": ".4f",
 }
 
 

@@ -9,8 +9,8 @@ from corruptbench.report import summary
 from corruptbench.report.cells import FAILED, Cell, Cells
 from corruptbench.report.standings import LEVEL, Outcome, standings
 from corruptbench.report.summary import Mean
-from corruptbench.report.verdicts import causes, describe_comparison, verdict_text
-from corruptbench.report.wording import TOLD_MARK, p_text
+from corruptbench.report.verdicts import cause_numbers, causes, describe_comparison, verdict_text
+from corruptbench.report.wording import TOLD_MARK
 
 SUMMARY_GROUPS = (summary.CLEAN, summary.MEAN, summary.SEVERITY, summary.FAMILY, summary.MCE)
 
@@ -101,22 +101,22 @@ def summary_grids(config: Config, cells: Cells) -> list[Grid]:
 
 def verdict_grids(config: Config, cells: Cells) -> list[Grid]:
     published = config.published
-    found = causes(cells, published)
+    numbers = cause_numbers(causes(cells, published))
 
     def text(cell: Cell) -> str:
         if cell.published is None:
             return ""
-        verdict = verdict_text(cell, published) + found.mark(cell)
+        verdict = verdict_text(cell, published) + (f" [{numbers[cell]}]" if cell in numbers else "")
         if cell.accuracy is None:
             return f"{verdict} (published {cell.published:g})"
         return f"{accuracy_text(cell)} against {cell.published:g}: {verdict}"
 
     title = "Against the published figures"
-    return _filled(cells, title, describe_comparison(cells, published), text)
+    return filled_grids(cells, title, describe_comparison(cells, published), text)
 
 
 def interval_grids(cells: Cells) -> list[Grid]:
-    return _filled(cells, "Intervals", describe_intervals(cells), interval_text)
+    return filled_grids(cells, "Intervals", describe_intervals(cells), interval_text)
 
 
 def describe_intervals(cells: Cells) -> str:
@@ -124,52 +124,6 @@ def describe_intervals(cells: Cells) -> str:
     if any(cell.seed_sd is not None for cell in cells.values()):
         return f"{text}, widened by the spread between trainings."
     return f"{text}. It does not cover training again with another seed."
-
-
-def measure_grids(cells: Cells) -> list[Grid]:
-    rivals = standings(cells)
-
-    def against_best(cell: Cell) -> str:
-        if cell.p_against_best is None:
-            return "highest" * ((cell.corruption, cell.method) in rivals)
-        return p_text(cell.p_against_best)
-
-    return [
-        *_filled(
-            cells,
-            "Against the best column",
-            "The p-value of a paired test against the row's highest, with Holm's correction over "
-            "all pairs of columns. A small one says that the difference is more than chance.",
-            against_best,
-        ),
-        *_filled(
-            cells,
-            "Spread between trainings",
-            "The standard deviation of the accuracy over the training seeds, in points.",
-            lambda cell: _number(cell.seed_sd, ".2f"),
-        ),
-        *_filled(
-            cells,
-            "Calibration",
-            "Expected calibration error: how far the probability given to a label is from the "
-            "share of such labels that are right. 0 is best.",
-            lambda cell: _number(cell.calibration_error, ".3f"),
-        ),
-        *_filled(
-            cells,
-            "Restoration",
-            "PSNR (peak signal-to-noise ratio) of the restored images against the test images as "
-            "given, which may themselves be damaged. In dB; 3 more is half the squared error.",
-            lambda cell: _number(cell.psnr, ".1f"),
-        ),
-        *_filled(
-            cells,
-            "Finding the damage",
-            "Area under the ROC curve of the per-pixel score against the true mask, averaged over "
-            "the images; 0.5 is chance and 1 is perfect.",
-            lambda cell: _number(cell.mask_auc, ".3f"),
-        ),
-    ]
 
 
 def _explain_errors(config: Config, means: Sequence[Mean]) -> str:
@@ -181,17 +135,15 @@ def _explain_errors(config: Config, means: Sequence[Mean]) -> str:
     return f" mCE is the mean corruption error: lower is better, and {'; '.join(references)}."
 
 
-def _filled(cells: Cells, title: str, explanation: str, text: Callable[[Cell], str]) -> list[Grid]:
+def filled_grids(
+    cells: Cells, title: str, explanation: str, text: Callable[[Cell], str]
+) -> list[Grid]:
     """A grid without the rows and columns that lack the measure; none if all do."""
     header, *body = grid_of(cells, text)
     body = [row for row in body if any(row[1:])]
     kept = [place for place in range(len(header)) if any(row[place] for row in body)]
     rows = [[row[place] for place in kept] for row in [header, *body]]
     return [Grid(title, explanation, rows)] if body else []
-
-
-def _number(value: float | None, style: str) -> str:
-    return "" if value is None else format(value, style)
 
 
 def _labels(cells: Cells) -> tuple[list[str], list[str]]:

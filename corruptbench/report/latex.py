@@ -11,7 +11,7 @@ from corruptbench.report.grids import Grid
 from corruptbench.report.notes import describe_sample, protocol_notes
 from corruptbench.report.results import Results
 from corruptbench.report.tables import styled
-from corruptbench.report.verdicts import causes
+from corruptbench.report.verdicts import cause_numbers, causes
 
 # What the article class holds in \small type, counted in average characters and in lines.
 _PAGE_WIDTH, _PAGE_LINES, _BETWEEN_COLUMNS = 68, 36, 2.5
@@ -24,19 +24,20 @@ def table_latex(results: Results, cells: Cells) -> str:
     found = causes(cells, config.published)
     main = grids.accuracy_grid(config, cells)
     marks = {
-        name: rf"\textsuperscript{{{_SIGNS[cells[name].verdict]}{number}}}"
-        for name, number in found.numbers.items()
+        (cell.corruption, cell.method): rf"\textsuperscript{{{_SIGNS[cell.verdict]}{number}}}"
+        for cell, number in cause_numbers(found).items()
     }
     footnotes = protocol_notes(results, cells)
-    if marks:
+    if found:
         footnotes += [f"+ is above and − is below the figure in {config.published.source}."]
+        footnotes += [cause.footnote for cause in found]
     title = config.title if config.title.endswith((".", "?", "!")) else f"{config.title}."
     floats = []
     for grid in *grids.summary_grids(config, cells), main:
         caption = f"{title} {grid.explanation} {describe_sample(results)}"
         for index, tabular in enumerate(_tabulars(grid, marks if grid is main else {})):
             floats.append(_float(f"{title} Continued." if index else caption, tabular))
-    notes = "".join(f"{for_latex(note)}\\par\n" for note in footnotes + found.footnotes)
+    notes = "".join(f"{for_latex(note)}\\par\n" for note in footnotes)
     if notes:
         floats[-1].insert(-1, f"\\par\\medskip\\footnotesize\\raggedright\n{notes.rstrip()}")
     body = "\n".join(line for lines in floats for line in lines)

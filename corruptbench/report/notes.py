@@ -140,7 +140,7 @@ def _columns(results: Results, cells: Cells) -> Iterator[str]:
         which["Given the colour images as grey"] = [c for c in columns if not c.method.takes_colour]
     for text, chosen in which.items():
         if chosen:
-            yield f"{text}: {', '.join(column.label for column in chosen)}."
+            yield f"{text}: {listed([column.label for column in chosen], most=len(chosen))}."
 
 
 def _convergence(results: Results) -> Iterator[str]:

@@ -102,6 +102,8 @@ def _column(column: Column, chosen: Mapping[str, Any]) -> dict[str, Any]:
     if isinstance(path := getattr(method, "path", None), Path) and path.is_file():
         with path.open("rb") as stream:
             settings["sha256"] = hashlib.file_digest(stream, "sha256").hexdigest()
+    elif column.method.remote_files:
+        settings["sha256"] = column.method.remote_files[0].sha256
     augment = column.augment_rule or _plain(column.augment)
     return settings | ({"augment": augment} if augment else {})
 

@@ -40,6 +40,23 @@ def calibration_error(confidence: Array, correct: Array) -> float:
     return float(np.abs(np.bincount(bins, correct - confidence)).sum() / len(bins))
 
 
+def confidence_auc(doubt: Array, correct: Array) -> float:
+    """The chance that a wrong answer has more doubt than a right one, ties counting half.
+
+    NaN where all are right, or all wrong.
+    """
+    right, wrong = _by_doubt(doubt, correct)
+    pairs = right.sum() * wrong.sum()
+    return float(wrong @ (np.cumsum(right) - right / 2) / pairs) if pairs else np.nan
+
+
+def accuracy_of_surest(doubt: Array, correct: Array, share: float) -> float:
+    """On that share of the answers. Those tied at the cut all count, each for a part."""
+    right, wrong = _by_doubt(doubt, correct)
+    kept = share * len(doubt)
+    return float(np.interp(kept, np.r_[0, right + wrong].cumsum(), np.r_[0, right].cumsum()) / kept)
+
+
 def paired_p_value(differences: Array) -> float:
     """The two-sided test that (seeds, images) differences have mean zero.
 
@@ -66,6 +83,12 @@ def holm(p_values: Array) -> Array:
     adjusted = np.empty(len(order))
     adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
     return np.minimum(adjusted, 1)
+
+
+def _by_doubt(doubt: Array, correct: Array) -> tuple[Array, Array]:
+    """How many right and how many wrong answers have each doubt, from the least."""
+    _, level = np.unique(doubt, return_inverse=True)
+    return np.bincount(level, correct), np.bincount(level, ~correct)
 
 
 def _t_test(differences: Array) -> float:

@@ -4,13 +4,14 @@ import textwrap
 from collections.abc import Callable, Iterable
 
 from corruptbench.report import grids
-from corruptbench.report.cells import ABOVE, BELOW, Cell, Cells
+from corruptbench.report.cells import Cell, Cells
 from corruptbench.report.escape import for_markdown, for_terminal
 from corruptbench.report.findings import findings
 from corruptbench.report.grids import Grid
+from corruptbench.report.measures import measure_grids
 from corruptbench.report.notes import describe_sample, notes
 from corruptbench.report.results import Results
-from corruptbench.report.verdicts import causes, count_verdicts
+from corruptbench.report.verdicts import cause_numbers, causes, count_verdicts
 
 
 def table_markdown(results: Results, cells: Cells) -> str:
@@ -25,8 +26,8 @@ def table_markdown(results: Results, cells: Cells) -> str:
         f"{count_verdicts(cells.values(), config.published)}." * judged,
         _bullets(notes(results, cells)),
         *map(_section, others + grids.verdict_grids(config, cells)),
-        _bullets(causes(cells, config.published).footnotes),
-        *map(_section, grids.interval_grids(cells) + grids.measure_grids(cells)),
+        _bullets(cause.footnote for cause in causes(cells, config.published)),
+        *map(_section, grids.interval_grids(cells) + measure_grids(cells)),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
@@ -49,9 +50,10 @@ def table_text(results: Results, cells: Cells) -> str:
     """For the terminal. The summary follows the grid, so that it is what stays on the screen."""
     config = results.config
     found = causes(cells, config.published)
+    numbers = cause_numbers(found)
 
     def text(cell: Cell) -> str:
-        missed = f" {cell.verdict}{found.mark(cell)}" * (cell.verdict in (ABOVE, BELOW))
+        missed = f" {cell.verdict} [{numbers[cell]}]" if cell in numbers else ""
         return grids.beside_published(cell) + missed
 
     heading = f"{config.title}: accuracy, %"
@@ -60,8 +62,10 @@ def table_text(results: Results, cells: Cells) -> str:
     lines = [for_terminal(heading), ""]
     for grid in grids.accuracy_grid(config, cells, text), *grids.summary_grids(config, cells):
         lines += [aligned(grid.rows), ""]
-    for note in found.footnotes + notes(results, cells):
-        lines.append(textwrap.fill(for_terminal(note), 100, subsequent_indent="  "))
+    for note in [cause.footnote for cause in found] + notes(results, cells):
+        lines.append(
+            textwrap.fill(for_terminal(note), 100, subsequent_indent="  ", break_on_hyphens=False)
+        )
     return "\n".join(lines)
 
 

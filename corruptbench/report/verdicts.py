@@ -18,15 +18,18 @@ from corruptbench.report.cells import (
 from corruptbench.report.wording import counted
 
 
-class Causes(NamedTuple):
-    """Why cells are above or below, as numbered footnotes. Cells with one cause share one."""
+class Cause(NamedTuple):
+    """Why some cells are above or below their published figures."""
 
-    numbers: dict[tuple[str, str], int]  # by row and column
-    footnotes: list[str]
+    number: int
+    heading: str
+    cells: list[Cell]
+    text: str
 
-    def mark(self, cell: Cell) -> str:
-        number = self.numbers.get((cell.corruption, cell.method))
-        return f" [{number}]" if number else ""
+    @property
+    def footnote(self) -> str:
+        names = ", ".join(f"{cell.method} on {cell.corruption}" for cell in self.cells)
+        return f"[{self.number}] {self.heading}, {names}: {self.text}"
 
 
 def covering_gap(cell: Cell, published: Published) -> Gap | None:
@@ -42,30 +45,29 @@ def verdict_text(cell: Cell, published: Published) -> str:
     return (cell.verdict or "") + ", known gap" * bool(covering_gap(cell, published))
 
 
-def cause_of(cell: Cell, published: Published) -> str:
-    """Nothing, unless the cell is above or below."""
-    if cell.verdict not in (ABOVE, BELOW):
-        return ""
+def causes(cells: Cells, published: Published) -> list[Cause]:
+    """Every cell that is above or below is in one. Cells with the same cause share it."""
+    sharing: dict[tuple[str, str], list[Cell]] = {}
+    for cell in cells.values():
+        if cell.verdict in (ABOVE, BELOW):
+            sharing.setdefault(_explanation(cell, published), []).append(cell)
+    return [
+        Cause(number, heading, own, text)
+        for number, ((heading, text), own) in enumerate(sharing.items(), 1)
+    ]
+
+
+def cause_numbers(found: Iterable[Cause]) -> dict[Cell, int]:
+    return {cell: cause.number for cause in found for cell in cause.cells}
+
+
+def _explanation(cell: Cell, published: Published) -> tuple[str, str]:
     if gap := covering_gap(cell, published):
-        return f"{gap.cause} (Declared: {gap.extent()}.)"
+        return "Known gap", gap.cause
+    heading = f"{str(cell.verdict).title()} the published figure"
     if gap := published.gap(cell.corruption, cell.method):
-        return f"no cause is stated for this figure; its declared gap is {gap.extent()}."
-    return "no cause is stated."
-
-
-def causes(cells: Cells, published: Published) -> Causes:
-    sharing: dict[tuple[str, str], list[tuple[str, str]]] = {}
-    for name, cell in cells.items():
-        if cause := cause_of(cell, published):
-            known = covering_gap(cell, published)
-            heading = "Known gap" if known else f"{str(cell.verdict).title()} the published figure"
-            sharing.setdefault((heading, cause), []).append(name)
-    found = Causes({}, [])
-    for number, ((heading, cause), names) in enumerate(sharing.items(), 1):
-        found.numbers.update(dict.fromkeys(names, number))
-        listed = ", ".join(f"{column} on {row}" for row, column in names)
-        found.footnotes.append(f"[{number}] {heading}, {listed}: {cause}")
-    return found
+        return heading, f"no cause is stated for this figure; its declared gap is {gap.extent()}."
+    return heading, "no cause is stated."
 
 
 def count_verdicts(cells: Iterable[Cell], published: Published) -> str:

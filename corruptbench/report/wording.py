@@ -13,6 +13,8 @@ def listed(items: Sequence[str], most: int = 6) -> str:
     """As in "a, b and c". A longer list than `most` ends in a count of the rest."""
     if len(items) > most:
         items = [*items[: most - 1], f"{len(items) - most + 1} more"]
+    if any(", " in item for item in items):
+        return "; ".join(items)
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 

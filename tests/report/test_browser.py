@@ -91,10 +91,11 @@ def test_the_paper_has_every_column_and_section(invent, write, visit, tmp_path, 
     page = visit(write(results), java_script_enabled=scripts)
     page.pdf(path=tmp_path / "page.pdf", format="A4")
     text = subprocess.check_output(["pdftotext", "-raw", tmp_path / "page.pdf", "-"]).decode()
+    text = text.replace("\f", "\n")
     grid = text[text.index("\nAccuracy\n") : text.index("\nWins and losses\n")]
     for column, percent in columns.items():
         assert re.search(rf"\b{column}\b", grid) and re.search(rf"\b{percent}\.0\b", grid)
-    for closed in "Expected calibration error", '"repeats"':
+    for closed in "Expected calibration error", "repeats: 1":
         assert closed in text
 
 

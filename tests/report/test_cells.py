@@ -6,6 +6,7 @@ from sklearn.metrics import confusion_matrix
 from corruptbench.columns.base import NO_CLASS
 from corruptbench.config.published import Gap, Published
 from corruptbench.report.cells import measure, verdict
+from corruptbench.report.measures import measure_grids
 from corruptbench.report.mistakes import confusion, worst_mistakes
 from corruptbench.report.notes import judge_claims, notes
 from corruptbench.report.rejection import ranking
@@ -72,6 +73,14 @@ def test_p_values_are_corrected_over_all_pairs(invent):
     assert cells["clean", "B"].p_against_best is None
     assert cells["clean", "A"].p_against_best == pytest.approx(3 * raw["A"])
     assert cells["clean", "C"].p_against_best == pytest.approx(2 * raw["C"])
+
+
+def test_the_mean_area_leaves_out_rows_with_few_mistakes(invent):
+    results = invent(each=25, accuracy={("clean", "A"): 81, ("noisy", "A"): 80}, labels_only="B")
+    cells = measure(results)
+    (grid,) = [grid for grid in measure_grids(cells) if grid.title == "Knowing its mistakes"]
+    assert grid.rows[-1] == ["mean", f"{cells['noisy', 'A'].confidence_auc:.3f}"]
+    assert cells["noisy", "A"].accuracy_at_80 > 80 and cells["noisy", "B"].accuracy_at_80 is None
 
 
 def test_restoration_measures(invent):

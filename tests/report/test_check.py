@@ -108,7 +108,7 @@ def test_a_bad_gap_is_named(cli, gap, message):
 
 
 def test_a_file_of_the_first_release_still_checks(check):
-    edit_expected(lambda rows: [row.pop() for row in rows])
+    edit_expected(lambda rows: [row.pop() for row in rows for _ in row[14:]])
     assert EXPECTED.read_text().splitlines()[0].endswith(",psnr,mask_auc")
     check()
 

@@ -1,4 +1,4 @@
-from itertools import combinations
+from itertools import combinations, permutations
 
 import numpy as np
 import pytest
@@ -113,3 +113,14 @@ def test_roc_area_agrees_with_scikit_learn_on_tied_scores(seed):
     mask[:2, :2], mask[2], mask[3] = [True, False], True, False
     expected = [roc_auc_score(mask[0], scores[0]), roc_auc_score(mask[1], scores[1])]
     np.testing.assert_allclose(area_under_roc(scores, mask), [*expected, np.nan, np.nan])
+
+
+@given(seeds)
+def test_the_measures_of_confidence_on_tied_doubts(seed):
+    rng = np.random.default_rng(seed)
+    doubt, right = rng.integers(0, 3, 5) / 4, np.array([True, False, *rng.random(3) < 0.5])
+    assert statistics.confidence_auc(doubt, right) == pytest.approx(roc_auc_score(~right, doubt))
+    assert np.isnan(statistics.confidence_auc(doubt, right | True))
+    orders = [list(o) for o in permutations(range(5)) if (np.diff(doubt[list(o)]) >= 0).all()]
+    expected = np.mean([right[order[:4]].mean() for order in orders])
+    assert statistics.accuracy_of_surest(doubt, right, 0.8) == pytest.approx(expected)

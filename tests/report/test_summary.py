@@ -118,7 +118,7 @@ def test_the_lead_says_who_wins_where_not_and_what_reproduces(invent):
     assert " ".join(findings(results.config, measure(results))) == (
         "A has the highest accuracy: 77.5% on average over 2 damaged rows, 12.5 points ahead of B "
         "(65.0%). By the paired test, A wins 1 row, ties for first in none and loses 1. It loses "
-        "on hidden (to B, by 20.0). Its lowest is 60.0%, on hidden. With no damage added it scores "
+        "on hidden (20.0 behind B). Its lowest is 60.0%, on hidden. With no damage added it scores "
         "90.0%, and loses to B (99.0%). Against the paper, 1 of 2 cells reproduces within 3 "
         "points, with none above the published figure and 1 below."
     )
@@ -140,7 +140,7 @@ def test_the_notes_say_how_the_table_was_made(invent):
     assert lines[1].startswith("Each image was normalised to its own range before it was damaged.")
     assert lines[2:] == [
         "Trained for each row on the table's corruptions of every other family: B.",
-        "Given the colour images as grey: A, B.",
+        "Given the colour images as grey: A and B.",
         "A did not converge on 10.0% of the images, in noisy (25.0%) and foggy (5.0%).",
         "B: EM stopped early.",
     ]

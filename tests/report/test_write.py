@@ -159,7 +159,7 @@ def test_markdown_and_latex(invent):
     assert "| mCE | 100.0† | 33.3 |" in markdown
     assert "| clean | *70.0†* | *70.0* |" in markdown
     verdicts = r"| noisy | 70.0† against 80: below, known gap \[1\] | 90.0 against 88: matches |"
-    cause = r"- \[1\] Known gap, A on noisy: less data (Declared: at most 12 points below.)"
+    cause = r"- \[1\] Known gap, A on noisy: less data"
     assert markdown.index(cause) == markdown.index(verdicts) + 2
     assert "| noisy | 60.4 to 78.1 | 82.6 to 94.5 |" in markdown
     assert (

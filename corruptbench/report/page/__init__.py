@@ -8,12 +8,14 @@ from functools import cache
 from typing import Any
 
 import jinja2
+import yaml
 
 from corruptbench.config.schema import Config
 from corruptbench.report import grids, mistakes, rejection, severity, summary, verdicts, wording
-from corruptbench.report.cells import ABOVE, BELOW, Cells
+from corruptbench.report.cells import Cells
 from corruptbench.report.figures.canvas import Drawing
 from corruptbench.report.findings import findings
+from corruptbench.report.measures import measure_grids
 from corruptbench.report.notes import describe_sample, notes
 from corruptbench.report.page import charts
 from corruptbench.report.page.cell_views import cell_views
@@ -23,6 +25,8 @@ from corruptbench.report.results import Results
 from corruptbench.report.standings import record, standings
 
 _GALLERY_BYTES = 700_000
+_LONGEST_UNBROKEN = 12  # characters of a label
+_ROW_LABEL_WIDTH, _WRAPPED_WIDTH = 9, 7  # ems
 _DOWNLOADS = {
     "table.csv": ("CSV", "text/csv"),
     "table.md": ("Markdown", "text/markdown"),
@@ -44,7 +48,8 @@ def report_page(
     rows, columns = [row.label for row in config.rows], [c.label for c in config.columns]
     found, means = standings(cells), summary.summarise(config, cells)
     script = environment.get_template("page.js").render()
-    embedded = _that_fit(gallery)
+    embedded, causes = _that_fit(gallery), verdicts.causes(cells, config.published)
+    as_in_the_file = json.loads(json.dumps(origin["config"]))
     return environment.get_template("page.html.jinja").render(
         config=config,
         rows=rows,
@@ -56,21 +61,17 @@ def report_page(
         summaries=grids.summary_grids(config, cells),
         summary_lines=grids.lines_of(means, grids.SUMMARY_GROUPS),
         heat_lines=grids.lines_of(means, [summary.CORRUPTION]),
-        lowest_mean=min(
-            [90, *(m.value for m in means if m.value is not None and m.ci_low is not None)]
-        )
-        // 10
-        * 10,
+        lowest_mean=_lowest(means),
         main=grids.accuracy_grid(config, cells),
         standings=found,
         records={column: record(found, column, rows) for column in columns} if found else {},
-        missed=[cell for cell in cells.values() if cell.verdict in (ABOVE, BELOW)],
-        causes=verdicts.causes(cells, config.published),
+        causes=causes,
+        cause_numbers=verdicts.cause_numbers(causes),
         comparison=comparison(results, cells),
         severity_charts=charts.severity_charts(config, cells),
         rejections=_rejections(results),
         views=cell_views(results, cells),
-        measures=grids.measure_grids(cells),
+        measures=measure_grids(cells),
         gallery=embedded,
         left_out=[drawing.name for drawing in gallery if drawing not in embedded],
         downloads=[
@@ -80,7 +81,9 @@ def report_page(
         ],
         table_width=_table_width(config),
         origin=origin,
-        resolved=json.dumps(origin["config"], indent=2, ensure_ascii=False),
+        resolved=yaml.safe_dump(
+            as_in_the_file, sort_keys=False, allow_unicode=True, default_flow_style=None
+        ),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
@@ -98,6 +101,7 @@ def _environment() -> jinja2.Environment:
     )
     modules = (charts, grids, mistakes, rejection, severity, verdicts, wording)
     environment.globals.update({module.__name__.rpartition(".")[2]: module for module in modules})
+    environment.globals["longest_unbroken"] = _LONGEST_UNBROKEN
     environment.filters["data_address"] = data_address
     return environment
 
@@ -134,8 +138,15 @@ def _that_fit(gallery: Sequence[Drawing]) -> list[Drawing]:
     return kept
 
 
+def _lowest(means: Sequence[summary.Mean]) -> float:
+    """The accuracy that has the heat map's strongest colour."""
+    accuracies = [m.value for m in means if m.value is not None and m.group != summary.MCE]
+    return min([90, *accuracies]) // 10 * 10
+
+
 def _table_width(config: Config) -> float:
     """The ems that a table needs. With fewer, each row becomes a block, and none is cut off."""
-    longest_words = (max(map(len, column.label.split() or [""])) for column in config.columns)
-    narrowest = 6.5 if config.published.accuracy else 5
-    return round(9 + sum(max(narrowest, 1 + 0.6 * min(n, 12)) for n in longest_words))
+    figures = 6 if config.published.accuracy else 5
+    labels = (len(column.label) for column in config.columns)
+    widths = (_WRAPPED_WIDTH if n > _LONGEST_UNBROKEN else 1 + 0.7 * n for n in labels)
+    return round(_ROW_LABEL_WIDTH + sum(max(figures, width) for width in widths))

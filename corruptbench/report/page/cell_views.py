@@ -12,8 +12,9 @@ from corruptbench.report.page.pictures import Album
 from corruptbench.report.rejection import Ranking, ranking
 from corruptbench.report.results import Results
 
-# The examples of all cells share this many bytes, which keeps a suite's page under 5 MB.
-_BYTES, _MARKUP_BYTES = 2_200_000, 330
+# All cells share this many bytes, which keeps a suite's page under 5 MB.
+_BYTES = 3_600_000
+_CELL_MARKUP, _EXAMPLE_MARKUP = 3500, 400
 _MOST_EXAMPLES, _FEWEST_WITHOUT_LOSS = 6, 3
 
 
@@ -44,7 +45,7 @@ def cell_views(results: Results, cells: Cells) -> CellViews | None:
     first = max(answered, key=lambda name: cells[name].accuracy or 0)
     shape = results.data.test.shape
     for lossless in True, False:
-        count = _examples_that_fit(results, row, Album.for_images(shape, lossless))
+        count = _examples_that_fit(results, Album.for_images(shape, lossless))
         if count >= _FEWEST_WITHOUT_LOSS:
             break
     album, views = Album.for_images(shape, lossless), {}
@@ -53,19 +54,19 @@ def cell_views(results: Results, cells: Cells) -> CellViews | None:
     return CellViews(views, first, album)
 
 
-def _examples_that_fit(results: Results, row: str, trial: Album) -> int:
-    """How many samples, and as many mistakes, a cell can have. `row` gives a picture's size."""
-    images = results.rows[row]
-    for image in *images.damaged(images.shown).images, *images.clean.take(images.shown).read():
-        trial.add_image(image)
+def _examples_that_fit(results: Results, trial: Album) -> int:
+    """How many samples, and as many mistakes, each cell can have."""
+    for row in results.illustrated_rows():
+        images = results.rows[row.label]
+        trial.add_image(images.damaged(images.shown[:1]).images[0])
+        trial.add_image(images.clean.take(images.shown[:1]).read()[0])
     picture = np.mean([len(address) for address in trial.numbers])
     cells = len(results.predictions)
     restoring = sum(results.runs(*name)[0].restores for name in results.predictions)
     # A sample is shared by its row. A mistake is a clean and a damaged picture of its own.
-    pictures = len(results.rows) + 3 * restoring + 2 * cells
-    return int(
-        np.clip(_BYTES // (pictures * picture + 2 * cells * _MARKUP_BYTES), 1, _MOST_EXAMPLES)
-    )
+    pictures = len(results.rows) + 2 * restoring + 2 * cells
+    each = pictures * picture + 2 * cells * _EXAMPLE_MARKUP
+    return int(np.clip((_BYTES - cells * _CELL_MARKUP) // each, 1, _MOST_EXAMPLES))
 
 
 def _views_of_row(
@@ -77,10 +78,11 @@ def _views_of_row(
     worst = {column: worst_mistakes(results, row, column, count) for column in columns}
     wanted = sorted({*samples, *(m.image for mistakes in worst.values() for m in mistakes)})
     damaged, clean = images.damaged(np.array(wanted)), images.clean.take(np.array(wanted)).read()
-    pairs = {
-        image: {"test image": album.add_image(before), "as seen": album.add_image(after)}
-        for image, before, after in zip(wanted, clean, damaged.images, strict=True)
-    }
+    pairs = {}
+    for image, before, after in zip(wanted, clean, damaged.images, strict=True):
+        pairs[image] = {"test image": album.add_image(before)}
+        if not np.array_equal(before, after, equal_nan=True):
+            pairs[image]["damaged"] = album.add_image(after)
     true_masks = damaged.mask[np.searchsorted(wanted, samples)]
 
     def example(answer: Labelled, more: dict[str, int]) -> Example:
