@@ -37,7 +37,7 @@ def test_a_script_needs_no_main_guard_and_a_changed_object_is_run_again(tmp_path
         "def always(images):\n"
         "    return np.eye(10)[np.full(len(images), DIGIT)]\n"
         "without = dict.fromkeys(['GMM', 'SVM', 'PCA-SVM', 'VB', 'Robust'])\n"
-        "for DIGIT in 0, 1:\n"
+        "for DIGIT in 0, 3:\n"
         "    print(corruptbench.run('demo', {'mine': always, **without}, jobs=1).accuracy[0])\n"
     )
     printed = subprocess.check_output([sys.executable, "script.py"], cwd=tmp_path, text=True)
