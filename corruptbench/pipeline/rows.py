@@ -9,7 +9,7 @@ import numpy as np
 
 from corruptbench.corruptions.base import Corruption, Damaged
 from corruptbench.corruptions.drawing import Draw
-from corruptbench.datasets.base import Dataset
+from corruptbench.datasets.base import Dataset, pixels_key
 from corruptbench.datasets.stored import StoredImages
 from corruptbench.fingerprint import code_of, key_of
 from corruptbench.images import Array, Images, chunks
@@ -144,5 +144,5 @@ class RowOnDisk(BoundRow):
     @cached_property
     def _key(self) -> str:
         images, positions, masks = self.stored
-        content = images.digest, images.scale, positions, masks and masks.digest()
+        content = pixels_key(images), images.scale, positions, masks and masks.digest()
         return key_of(code_of(pieces.__name__), self.data.test_key, content)
