@@ -38,3 +38,12 @@ published:
     pixels 0.7: {SRC: 90.7}
     pixels 0.8: {SRC: 37.5}
     pixels 0.9: {SRC: 7.1}
+  gaps:
+    block 0.5:
+      SRC:
+        above: 12
+        cause: >-
+          Probably the occluder, since at half the area its content decides. On every fourth test
+          image SRC scores 74 under the whole picture, which we paste, 57 under its central quarter
+          and 80 with its histogram equalised. It is not the solver: a third of the tolerance
+          changes none of those labels under the whole picture.
