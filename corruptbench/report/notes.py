@@ -90,10 +90,10 @@ def _rows(results: Results) -> Iterator[str]:
         are_first = positions[-1] == len(positions) - 1
         return f"{'the first ' * int(are_first)}{len(positions):,} of the {total:,}"
 
-    stored = [row for row in config.rows if row.is_stored]
+    stored = [row for row in config.rows if row.is_stored and row.kinds]
     for held, rows in grouped(stored, lambda row: holding(row.label)).items():
         named = _which_rows(config, [row.label for row in rows])
-        yield f"Stored, {named}: the files hold {held} test images."
+        yield f"The stored files hold {held} test images, for {named}."
     if config.dataset.normalise:
         yield (
             f"Each image was normalised to its own {_NORMALISED_TO[config.dataset.normalise]} "

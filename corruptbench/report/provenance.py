@@ -86,7 +86,7 @@ def _argument(word: str) -> str:
 def _row(row: Row) -> dict[str, Any]:
     settings = _plain(row.source)
     if row.is_stored:
-        settings = {"kind": "stored", **settings}
+        settings = {"kind": "stored", **settings} if row.kinds else {"kind": "none"}
     if row.suite:
         settings["suite"] = row.suite
     return settings | ({"family": row.family} if row.names_family else {})

@@ -118,7 +118,7 @@ def test_roc_area_agrees_with_scikit_learn_on_tied_scores(seed):
 @given(seeds)
 def test_the_measures_of_confidence_on_tied_doubts(seed):
     rng = np.random.default_rng(seed)
-    doubt, right = rng.integers(0, 3, 5) / 4, np.array([True, False, *rng.random(3) < 0.5])
+    doubt, right = rng.integers(0, 3, 5) / 4, np.array([True, False, *(rng.random(3) < 0.5)])
     assert statistics.confidence_auc(doubt, right) == pytest.approx(roc_auc_score(~right, doubt))
     assert np.isnan(statistics.confidence_auc(doubt, right | True))
     orders = [list(o) for o in permutations(range(5)) if (np.diff(doubt[list(o)]) >= 0).all()]

@@ -1,11 +1,13 @@
 """Means over rows, and what is said in words."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from corruptbench.config.load import load_config
 from corruptbench.corruptions.suites import SUITES
 from corruptbench.report.cells import measure
 from corruptbench.report.findings import findings
@@ -145,3 +147,19 @@ def test_the_notes_say_how_the_table_was_made(invent):
         "B: EM stopped early.",
     ]
     assert describe_sample(results) == "20 test images."
+
+
+def test_a_folder_with_part_of_a_suite_says_what_it_holds(cli):
+    data = load_config("demo").dataset.open(None)
+    Path("C").mkdir()
+    np.save("C/fog.npy", np.tile(data.test.take(slice(30)).pixels.read(), (5, 1, 1, 1)))
+    np.save("C/labels.npy", np.tile(data.test.labels[:30], 5))
+    suite = "{kind: cifar10-c, path: C}"
+    Path("part.yaml").write_text(f"dataset: digits\nsuite: {suite}\nmethods: {{NB: naive-bayes}}")
+    cli("run", Path("part.yaml").resolve(), "--jobs", 1, "--quiet")
+    markdown = Path("results/part/table.md").read_text("utf-8")
+    assert "files hold the first 30 of the 599 test images, for all 5 damaged rows." in markdown
+    assert r"The suite's folder lacks gaussian\_noise, shot\_noise, " in markdown
+    assert "| mean of 1 of the 15 |" in markdown and "Regenerated" not in markdown
+    assert set(pd.read_csv("results/part/cells.csv")["n"]) == {30}
+    assert '"/' not in Path("results/part/provenance.json").read_text("utf-8")
