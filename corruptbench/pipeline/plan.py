@@ -1,5 +1,6 @@
 """Every cache entry that a config needs, by key. Labels, titles and order enter no key."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -17,6 +18,8 @@ from corruptbench.pipeline import training, work
 from corruptbench.pipeline.rows import BoundRow, GeneratedRow, RowOnDisk
 from corruptbench.pipeline.training import Recipe
 from corruptbench.store.cache import Entry
+
+_MOST_VALUES_IN_EXTRA_COPIES = 250_000_000
 
 
 class ModelPlan(NamedTuple):
@@ -112,7 +115,7 @@ class Plan:
 
     def _model(self, kind: ColumnKind, augment: tuple[Corruption, ...], seed: int) -> ModelPlan:
         domain = self._domain(kind)
-        recipe = Recipe(augment, domain.channels, seed)
+        recipe = Recipe(augment * self._rounds(kind, augment), domain.channels, seed)
         parts = {
             name: Entry(
                 "parts", key_of(code_of(training.__name__), self.data.train_key, recipe, part)
@@ -121,6 +124,14 @@ class Plan:
         }
         key = key_of(code_of(work.__name__), kind, parts, len(domain.classes), domain[1:])
         return ModelPlan(key, kind, domain, recipe, parts)
+
+    def _rounds(self, kind: ColumnKind, augment: tuple[Corruption, ...]) -> int:
+        """How often to draw `augment`: once, but for a part that wants more copies."""
+        if self.data.train is None or not any(corruption.random for corruption in augment):
+            return 1
+        wanted = min(getattr(part, "wanted_copies", 1) for part in kind.parts().values())
+        fitting = _MOST_VALUES_IN_EXTRA_COPIES // math.prod(self.data.train.pixels.shape)
+        return max(1, min(wanted, fitting) // len(augment))
 
     def _domain(self, kind: ColumnKind) -> Domain:
         domain = self.data.test.domain

@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import cache as memoised
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ from corruptbench.config.sources import bundled_configs
 from corruptbench.datasets import DATASETS
 from corruptbench.downloads import Downloader, RemoteFile
 from corruptbench.errors import InputError
+from corruptbench.extras import require_extra
 from corruptbench.pipeline.local import LocalExecutor, usable_cores
 from corruptbench.pipeline.outputs import Outputs
 from corruptbench.pipeline.plan import Plan
@@ -69,8 +69,7 @@ def _remote_files(config: Config) -> tuple[RemoteFile, ...]:
 def _executor(request: Request) -> Executor:
     if request.scheduler is None:
         return LocalExecutor(request.jobs or usable_cores())
-    if find_spec("distributed") is None:
-        raise InputError("--scheduler needs Dask: install corruptbench with its [dask] extra")
+    require_extra("dask", "distributed")
     from corruptbench.pipeline.cluster import ClusterExecutor
 
     return ClusterExecutor(request.scheduler)

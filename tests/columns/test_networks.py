@@ -9,7 +9,6 @@ import pytest
 
 from corruptbench.columns.base import NO_CLASS, Chunk
 from corruptbench.columns.class_order import misordered
-from corruptbench.columns.networks import base
 from corruptbench.columns.networks.class_names import ClassNames
 from corruptbench.columns.networks.export_archive import refuse_code
 from corruptbench.columns.networks.onnx_file import Onnx
@@ -102,7 +101,7 @@ def test_bad_settings_are_refused_before_any_work(table, linear, column, message
 
 
 def test_a_missing_extra_is_named_with_its_install_command(table, monkeypatch):
-    monkeypatch.setattr(base, "find_spec", lambda module: None)
+    monkeypatch.setattr("corruptbench.extras.find_spec", lambda module: None)
     assert "pip install '.[onnx]'" in table(["Net: {kind: onnx, path: n}"], code=2).stderr
 
 

@@ -12,6 +12,7 @@ from corruptbench.datasets.base import image_set
 from corruptbench.datasets.limiting import first_images
 from corruptbench.errors import InputError
 from corruptbench.images import PixelScale
+from corruptbench.pipeline.plan import Plan
 from corruptbench.pipeline.request import Request
 from corruptbench.pipeline.session import open_stages
 
@@ -160,3 +161,11 @@ def test_much_disk_is_announced_before_it_is_taken(cli, config, monkeypatch):
     monkeypatch.setattr("corruptbench.pipeline.disk._WORTH_SAYING", 300_000)
     assert "the damaged images will take about" in cli("corrupt", config).stderr
     assert "will take" not in cli("corrupt", config).stderr
+
+
+def test_only_the_network_gets_its_damage_drawn_again(load):
+    pytest.importorskip("torch")
+    told = "methods.{0}={{kind: {0}, augment: [impulse, blur, shift]}}"
+    config = load("corruptions: {clean: none}", told.format("svm"), told.format("cnn"))
+    plan = Plan(config, config.dataset.open(None), None)
+    assert [len(plan.models(column)[0].recipe.augment) for column in config.columns] == [0, 3, 15]

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -144,14 +143,6 @@ def _probabilities(outputs: Array) -> Array:
 def _images_are(domain: Domain) -> str:
     kind = "grey (`colour: true` keeps a file's colour)" if domain.channels == 1 else "RGB"
     return "the images are {}×{} ".format(*domain.shape) + kind
-
-
-def require_extra(extra: str, *modules: str) -> None:
-    if missing := [module for module in modules if find_spec(module) is None]:
-        raise InputError(
-            f"{missing[0]} is not installed; it comes with corruptbench[{extra}]: in a clone, run "
-            f"pip install '.[{extra}]'"
-        )
 
 
 def read_bytes(path: Path) -> bytes:

@@ -14,12 +14,12 @@ from corruptbench.columns.networks.base import (
     Network,
     NetworkSettings,
     read_bytes,
-    require_extra,
 )
 from corruptbench.columns.networks.class_names import ClassNames
 from corruptbench.columns.networks.torch_module import forward_of
 from corruptbench.downloads import Fetch
 from corruptbench.errors import InputError
+from corruptbench.extras import require_extra
 from corruptbench.images import Array, Domain, squeezed
 
 # In order of preference. transformers reads the second with `weights_only`.

@@ -4,9 +4,10 @@ import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from corruptbench.columns.networks.base import Forward, Network, NormalisingSettings, require_extra
+from corruptbench.columns.networks.base import Forward, Network, NormalisingSettings
 from corruptbench.downloads import Fetch
 from corruptbench.errors import InputError
+from corruptbench.extras import require_extra
 from corruptbench.images import Domain
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
-from corruptbench.columns.networks.base import Forward, Network, NetworkSettings, require_extra
+from corruptbench.columns.networks.base import Forward, Network, NetworkSettings
 from corruptbench.columns.networks.class_names import ClassNames
 from corruptbench.columns.networks.torch_module import chosen_device
 from corruptbench.downloads import Fetch, RemoteFile, file_digest
+from corruptbench.extras import require_extra
 from corruptbench.images import Array, Domain
 
 _CHECKPOINT = RemoteFile(

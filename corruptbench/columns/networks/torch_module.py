@@ -14,11 +14,11 @@ from corruptbench.columns.networks.base import (
     NormalisingSettings,
     Weights,
     read_bytes,
-    require_extra,
 )
 from corruptbench.columns.networks.export_archive import refuse_code
 from corruptbench.downloads import Fetch
 from corruptbench.errors import InputError
+from corruptbench.extras import require_extra
 from corruptbench.images import Array, Domain
 from corruptbench.plugin import Plugin
 from corruptbench.settings import SettingError

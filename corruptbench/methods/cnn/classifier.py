@@ -1,12 +1,12 @@
 """The modern rival: a small convolutional network, trained with ordinary augmentation."""
 
 from dataclasses import dataclass
-from importlib.util import find_spec
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 from corruptbench.errors import InputError
+from corruptbench.extras import require_extra
 from corruptbench.images import Array
 from corruptbench.methods.base import ImageClassifier, Inference
 from corruptbench.methods.cnn.sampling import Versions
@@ -32,6 +32,8 @@ class NetworkPart:
     flip: bool
 
     stream_name = "cnn"
+    # An epoch shows one version of each image, so fresh damage costs memory but no training.
+    wanted_copies = 16
 
     def fit(self, train: TrainingSet, rng: np.random.Generator) -> Trained:
         from corruptbench.methods.cnn.training import train_network
@@ -59,11 +61,7 @@ class CNNClassifier(ImageClassifier):
     takes_colour: ClassVar[bool] = True
 
     def parts(self) -> dict[str, Part]:
-        if find_spec("torch") is None:
-            raise InputError(
-                "torch is not installed; it comes with corruptbench[torch]: in a clone, run "
-                "pip install '.[torch]'"
-            )
+        require_extra("torch", "torch")
         return {"network": NetworkPart(self.epochs, self.width, self.flip)}
 
     def anticipates(self) -> frozenset[str]:
