@@ -65,7 +65,7 @@ def against_the_plain_loop(case: Case, rate: float) -> dict[str, str]:
 
 
 def against_pca_svm(case: Case) -> list[list[str]]:
-    train, images = case.data.train, flatten(case.damaged)
+    train, images = case.train, flatten(case.damaged)
     ours = case.models["PCA-SVM"].parts_["svm"]
     pca = PCA(30).fit(train.flat)
     svm = SVC(C=ours.penalty, gamma=ours.gamma).fit(train.flat, train.labels)

@@ -47,7 +47,7 @@ def measure(kind: str, images: Array, labels: Array) -> list[str]:
 def main() -> None:
     digits = plan_for(load_config("mnist"), Cache.default(), progress=False).data.train
     digits = digits.take(slice(TRAINING + TESTING))
-    images = zoom(digits.images, (1, SIDE / 28, SIDE / 28), order=1)
+    images = zoom(digits.read()[..., 0], (1, SIDE / 28, SIDE / 28), order=1)
     with ProcessPoolExecutor(2, max_tasks_per_child=1) as pool:
         jobs = [pool.submit(measure, kind, images, digits.labels) for kind in METHODS]
         rows = [job.result() for job in jobs]

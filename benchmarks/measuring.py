@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from corruptbench.datasets.base import Dataset
 from corruptbench.images import Array, grey
+from corruptbench.methods.training_set import TrainingSet
 from corruptbench.pipeline.request import Request
 from corruptbench.pipeline.session import open_stages
 from corruptbench.report.grids import Grid
@@ -14,6 +15,7 @@ from corruptbench.report.tables import markdown_grid
 
 class Case(NamedTuple):
     data: Dataset
+    train: TrainingSet
     damaged: Array  # on the data set's own scale, as a user's images would be
     models: dict[str, Any]
 
@@ -30,7 +32,9 @@ def load_case(config: str, row: str, *columns: str) -> Case:
         for column in plan.config.columns:
             (model,) = plan.models(column)
             models[column.label] = column.method.assemble(model.domain, stages.parts(model))
-    return Case(plan.data, plan.data.scale.denormalise(damaged), models)
+    images = plan.data.train
+    train = TrainingSet(grey(images.read()), images.labels, images.classes, images.groups)
+    return Case(plan.data, train, plan.data.scale.denormalise(damaged), models)
 
 
 def seconds(work: Callable[[], object], rounds: int = 3) -> float:

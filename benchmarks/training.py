@@ -52,7 +52,7 @@ def plain_pre_images(space: KernelEigenspace, images: Array) -> None:
 
 def main() -> None:
     case = load_case("usps", "T=0.4", "GMM", "KPCA-SVM")
-    train, images = case.data.train, flatten(case.damaged)[:256]
+    train, images = case.train, flatten(case.damaged)[:256]
     (local,) = case.models["GMM"].parts_["prior"].spaces
     (space,) = case.models["KPCA-SVM"].parts_["kpca"].spaces
     points = local.space.project(train.flat)
