@@ -25,9 +25,7 @@ def findings(config: Config, cells: Cells) -> list[str]:
         paragraphs = [_leader(ranked, rows), *elsewhere, *paragraphs]
     sentences = [" ".join(paragraph) for paragraph in paragraphs]
     if failed := sum(cell.verdict == FAILED for cell in cells.values()):
-        sentences.append(
-            f"{counted(failed, 'cell')} failed, and a method with a failed cell has no mean."
-        )
+        sentences.append(f"{counted(failed, 'cell')} failed; the notes say why.")
     return [text for text in sentences if text]
 
 
@@ -42,7 +40,8 @@ def _leader(ranked: list[Mean], rows: list[Row]) -> Iterator[str]:
     second = ranked[1]
     margin = round(best.value or 0, 1) - round(second.value or 0, 1)
     if margin < 0.05:
-        yield f"{_named(best)} and {_named(second)} are level first: {best.value:.1f}% {where}."
+        level = [_named(mean) for mean in ranked if f"{mean.value:.1f}" == f"{best.value:.1f}"]
+        yield f"{listed(level)} share the highest accuracy: {best.value:.1f}% {where}."
     else:
         yield (
             f"{_named(best)} has the highest accuracy: {best.value:.1f}% {where}, {margin:.1f} "
