@@ -52,7 +52,8 @@ class Covariance(NamedTuple):
         if not len(self.factor):
             return Precision(1 / self.diagonal, self.factor, log_determinant)
         if len(self.factor) > len(self.diagonal):  # d rows can say as much, and are quicker to use
-            return self._replace(factor=np.linalg.qr(self.factor, mode="r")).inverse()
+            triangle = np.asarray(np.linalg.qr(self.factor, mode="r"))
+            return Covariance(self.diagonal, triangle).inverse()
         scaled = self.factor / np.sqrt(self.diagonal)
         lower = np.linalg.cholesky(np.eye(len(scaled)) + scaled @ scaled.T)
         factor = solve_triangular(lower, self.factor / self.diagonal, lower=True)
