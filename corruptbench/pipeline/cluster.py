@@ -2,12 +2,15 @@
 
 import logging
 import multiprocessing
+import sys
 import threading
 import time
 import uuid
 from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import suppress
+from functools import cache
+from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 import dask
@@ -103,7 +106,7 @@ class _Sealed:
 class _Call:
     def __init__(self, task: Task) -> None:
         self._function, self._arguments = task.function, task.arguments
-        self._installation = installation()
+        self._installation, self._runtimes = installation(), _runtimes()
 
     def __call__(self, shared: Any) -> Any:
         # A result is cached under the driver's code and versions, so it must come from the same.
@@ -111,4 +114,18 @@ class _Call:
             return Failure(f"the worker has {installation()}, the driver {self._installation}")
         # Dask's workers are daemonic, which would forbid a plug-in to start processes.
         multiprocessing.current_process().daemon = False
-        return perform(self._function, shared, self._arguments)
+        result = perform(self._function, shared, self._arguments)
+        for name, here in _runtimes().items():
+            if name in sys.modules and self._runtimes.get(name, here) != here:
+                return Failure(f"the worker has {name} {here}, the driver {self._runtimes[name]}")
+        return result
+
+
+@cache
+def _runtimes() -> dict[str, str]:
+    """The networks' libraries, which count once used. A GPU's build of a version is as good."""
+    found = {}
+    for name in ("torch", "transformers", "onnxruntime", "onnxruntime-gpu"):
+        with suppress(PackageNotFoundError):
+            found[name.removesuffix("-gpu")] = version(name).partition("+")[0]
+    return found

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from sklearn.datasets import load_digits
 
 from corruptbench.columns.base import NO_CLASS, Chunk
 from corruptbench.columns.class_order import misordered
@@ -193,3 +194,24 @@ def test_an_export_that_would_run_code_is_refused(linear, tmp_path):
     with pytest.raises(InputError, match="A checkpoint holds weights alone"):
         refuse_code(path, path.read_bytes())
     assert not touched.exists()
+
+
+def test_a_network_on_lazy_files_gives_the_local_table_on_dask(
+    cli, table, linear, home, monkeypatch
+):
+    distributed = pytest.importorskip("distributed")
+    linear.save_onnx("net.onnx")
+    digits = load_digits()
+    np.save("images.npy", digits.images[:600] / 16)
+    np.save("labels.npy", digits.target[:600])
+    np.save("dim.npy", digits.images[:550] / 20)
+    table(
+        ["Net: {kind: onnx, path: net.onnx}"],
+        "dataset: {kind: files, test: images.npy}\n"
+        "corruptions: {drawn: mnist-c/shot_noise, stored: {kind: stored, path: dim.npy}}",
+    )
+    monkeypatch.setenv("CORRUPTBENCH_HOME", str(home / "second"))
+    options = {"n_workers": 1, "threads_per_worker": 2, "host": "127.0.0.1"}
+    with distributed.LocalCluster(**options, dashboard_address="127.0.0.1:0") as cluster:
+        cli("run", "t.yaml", "--scheduler", cluster.scheduler_address, "--out", "remote")
+    assert Path("remote/table.csv").read_text() == Path("out/table.csv").read_text()

@@ -91,3 +91,13 @@ def test_an_unreachable_scheduler_is_a_clear_error(cli, config, monkeypatch):
         address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
         message = cli("run", config, "--scheduler", address, code=2).stderr
     assert f"no Dask scheduler answers at {address}" in message
+
+
+def test_a_worker_with_another_runtime_gives_no_result():
+    pytest.importorskip("onnxruntime")
+    from corruptbench.pipeline.cluster import _Call
+
+    call = _Call(Task(None, abs, -2, ()))
+    assert call(-2) == 2
+    call._runtimes = {"onnxruntime": "0.1"}
+    assert "the driver 0.1" in call(-2).cause
