@@ -110,7 +110,7 @@ def mean_of(cells: Cells, rows: Sequence[Row], column: str, group: str, name: st
 
 def against_baseline(config: Config, cells: Cells) -> list[Mean]:
     """A series on which the baseline makes no error is left out."""
-    if config.baseline not in (column.label for column in config.columns):
+    if config.baseline not in [column.label for column in config.columns]:
         return []
     series = [rows for rows in by_series(config).values() if not is_tuning(rows[0])]
     reference = [(rows, _error(cells, rows, str(config.baseline))) for rows in series]

@@ -73,7 +73,7 @@ def finish(figure: Figure, name: str, caption: str) -> Drawing:
     image = Image.frombuffer("RGBA", canvas.get_width_height(), bytes(canvas.buffer_rgba()))
     signature, stream = PngImagePlugin.PngInfo(), io.BytesIO()
     signature.add_text("Software", _signature(name))
-    image.convert("RGB").save(stream, "png", pnginfo=signature)
+    image.convert("RGB").save(stream, "png", pnginfo=signature, compress_level=4)
     return Drawing(name, caption, stream.getvalue(), image.size)
 
 

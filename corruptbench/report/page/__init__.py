@@ -94,6 +94,7 @@ def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         autoescape=True,
         undefined=jinja2.StrictUndefined,
+        optimized=False,  # which costs more than it saves, for one page
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,

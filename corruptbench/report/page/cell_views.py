@@ -48,7 +48,8 @@ def cell_views(results: Results, cells: Cells) -> CellViews | None:
         count = _examples_that_fit(results, Album.for_images(shape, lossless))
         if count >= _FEWEST_WITHOUT_LOSS:
             break
-    album, views = Album.for_images(shape, lossless), {}
+    album = Album.for_images(shape, lossless)
+    views: dict[tuple[str, str], CellView] = {}
     for label in dict.fromkeys(row for row, _ in results.predictions):
         views |= _views_of_row(results, label, count, album)
     return CellViews(views, first, album)

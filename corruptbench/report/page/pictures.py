@@ -5,12 +5,13 @@ import io
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
+from PIL import Image, WebPImagePlugin
 
 from corruptbench.images import Array
 from corruptbench.report.figures.tiles import image_tile, mask_tile, tile_size
 
 _LONGEST_SIDE = 112
+_WEBP = WebPImagePlugin.WebPImageFile.format  # or Pillow would load all its formats to find it
 
 
 def data_address(content: bytes, kind: str = "image/png") -> str:
@@ -39,6 +40,7 @@ class Album(NamedTuple):
         stream = io.BytesIO()
         # Without loss, `quality` is only the effort.
         settings = {"lossless": True, "quality": 0} if self.lossless else {"quality": 80}
-        Image.fromarray(np.ascontiguousarray(tile)).save(stream, "webp", method=1, **settings)
+        image = Image.fromarray(np.ascontiguousarray(tile))
+        image.save(stream, _WEBP, method=1, **settings)
         address = data_address(stream.getvalue(), "image/webp")
         return self.numbers.setdefault(address, len(self.numbers))
