@@ -12,31 +12,31 @@ from corruptbench.settings import NonNegative, SettingError, validate
 Percent = Annotated[float, Ge(0), Le(100)]
 Points = Annotated[float, Gt(0), Le(100)]
 
-UNSTATED_BOUND = 10.0  # points either way, for a gap that is only a sentence
-
 
 @dataclass(frozen=True)
 class Gap:
-    """Why our figure lies at most so many points `below`, or `above`, the published one."""
+    """Why our figure lies at most so many points `below`, or `above`, the published one.
+
+    A gap that is only a sentence has neither, so only the expected figures hold its cell.
+    """
 
     cause: str
     below: Points | None = None
     above: Points | None = None
 
+    @property
+    def is_bounded(self) -> bool:
+        return self.below is not None or self.above is not None
+
     def covers(self, difference: float) -> bool:
         """`difference` is our figure less the published one."""
         if self.below is not None:
             return -self.below <= difference <= 0
-        if self.above is not None:
-            return 0 < difference <= self.above
-        return abs(difference) <= UNSTATED_BOUND
+        return self.above is None or 0 < difference <= self.above
 
     def extent(self) -> str:
-        if self.below is not None:
-            return f"at most {self.below:g} points below"
-        if self.above is not None:
-            return f"at most {self.above:g} points above"
-        return f"at most {UNSTATED_BOUND:g} points, since it states no `below` or `above`"
+        """Of a bounded gap."""
+        return f"at most {self.below or self.above:g} points {'below' if self.below else 'above'}"
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,10 @@ class Published:
 
     def gap(self, row: str, column: str) -> Gap | None:
         return self.gaps.get(row, {}).get(column)
+
+    def unbounded_gaps(self) -> list[tuple[str, str]]:
+        """By row and column."""
+        return [(r, c) for r, gaps in self.gaps.items() for c in gaps if not gaps[c].is_bounded]
 
 
 def build_published(

@@ -61,8 +61,7 @@ def _against_published(cell: Cell, published: Published, strict: bool) -> str | 
         return None
     if covering_gap(cell, published):
         return "a declared gap, but the check is strict" if strict else None
-    gap = published.gap(cell.corruption, cell.method)
-    if gap and (cell.verdict == BELOW or gap.below or gap.above):
+    if gap := published.gap(cell.corruption, cell.method):
         return f"its declared gap is {gap.extent()}"
     return "not a declared gap" if cell.verdict == BELOW else None
 

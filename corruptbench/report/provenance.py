@@ -113,7 +113,7 @@ def _plain(value: Any) -> Any:
         return {"kind": plugin.target, **_plain(plugin.settings), "code": plugin.digest[:12]}
     if isinstance(value, Gap):
         stated = {key: item for key, item in vars(value).items() if item is not None}
-        return stated if len(stated) > 1 else value.cause
+        return stated if value.is_bounded else value.cause
     if dataclasses.is_dataclass(value):
         # A field that `repr` leaves out holds a file's content, or a live object.
         shown = {f.name: getattr(value, f.name) for f in dataclasses.fields(value) if f.repr}

@@ -118,10 +118,7 @@ def test_a_config_of_every_kind_and_key_gives_the_same_cells_and_files():
     cells, files = observe.report("everything.yaml")
     assert_same_cells(cells, "everything")
     assert set(files) >= set(FACTS["report"])
-    # A gap that is only a reason still excuses a miss, though no longer one of any size.
-    nearer = "--set", "published.accuracy.no.Ridge=77", "--set", "published.tolerance=3"
-    printed = command("check", "everything.yaml", "--against", "out/cells.csv", *nearer)
-    assert "1 below" in printed and "check passed" in printed
+    assert "check passed" in command("check", "everything.yaml", "--against", "out/cells.csv")
 
 
 def test_a_released_cache_is_listed_worked_in_and_pruned(home):

@@ -3,6 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from corruptbench.config.load import load_config
+from corruptbench.config.sources import bundled_configs
+
 CONFIG = """
 dataset: digits
 corruptions: {clean: none, "=noisy": {kind: impulse, rate: 0.3}}
@@ -82,13 +85,23 @@ def test_a_gap_excuses_only_its_side_and_its_bound(check):
         (5, "{above: 20, cause: why}", "at most 20 points above"),
         (-5, "{below: 20, cause: why}", "at most 20 points below"),
         (-6, "{above: 5, cause: why}", "at most 5 points above"),
-        (10.01, "only a sentence", "at most 10 points, since it states no"),
-        (10, "only a sentence", None),
-        (-11, "only a sentence", None),  # being above never needed an excuse
     ]:
         declare(points, gap)
-        printed = check(code=int(bool(fault))).stdout
-        assert not fault or f"(its declared gap is {fault}" in printed
+        assert f"(its declared gap is {fault})" in check(code=1).stdout
+
+
+def test_a_gap_with_no_bound_warns_and_is_held_by_the_expected_figure(check):
+    declare(29, "only a sentence")
+    done = check()
+    assert "small.yaml:7: the gap of NB on =noisy has no bound" in done.stderr
+    assert "NB on =noisy: only a sentence (no bound stated)" in done.stdout
+    shift_expected(2)
+    check(code=1)
+
+
+@pytest.mark.parametrize("name", bundled_configs())
+def test_the_bundled_gaps_are_bounded(name):
+    assert load_config(name).published.unbounded_gaps() == []
 
 
 @pytest.mark.parametrize(
