@@ -2,7 +2,8 @@
 
     python -m benchmarks.corruptions SAMPLES [--imagecorruptions PYTHON] [--albumentations PYTHON]
 
-Each PYTHON is the interpreter of an environment that has that library; see docs/corruptions.md.
+Each PYTHON is the interpreter of an environment that has that library; see
+docs/public-corruptions.md.
 """
 
 import argparse
