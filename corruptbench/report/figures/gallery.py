@@ -30,7 +30,7 @@ def samples(results: Results) -> Iterator[Drawing]:
         images = results.rows[row.label]
         members = [np.flatnonzero(images.clean.labels == label)[:depth] for label in classes]
         wanted = np.concatenate(members)
-        damaged = images.damaged(wanted).images if len(wanted) else np.empty(0)
+        damaged: list[Array] = list(images.damaged(wanted).images) if len(wanted) else []
         tiles = {i: image_tile(image, size) for i, image in zip(wanted, damaged, strict=True)}
         return [
             [tiles[m[line]] if line < len(m) else None for m in members] for line in range(depth)
