@@ -38,6 +38,8 @@ class Plugin:
         module, _, name = target.partition(":")
         if not all(step.isidentifier() for step in [*module.split("."), name]):
             raise SettingError(("kind",), f"{target!r} is not of the form module:Class")
+        if module.endswith(".py") and (folder / module).is_file():
+            raise SettingError(("kind",), f"name the module without .py: {module[:-3]}:{name}")
         files = _gather(folder, module, depends)
         is_local = bool(_local_files(folder, module))
         if not is_local and importlib.util.find_spec(module.partition(".")[0]) is None:
@@ -80,7 +82,7 @@ def _inspect(module_name: str, name: str, settings: dict[str, Any]) -> dict[str,
         return {}  # the plug-in's own fault: it fails its cells, and the other cells go on
     if not hasattr(module, name):
         found = [key for key, value in vars(module).items() if callable(value)]
-        raise SettingError(("kind",), unknown("class", name, found))
+        raise SettingError(("kind",), unknown("class or function", name, found))
     target = getattr(module, name)
     if not callable(target):
         raise SettingError(("kind",), f"{module_name}:{name} is not a class or a function")

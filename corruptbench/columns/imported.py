@@ -46,6 +46,8 @@ class Imported(ColumnKind):
         known = {name: label for label, name in enumerate(classes)}
         # An export puts a quote before a formula, and a float column writes 3 as 3.0.
         spellings = {s: label for name, label in known.items() for s in (f"'{name}", f"{name}.0")}
+        if not any(name.lstrip("+-").isdecimal() for name in classes):  # then numbers are indices
+            spellings |= {s: label for label in known.values() for s in (f"{label}", f"{label}.0")}
         labels = texts.map(spellings | known)
         if labels.isna().any():
             line = labels.isna().idxmax()
@@ -96,7 +98,10 @@ class _Table(ColumnKind):
             )
         for fault, cause in (
             (indices.duplicated(), "is given twice"),
-            (~indices.isin(positions), f"is none of its {len(positions):,} test images"),
+            (
+                ~indices.isin(positions),
+                f"is none of its {len(positions):,} test images; is `test_limit` the export's?",
+            ),
         ):
             if fault.any():
                 line = fault.idxmax()

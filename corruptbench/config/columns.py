@@ -1,5 +1,6 @@
 """An entry of `methods` as a column."""
 
+import logging
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,6 +17,8 @@ from corruptbench.plugin import Plugin
 from corruptbench.settings import SettingError
 
 SAME_CORRUPTION, OTHER_FAMILIES = "same-corruption", "other-families"
+
+log = logging.getLogger(__name__)
 
 
 def build_column(label: str, spec: Any, rows: Sequence[Row]) -> Column:
@@ -53,11 +56,17 @@ def _model_function(target: Any, depends: Any) -> Plugin:
     if not isinstance(target, Text):
         raise SettingError(("model",), "should be module:function")
     try:
-        return find_plugin(target, {"depends": depends})
+        plugin = find_plugin(target, {"depends": depends})
     except SettingError as error:
         raise SettingError(
             ("model",) if error.path == ("kind",) else error.path, error.cause
         ) from None
+    if depends is None:
+        advice = "list its weights under `depends`, or write `depends: []` if it reads none"
+        log.warning(
+            "%s: new weights would give %s's cached cells; %s", target.place, target, advice
+        )
+    return plugin
 
 
 def _companions(row: Row, rows: Sequence[Row], rule: str) -> tuple[Corruption, ...]:

@@ -82,7 +82,7 @@ def _released(suite: str, path: Path, wanted: list[Key]) -> tuple[StoredRow, dic
     if not (found := [held[key] for key in wanted if key in held]):
         has = a_few(dict.fromkeys(name for name, _ in held))
         raise SettingError(("path",), f"{path} has none of the rows asked for; it has {has}")
-    return held.get(("identity", None), Originals(found[0])), held
+    return held.get(("identity", None), Originals(tuple(found))), held
 
 
 def _generator(suite: str, name: str, severity: int | None) -> Any:

@@ -79,12 +79,15 @@ class Stored(StoredRow):
 
 @dataclass(frozen=True)
 class Originals(StoredRow):
-    """The test images of which another row holds the damaged versions."""
+    """The test images of which other rows hold the damaged versions."""
 
-    of: StoredRow
+    of: tuple[StoredRow, ...]
 
     def open(self, source: Source, data: Dataset) -> StoredImages:
-        positions = self.of.open(source, data).positions
+        positions = np.empty(0, dtype=int)
+        for row in self.of:
+            if len(positions) < len(data.test):
+                positions = np.union1d(positions, row.open(source, data).positions)
         return StoredImages(data.test.take(positions), positions)
 
 

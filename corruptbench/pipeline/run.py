@@ -46,6 +46,8 @@ def run(
     out : a folder to write the report to. Without it nothing is written but the cache.
     jobs, scheduler, quiet : as on the command line.
     """
+    if not isinstance(methods, Mapping | None):
+        raise InputError('methods: should map labels to columns, as in {"mine": model}')
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs: should be at least 1, not {jobs}")
     if isinstance(config, Mapping):

@@ -75,3 +75,12 @@ def test_a_file_as_people_save_it(tmp_path, text):
 def test_a_fault_is_named_with_its_line(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, text)
+
+
+def test_numbers_are_indices_only_where_no_class_is_a_number(tmp_path):
+    (tmp_path / "p.csv").write_text("corruption,index,label\nfog,0,1\nfog,1,cat\n")
+    pets = DOMAIN._replace(classes=np.array(["cat", "dog"]))
+    column = Imported(tmp_path / "p.csv")
+    assert column.prepare(pets, None).for_row("fog", 0, np.arange(2)).labels.tolist() == [1, 0]
+    with pytest.raises(InputError, match="unknown label '1'"):
+        column.prepare(pets._replace(classes=np.array(["cat", "7"])), None)

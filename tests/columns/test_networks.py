@@ -13,6 +13,7 @@ from corruptbench.columns.class_order import misordered
 from corruptbench.columns.networks.class_names import ClassNames
 from corruptbench.columns.networks.export_archive import refuse_code
 from corruptbench.columns.networks.onnx_file import Onnx
+from corruptbench.columns.networks.torch_module import Torch
 from corruptbench.errors import InputError
 from corruptbench.images import Domain, PixelScale
 
@@ -92,12 +93,15 @@ def test_each_fault_fails_its_own_column_and_is_named(table, linear):
         ("{kind: onnx, path: net.onnx, classes: [a, b]}", "the data set's class '0'"),
         ("{kind: onnx, path: net.onnx, augment: impulse}", "is not trained here"),
         ("{kind: onnx, path: net.onnx, device: tpu}", "should be auto, cpu"),
+        ("{kind: onnx, path: net.onnx, mean: 127.5}", "divide it and `std` by 255"),
+        ("{kind: torch, model: 'mine.py:build'}", "without .py"),
         ("{kind: torch}", "give either"),
         ("{kind: torch, model: 'absent:build'}", "model: absent is not installed"),
     ],
 )
 def test_bad_settings_are_refused_before_any_work(table, linear, column, message):
     linear.save_onnx("net.onnx")
+    Path("mine.py").touch()
     assert message in table([f"Net: {column}"], code=2).stderr
 
 
@@ -191,7 +195,7 @@ def test_an_export_that_would_run_code_is_refused(linear, tmp_path):
         with pytest.raises(InputError, match="could run code"):
             refuse_code(path, changed.getvalue())
     torch.save({"weights": Touch(touched)}, path)
-    with pytest.raises(InputError, match="A checkpoint holds weights alone"):
+    with pytest.raises(InputError, match="Load a checkpoint"):
         refuse_code(path, path.read_bytes())
     assert not touched.exists()
 
@@ -215,3 +219,17 @@ def test_a_network_on_lazy_files_gives_the_local_table_on_dask(
     with distributed.LocalCluster(**options, dashboard_address="127.0.0.1:0") as cluster:
         cli("run", "t.yaml", "--scheduler", cluster.scheduler_address, "--out", "remote")
     assert Path("remote/table.csv").read_text() == Path("out/table.csv").read_text()
+
+
+def test_an_export_in_training_mode_is_refused(linear, tmp_path):
+    torch = pytest.importorskip("torch")
+    program = torch.export.export(linear.module().train(), (torch.zeros(2, 1, 8, 8),))
+    torch.export.save(program, tmp_path / "net.pt2")
+    with pytest.raises(InputError, match="exported in training mode"):
+        Torch(path=tmp_path / "net.pt2").prepare(DIGITS, None).open(DIGITS, {})
+
+
+def test_a_function_without_depends_is_warned_that_new_weights_go_unseen(cli):
+    for depends, is_warned in ("", True), (", depends: []", False):
+        column = f"methods.Net={{kind: torch, model: 'builtins:object'{depends}}}"
+        assert ("`depends`" in cli("download", "demo", "--set", column).stderr) == is_warned

@@ -52,6 +52,12 @@ class NormalisingSettings(NetworkSettings):
     mean: float | tuple[float, ...] = 0.0
     std: Positive | tuple[Positive, ...] = 1.0
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if np.abs(self.mean).max() > 1:
+            cause = "is taken from pixels of 0 to 1, so divide it and `std` by 255"
+            raise SettingError(("mean",), cause)
+
     def network(self, weights: Weights, domain: Domain) -> "Network":
         mean, std = (tuple(np.ravel(values).tolist()) for values in (self.mean, self.std))
         for name, values in (("mean", mean), ("std", std)):
@@ -115,9 +121,13 @@ class _Running(Model):
             t not in (None, g) for t, g in zip(takes[1:], given, strict=True)
         ):
             stated = ", ".join("n" if size is None else str(size) for size in takes)
+            advice = "see the data set's `resize`, `crop` and `colour`"
+            if takes[-1] in (1, 3):
+                advice = "export it with its channels first"
             raise InputError(
                 f"the network takes ({stated}), but {_images_are(domain)}, given as "
-                "(n, {}, {}, {}); see the data set's `resize`, `crop` and `colour`".format(*given)
+                "(n, {}, {}, {}); ".format(*given)
+                + advice
             )
         try:
             return self._logits(
@@ -127,8 +137,9 @@ class _Running(Model):
             raise
         except Exception as error:
             raise InputError(
-                "the network fails on the input size (n, {}, {}, {}); ".format(*given)
-                + f"{_images_are(domain)}. {type(error).__name__}: {error}"
+                f"{type(error).__name__}: {error}. The network was given an array of the input "
+                "size (n, {}, {}, {}), since ".format(*given)
+                + _images_are(domain)
             ) from None
 
 

@@ -35,8 +35,8 @@ def refuse_code(path: Path, content: bytes) -> None:
                 _check_member(name, archive)
     except zipfile.BadZipFile:
         raise InputError(
-            f"{path}: not a whole file from `torch.export.save`. A checkpoint holds weights alone: "
-            "load it in a function, and name that as `model`"
+            f"{path}: not a whole file from `torch.export.save`. Load a checkpoint or TorchScript "
+            "in a function, and name that as `model`"
         ) from None
     except (ValueError, SyntaxError) as error:
         raise InputError(

@@ -77,6 +77,8 @@ class _Exported:
 
         refuse_code(self.path, self.content)
         program = torch.export.load(io.BytesIO(self.content))
+        if any(map(_is_training, program.graph.nodes)):
+            raise InputError(f"{self.path}: it was exported in training mode; call `.eval()` first")
         program = move_to_device_pass(program, chosen_device(device))
         # Its guards are Python text from the file.
         forward = forward_of(program.module(check_guards=False), device)
@@ -86,6 +88,14 @@ class _Exported:
             raise InputError(f"{self.path}: the network must take one input, not {len(inputs)}")
         shape = image.meta["val"].shape
         return forward._replace(takes=tuple(n if isinstance(n, int) else None for n in shape))
+
+
+def _is_training(node: Any) -> bool:
+    """Dropout and batch normalisation keep, as an argument, the mode that they were traced in."""
+    schema = getattr(node.target, "_schema", None)
+    names = [argument.name for argument in schema.arguments] if schema else []
+    given = dict(zip(names, node.args, strict=False)) | node.kwargs
+    return bool(given.get("train") or given.get("training"))
 
 
 def chosen_device(device: str) -> str:
