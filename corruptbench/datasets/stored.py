@@ -8,11 +8,11 @@ import numpy as np
 
 from corruptbench.datasets.base import Dataset, Source
 from corruptbench.datasets.files import Files
-from corruptbench.datasets.matching import UNMATCHED, originals
+from corruptbench.datasets.matching import UNMATCHED, originals, require_telling_names
 from corruptbench.datasets.normalising import normalised
 from corruptbench.datasets.stored_scale import scale_of_row
 from corruptbench.errors import InputError
-from corruptbench.formats import exported
+from corruptbench.formats import exported, folder
 from corruptbench.formats.base import Layout, Raw
 from corruptbench.formats.names import report_left_out
 from corruptbench.formats.npy import read_unlabelled
@@ -74,6 +74,9 @@ class Stored(StoredRow):
         layout = replace(layout, preprocessing=steps, expected_shape=size)
         if kind == "npy" and self.path.is_file():
             return preprocessed(read_unlabelled(self.path, layout), steps)
+        if self.path.is_dir() and (loose := folder.read_unlabelled(self.path, layout)):
+            require_telling_names(loose, data.whole_test)
+            return loose
         return read_set(self.path, kind, layout)
 
 

@@ -6,8 +6,11 @@ The classes lie at the top (`cat/1.png`), or in a folder for each set (`train/ca
 import logging
 from collections import Counter
 from collections.abc import Container
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
+
+import numpy as np
 
 from corruptbench.errors import InputError
 from corruptbench.formats.base import HoldsBothSplits, Layout, Raw
@@ -46,6 +49,15 @@ def read(path: Path, layout: Layout) -> Raw:
         if len(steps) > 1
     ]
     return from_pictures(path, listed, layout)
+
+
+def read_unlabelled(path: Path, layout: Layout) -> Raw | None:
+    """With empty labels; None unless all the images lie loose in the one folder."""
+    images = unwrapped(_images_among(tree_of(path)))
+    if not images or folders_in(images):
+        return None
+    listed = [Listed(file, label="none", id=name) for (name,), file in images.items()]
+    return replace(from_pictures(path, listed, layout), labels=np.full(len(listed), ""))
 
 
 def _images_among(files: Tree) -> Tree:

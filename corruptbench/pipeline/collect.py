@@ -2,15 +2,16 @@
 
 import logging
 import shlex
+from dataclasses import replace
 from functools import cache, partial
 
 from corruptbench.columns.base import Training
 from corruptbench.columns.class_order import misordered
 from corruptbench.columns.predictions import Predictions, join
-from corruptbench.config.schema import Column, Row
+from corruptbench.config.schema import Column, Config, Row
 from corruptbench.errors import InputError
 from corruptbench.images import Array
-from corruptbench.pipeline.plan import Run
+from corruptbench.pipeline.plan import Plan, Run
 from corruptbench.pipeline.stages import Stages
 from corruptbench.pipeline.work import Pictures
 from corruptbench.report.results import Results, RowImages
@@ -20,7 +21,7 @@ log = logging.getLogger(__name__)
 
 def collect(stages: Stages, arguments: list[str]) -> Results:
     """`arguments` are the user's, for naming the command that would compute what is missing."""
-    plan, config = stages.plan, stages.plan.config
+    plan, config = stages.plan, _with_comparability(stages.plan)
 
     def joined(column: Column, run: Run) -> Predictions:
         chunks = [stages.outputs.answer(entry, Predictions) for entry in run.chunks]
@@ -49,6 +50,17 @@ def collect(stages: Stages, arguments: list[str]) -> Results:
             log.warning("%s: %s", column.label, warning)
             notes[column.label] = [warning]
     return results
+
+
+def _with_comparability(plan: Plan) -> Config:
+    """A published figure is about the whole test set, of which a stored row may hold a part."""
+    config, published, whole = plan.config, plan.config.published, len(plan.data.test)
+    for row in config.rows:
+        held = len(plan.bound(row).positions)
+        if row.label in published.accuracy and held < whole and not published.not_comparable:
+            cause = f"the row {row.label} has {held:,} of the {whole:,} test images."
+            return replace(config, published=replace(published, not_comparable=cause))
+    return config
 
 
 def _class_order(results: Results, column: Column) -> str | None:

@@ -50,13 +50,15 @@ def corrupt(
     given = np.asarray(images)
     _check_shape(given.shape)
     stated, draw = _scale_of(given, scale), Draw(_whole_number(seed), "test", 0)
+    if not len(given):
+        return given.copy()
     if isinstance(corruption, PublicKind):
         positions = np.arange(len(given))
         return corruption.on_scale(stated, positions, given, draw.stream(corruption)).images
 
     stack = given if given.ndim == 4 else given[..., None]
     result = np.empty(stack.shape, stack.dtype)
-    at_once = stack.shape[3] == 1 and not corruption.by_image and len(stack)  # as in a table
+    at_once = stack.shape[3] == 1 and not corruption.by_image  # as in a table
     for rows in [np.arange(len(stack))] if at_once else chunks(stack.shape):
         part = stack[rows[0] : rows[-1] + 1]
         clean = np.clip(stated.normalise(part.astype(np.float64)), BLACK, WHITE).astype(np.float32)

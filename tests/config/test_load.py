@@ -73,7 +73,11 @@ def test_every_bundled_config_is_valid(name):
         ("digits", "digits\npublished: {gaps: {no: {VB: why}}}", "a gap needs a published figure"),
         ("digits", "digits\nextends: my.yaml", "no such config file"),
         ("kind: vb", "kind: 'nowhere:Model'", "nowhere is not installed, and no nowhere.py exists"),
-        ("kind: vb", "kind: 'sklearn.svm:SVD'", "unknown class or function 'SVD'; did you mean 'SVR'?"),
+        (
+            "kind: vb",
+            "kind: 'sklearn.svm:SVD'",
+            "unknown class or function 'SVD'; did you mean 'SVR'?",
+        ),
         ("kind: vb", "kind: 'sklearn.svm:SVC'", "methods.VB.pruning: unknown key 'pruning'"),
         ("digits", "[" * 40 + "]" * 40, "nested more than 32 deep"),
         pytest.param("digits", "[" * 5000, "nested more than 32 deep", id="very deep"),

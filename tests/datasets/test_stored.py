@@ -213,3 +213,13 @@ def test_an_export_reads_back_as_the_same_row(cli, settings):
         np.testing.assert_array_equal(row.masks.read().any(axis=3), masks)
     with pytest.raises(InputError, match=r"one row of this export: out.spots"):
         opened("out", test)
+
+
+def test_a_flat_folder_is_paired_by_its_names_or_refused():
+    numbered = opened(folder("flat", DAMAGED[:11], [str(number) for number in range(11)]))
+    np.testing.assert_array_equal(numbered.images.pixels.read()[..., 0], DAMAGED[:11])
+    stems = [name.partition("/")[2] for name in NAMES]
+    named = opened(folder("named", DAMAGED[5:], stems[5:]), folder("test", CLEAN))
+    assert named.positions.tolist() == list(range(5, 12))
+    with pytest.raises(InputError, match="number them from 0"):
+        opened(folder("from one", DAMAGED[:3], ["1", "2", "3"]))

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.datasets import load_digits
 
 from corruptbench.config.load import load_config, select
 from corruptbench.datasets.base import image_set
@@ -169,3 +170,12 @@ def test_only_the_network_gets_its_damage_drawn_again(load):
     config = load("corruptions: {clean: none}", told.format("svm"), told.format("cnn"))
     plan = Plan(config, config.dataset.open(None), None)
     assert [len(plan.models(column)[0].recipe.augment) for column in config.columns] == [0, 3, 15]
+
+
+def test_a_row_with_part_of_the_test_set_gets_no_verdict(cli):
+    np.save("few.npy", load_digits().images[2::3][:20])
+    Path("t.yaml").write_text(
+        "dataset: digits\ncorruptions: {few: {kind: stored, path: few.npy}}\n"
+        "methods: {NN: nearest-neighbour}\npublished: {accuracy: {few: {NN: 50}}}"
+    )
+    assert "1 not comparable" in cli("run", "t.yaml").stdout
