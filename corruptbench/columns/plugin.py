@@ -5,6 +5,7 @@ import pickle
 import random
 import sys
 import threading
+import warnings
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ from corruptbench.errors import InputError
 from corruptbench.images import Array, Domain, flatten, squeezed
 from corruptbench.methods.part import Part
 from corruptbench.methods.training_set import TrainingSet
+
+_FAR_OUTSIDE = 30  # short of a white of 255
 
 
 class Code(Protocol):
@@ -84,7 +87,10 @@ class _Unpickled(Model):
         )  # a Dask worker has threads, which the plug-in did not ask for
 
     def label(self, chunk: Chunk) -> Answer:
-        labels = _numbers("predict", self._call("predict", chunk), (len(chunk.images),))
+        given = self._call("predict", chunk)
+        labels = _numbers("predict", given, (len(chunk.images),))
+        if self._classes > 2 and np.asarray(given).dtype == bool:
+            raise InputError(f"predict gave true and false, but there are {self._classes} classes")
         if len(stray := labels[~np.isin(labels, range(self._classes))]):
             raise InputError(
                 f"predict gave the label {stray[0]:g}; it must give one of the training labels, "
@@ -94,7 +100,7 @@ class _Unpickled(Model):
 
     def complete(self, chunk: Chunk, answer: Answer) -> Answer:
         if hasattr(self._model, "predict_proba"):
-            answer = answer._replace(doubt=self._doubt(chunk))
+            answer = answer._replace(doubt=self._doubt(chunk, answer.labels))
         if not hasattr(self._model, "restore"):
             return answer
         found = self._call("restore", chunk)
@@ -105,9 +111,14 @@ class _Unpickled(Model):
         each_channel = np.size(found[1]) == chunk.images.size
         shape = chunk.images.shape if each_channel else (*chunk.images.shape[:3], 1)
         scores = _pixels("damage scores", found[1], shape).max(axis=3)
+        is_whole = ~np.isnan(flatten(chunk.images).sum(axis=1))
+        if len(stray := restored[is_whole][~(np.abs(restored[is_whole]) <= _FAR_OUTSIDE)]):
+            raise InputError(f"restore gave a pixel of {stray[0]:g}; black is -1, white 1")
+        if np.isnan(scores[is_whole]).any():
+            raise InputError("restore gave a damage score of nan")
         return answer._replace(restored=restored, corruption=scores)
 
-    def _doubt(self, chunk: Chunk) -> Array:
+    def _doubt(self, chunk: Chunk, labels: Array) -> Array:
         """Left by the most probable class, which ties and Platt scaling can part from the label."""
         shape = len(chunk.images), self._classes
         given = _numbers("predict_proba", self._call("predict_proba", chunk), shape)
@@ -115,6 +126,12 @@ class _Unpickled(Model):
             raise InputError(f"predict_proba gave the probability {stray[0]:g}")
         if not (totals := given.sum(axis=1, keepdims=True)).all():
             raise InputError("predict_proba gave an image 0 for every class")
+        if (given[np.arange(len(labels)), labels] < given.max(axis=1)).mean() > 0.5:
+            warnings.warn(
+                "a plug-in's predict_proba favours another class than its predict on most images, "
+                "so its measures of confidence mean little; are its columns the labels, in order?",
+                stacklevel=1,
+            )
         return np.sort(given / totals, axis=1)[:, :-1].sum(axis=1)
 
     def _call(self, method: str, chunk: Chunk) -> Any:

@@ -36,6 +36,8 @@ class PluginCorruption(Corruption):
 
 def _checked_images(given: Any, clean: Array) -> Array:
     images = _numbers(given, "images")
+    if images.dtype == bool:
+        raise ValueError("the corruption gave true and false as images; the mask comes second")
     if images.shape != clean.shape:
         raise ValueError(f"the corruption gave images of {images.shape}, not {clean.shape}")
     # A missing pixel may stay missing and spread, as under a blur, but only within its own image.
@@ -52,7 +54,7 @@ def _checked_images(given: Any, clean: Array) -> Array:
 
 def _checked_mask(given: Any, clean: Array) -> Array:
     mask = _numbers(True if given is None else given, "a mask")
-    if (invalid := mask[~np.isfinite(mask)]).size:
+    if (invalid := mask[~np.isfinite(mask) | (mask < 0)]).size:
         raise ValueError(f"the corruption gave a mask that holds {invalid[0]:g}, not true or false")
     try:
         pixels = mask.any(axis=3) if mask.ndim == clean.ndim == 4 else mask.astype(bool)

@@ -113,13 +113,24 @@ def test_only_an_estimator_that_declares_it_is_told_the_groups(declared):
         ("predict_proba", np.ones((3, 5)), r"predict_proba gave the shape \(3, 5\)"),
         ("predict_proba", np.full((3, 2), np.inf), "predict_proba gave the probability inf"),
         ("predict_proba", np.zeros((3, 2)), "0 for every class"),
+        ("restore", (np.full((3, 4), 255), np.zeros((3, 4))), "restore gave a pixel of 255"),
+        ("restore", (np.zeros((3, 4)), np.full((3, 4), np.nan)), "a damage score of nan"),
         ("restore", np.zeros((3, 4)), "restore gave ndarray"),
         ("restore", (np.zeros((3, 4)), np.zeros(3)), r"damage scores of the shape \(3,\)"),
     ],
 )
 def test_a_plug_ins_wrong_answer_is_named(method, gives, message):
+    with pytest.raises(InputError, match=message):
+        answer_of(method, gives)
+
+
+def test_probabilities_that_contradict_the_labels_are_pointed_out():
+    with pytest.warns(UserWarning, match="favours another class"):
+        assert answer_of("predict_proba", np.eye(2)[[1, 0, 1]]).labels.tolist() == [0, 1, 0]
+
+
+def answer_of(method, gives):
     plugin = SimpleNamespace(**{"predict": lambda pixels: [0, 1, 0], method: lambda pixels: gives})
     column = PluginColumn(SimpleNamespace(imported=nullcontext))
     model = column.open(DOMAIN, {"model": Fitted(cloudpickle.dumps(plugin))})
-    with pytest.raises(InputError, match=message):
-        model.complete(CHUNK, model.label(CHUNK))
+    return model.complete(CHUNK, model.label(CHUNK))

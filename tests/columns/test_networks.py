@@ -139,12 +139,23 @@ def test_new_weights_under_the_same_name_are_run_again(table, linear):
         ("c.csv", 'index,name,also\n0,sea_lion,"a, b"\n1,dog,c\n2,cat,d\n'),
         ("c.csv", "0;sea_lion\n1;dog\n2;cat\n;\n"),
         ("c.json", '{"2": ["n2", "cat"], "0": ["n0", "sea_lion"], "1": ["n1", "dog"]}'),
+        ("c.json", '{"cat": 2, "dog": 1, "sea_lion": 0}'),
+        ("c.txt", "0 sea lion\n1 dog\n2 cat\n"),
         ("c.json", '["sea lion", "dog", "cat"]'),
     ],
 )
 def test_class_lists_as_people_save_them(tmp_path, name, text):
     (tmp_path / name).write_bytes(text.encode())
     assert ClassNames.stated(tmp_path / name, PETS).labels(3, PETS).tolist() == [1, NO_CLASS, 0]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("c.json", '{"0": 1, "1": 2, "2": 0}'), ("c.txt", "0 2\n1 0\n2 1\n")]
+)
+def test_numbered_classes_are_not_taken_for_their_indices(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    three = DIGITS._replace(classes=DIGITS.classes[:3])
+    assert ClassNames.stated(tmp_path / name, three).labels(3, three).tolist() == [2, 0, 1]
 
 
 def test_a_class_list_that_cannot_be_right_is_refused():

@@ -49,6 +49,8 @@ def test_it_gets_a_channel_axis_only_in_colour(returning, channels, axes, mask):
         ("x + 1j, None", "an array of (2, 4, 5) complex64 as images"),
         ("[x[0], x[1, :2]], None", "a list of 2 items as images"),
         ("x, np.ones((5, 4))", "a mask of (5, 4), not (2, 4, 5)"),
+        ("x == 0, x", "the mask comes second"),
+        ("x, x - 0.5", "a mask that holds -0.5"),
         ("x, x * np.nan", "a mask that holds nan"),
         ("x, 'all'", "gave 'all' as a mask"),
     ],

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -55,12 +55,11 @@ class ClassNames:
 
 
 def _read(path: Path) -> list[list[str]]:
-    """Each class's names: a line's fields, the line and its first word, or a JSON entry's."""
+    """Each class's names: a line's fields, the line or its parts, or a JSON entry's."""
     try:
         text = path.read_text(encoding="utf-8-sig")
         if path.suffix.lower() == ".json":
-            found = json.loads(text)
-            items = [found[str(i)] for i in range(len(found))] if isinstance(found, dict) else found
+            items = _in_order(json.loads(text))
             return [
                 [str(n) for n in (item if isinstance(item, list) else [item])] for item in items
             ]
@@ -73,7 +72,16 @@ def _read(path: Path) -> list[list[str]]:
     lines = [line for line in text.splitlines() if line.strip(" ,;\t")]
     if path.suffix.lower() in (".csv", ".tsv") and lines:
         return list(csv.reader(lines, delimiter=max(",;\t", key=lines[0].count)))
-    return [[line, line.split()[0]] for line in lines]
+    return [[line, line.split()[0], line.split(maxsplit=1)[-1]] for line in lines]
+
+
+def _in_order(found: Any) -> Any:
+    """From a list, a mapping of numbers to names, or one of names to numbers."""
+    if not isinstance(found, dict):
+        return found
+    if all(isinstance(number, int) for number in found.values()):
+        found = {str(number): name for name, number in found.items()}
+    return [found[str(number)] for number in range(len(found))]
 
 
 def _matched(entries: list[list[str]], domain: Domain, place: str) -> tuple[int, ...]:
@@ -93,7 +101,9 @@ def _matched(entries: list[list[str]], domain: Domain, place: str) -> tuple[int,
         raise InputError(
             f"{place} does not have the data set's class {classes[absent[0]]!r}{others}"
         )
-    if len(whole) > 1:
+    if len(whole) > 1:  # where classes are numbers, a column that counts the lines names them too
+        whole = {r for r in whole if [n for n in r if n != NO_CLASS] != list(range(len(classes)))}
+    if len(whole) != 1:
         raise InputError(f"{place} has the data set's classes in two columns, in different orders")
     (listed,) = whole
     if len(twice := np.flatnonzero(np.bincount([n for n in listed if n != NO_CLASS]) > 1)):
