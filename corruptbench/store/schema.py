@@ -47,7 +47,7 @@ PARTS: dict[str, Layout] = {
     ),
     "gp": _record("posteriors shrinkage", posteriors=_GP_POSTERIORS),
     "exemplars": _record("images sources warps cell_starts cell_labels law"),
-    "recogniser": _record("edges mean projection centres coefficients"),
+    "recogniser": _record("edges mean projection centres coefficients usual_similarity?"),
     "templates": _record("outlines"),
     "svm": _SVM,
     "median-svm": _record("machine trained_on_filtered", machine=_SVM),

@@ -4,13 +4,15 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.ndimage import zoom
-from sklearn.datasets import load_digits
+from sklearn.datasets import load_digits, load_iris
 from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
 from corruptbench import RobustClassifier
 from corruptbench.corruptions import CORRUPTIONS
+from corruptbench.methods.robust.confidence import probabilities_of
+from corruptbench.report.statistics import calibration_error
 from corruptbench.settings import load_kind
 
 DIGITS = load_digits()
@@ -68,10 +70,61 @@ def test_a_shift_is_undone_and_damage_is_shown_where_it_was_seen(model):
     assert np.median(repair.corruption[:, 8, 3]) > 0.5 > np.median(repair.corruption[:, 8, 0])
 
 
+@pytest.mark.parametrize("kind", ["scribbles", "blocks", "impulse"])
+def test_the_probability_ranks_right_above_wrong_and_is_calibrated(model, kind):
+    images, _ = load_kind(CORRUPTIONS, kind)()(np.tile(TEST, (3, 1, 1)), np.random.default_rng(0))
+    probabilities = model.predict_proba(images)
+    right, top = probabilities.argmax(axis=1) == np.tile(TRUTH, 3), probabilities.max(axis=1)
+    assert roc_auc_score(right, top) > 0.8
+    assert calibration_error(top, right) < 0.08
+
+
+def test_blanks_dirt_and_noise_are_unfamiliar_and_improbable(model):
+    rng = np.random.default_rng(0)
+    blanks = np.linspace(-1, 1, 20)[:, None, None] * np.ones((16, 16))
+    dots = np.where(np.arange(256) == rng.integers(256, size=(20, 1)), 1.0, -1).reshape(20, 16, 16)
+    smudges, _ = load_kind(CORRUPTIONS, "blocks")(cover=0.15)(-np.ones((20, 16, 16)), rng)
+    members = model.score_samples(np.concatenate([damage(k)[0][:40] for k in ("impulse", "block")]))
+    assert np.mean(members > 0.5) > 0.85
+    for junk in (blanks, dots, smudges, rng.uniform(-1, 1, (20, 16, 16))):
+        familiarity = model.score_samples(junk)
+        assert np.mean(members[:, None] > familiarity) > 0.95
+        assert np.mean(familiarity < 0.5) >= 0.9
+        assert model.predict_proba(junk).max() < 0.7
+
+
+def test_classes_left_out_of_training_are_less_familiar():
+    model = RobustClassifier().fit(TRAIN[LABELS < 7], LABELS[LABELS < 7])
+    assert roc_auc_score(TRUTH < 7, model.score_samples(TEST)) > 0.85
+
+
+def test_a_table_of_features_is_not_taken_for_blanks():
+    rows, labels = load_iris(return_X_y=True)
+    model = RobustClassifier().fit(rows[::2], labels[::2])
+    assert np.median(model.predict_proba(rows[1::2]).max(axis=1)) > 0.7
+    assert np.median(model.score_samples(rows[1::2])) > 0.5
+
+
+@pytest.mark.parametrize("classes", [2, 10, 1000])
+def test_probabilities_keep_the_classes_order_and_give_the_best_its_certainty(classes):
+    rng = np.random.default_rng(0)
+    scores = rng.normal(size=(300, classes)) ** 3 * 10 ** rng.uniform(-3, 2, (300, 1))
+    scores[:20, 0] = scores[:20].max(axis=1)  # ties
+    scores[20] = 0
+    certainty = rng.choice([0, 1e-3, 0.3, 0.9, 0.9999, 1], 300)
+    found = probabilities_of(scores, certainty)
+    assert (found.argmax(axis=1) == scores.argmax(axis=1)).all()
+    assert (np.diff(np.take_along_axis(found, np.argsort(-scores, stable=True), 1)) <= 0).all()
+    assert_allclose(found.max(axis=1), certainty + (1 - certainty) / classes, atol=1e-5)
+    assert_allclose(found.sum(axis=1), 1)
+
+
 def test_an_answer_does_not_depend_on_the_other_images(model):
     images = np.concatenate([damage(kind)[0][:12] for kind in ("impulse", "contrast", "shift")])
     alone = np.concatenate([model.predict_proba(image[None]) for image in images])
     assert_allclose(model.predict_proba(images), alone, atol=1e-9)
+    alone = np.concatenate([model.score_samples(image[None]) for image in images])
+    assert_allclose(model.score_samples(images), alone, atol=1e-9)
 
 
 @pytest.mark.filterwarnings("ignore:the images seem to be on another scale")

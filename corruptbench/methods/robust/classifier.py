@@ -1,16 +1,23 @@
 """The blind classifier: trained on clean images, and never told what damaged the others."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from corruptbench.images import Array
 from corruptbench.methods.base import Inference, RestoringClassifier
 from corruptbench.methods.part import Part
+from corruptbench.methods.robust.confidence import probabilities_of, weigh
 from corruptbench.methods.robust.inference import Model, infer
 from corruptbench.methods.robust.parts import ExemplarsPart, RecogniserPart, TemplatesPart
 from corruptbench.methods.robust.plane import is_picture
 from corruptbench.methods.robust.search import ExemplarIndex
+from corruptbench.methods.threads import for_each
 
+_BATCH = 64  # images
 _SHIFTS = frozenset({"shift", "affine", "mnist-c/translate"})
 _OTHER_AFFINE_MAPS = {"rotate", "scale", "mnist-c/rotate", "mnist-c/scale", "mnist-c/shear"}
 
@@ -53,12 +60,48 @@ class RobustClassifier(RestoringClassifier):
             return _SHIFTS | _OTHER_AFFINE_MAPS
         return _SHIFTS if self.alignment else frozenset()
 
+    def score_samples(self, X: ArrayLike) -> Array:
+        """Each image's familiarity, from 0 to 1: higher = more like a trained class.
+
+        It is under 0.5 for most blanks, dirt and noise, and lower for other classes than for
+        damaged members of these.
+        """
+        images = self._checked(X)
+        return self.infer_with_familiarity(images, False, self.scale_.normalise)[1]
+
     def _prepare(self) -> None:
         self._index = ExemplarIndex.of(self.parts_["exemplars"])
+        self._centre_labels = self.parts_["recogniser"].centre_labels()
 
     def _infer(self, images: Array, groups: Array | None, restore: bool) -> Inference:
-        picture = is_picture(images.shape)
+        return self._judge(images)[0]
+
+    def infer_with_familiarity(
+        self, images: Array, restore: bool, normalise: Callable[[Array], Array] = np.asarray
+    ) -> tuple[Inference, Array]:
+        """`infer`'s probabilities and repairs, and the familiarities, from one pass."""
+        probabilities = np.empty((len(images), len(self.classes_)))
+        familiarities = np.empty(len(images))
+        repairs = np.empty(images.shape, np.float32) if restore else None
+
+        def work(rows: slice) -> None:
+            found, familiarities[rows] = self._judge(normalise(images[rows]))
+            probabilities[rows] = found.probabilities
+            if repairs is not None:
+                repairs[rows] = found.restored
+
+        for_each(work, [slice(start, start + _BATCH) for start in range(0, len(images), _BATCH)])
+        return Inference(probabilities, repairs), familiarities
+
+    def _judge(self, images: Array) -> tuple[Inference, Array]:
+        found, cues = infer(self._model(), images)
+        usual = self.parts_["recogniser"].usual_similarity
+        certainty, familiarity = weigh(cues, usual, is_picture(images.shape))
+        maps = found.repaired.reshape(images.shape), found.outliers.reshape(images.shape)
+        return Inference(probabilities_of(found.scores, certainty), *maps), familiarity
+
+    def _model(self) -> Model:
+        picture = is_picture(self.image_shape_)
         templates = self.parts_["templates"] if self.alignment and picture else None
-        spatial = self.spatial_prior and picture
-        model = Model(self._index, self.parts_["recogniser"], templates, spatial, self.contest)
-        return Inference(*infer(model, images))
+        recogniser, spatial = self.parts_["recogniser"], self.spatial_prior and picture
+        return Model(self._index, recogniser, self._centre_labels, templates, spatial, self.contest)

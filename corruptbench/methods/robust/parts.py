@@ -28,7 +28,8 @@ class RecogniserPart:
     stream_name = "RecogniserPart"
 
     def fit(self, train: TrainingSet, rng: np.random.Generator) -> Recogniser:
-        return fit_recogniser(train.images, train.labels, self.edges, self.warps, rng)
+        images, labels = train.images, train.labels
+        return fit_recogniser(images, labels, self.edges, self.warps, rng, train.origins)
 
 
 @dataclass(frozen=True)

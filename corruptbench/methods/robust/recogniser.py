@@ -7,6 +7,7 @@ from scipy.linalg import solve
 
 from corruptbench.images import Array, flatten
 from corruptbench.methods.maths.distances import gaussian_kernel
+from corruptbench.methods.maths.folds import numbered
 from corruptbench.methods.robust.plane import (
     blur,
     from_bytes,
@@ -33,17 +34,31 @@ class Recogniser(NamedTuple):
     projection: Array  # (features, dimensions)
     centres: Array  # (centres, dimensions)
     coefficients: Array  # (centres, classes)
+    # Of a clean image to the nearest centre that is not itself. Older files lack it.
+    usual_similarity: float = 0.8
 
-    def scores(self, images: Array) -> Array:
-        """Near 1 for the image's class and 0 for the others."""
+    def similarities(self, images: Array) -> Array:
+        """The cosine between each image and each centre."""
         centred = _features(images, self.edges) - self.mean
         points = _onto_sphere(centred[:, None] @ self.projection)
-        kernel = np.exp(2 * GAMMA * (points @ self.centres.T - 1))
-        return (kernel @ self.coefficients)[:, 0]
+        return (points @ self.centres.T)[:, 0]
+
+    def scores(self, similarities: Array) -> Array:
+        """Near 1 for the image's class and 0 for the others."""
+        return (_kernel(similarities)[:, None] @ self.coefficients)[:, 0]
+
+    def centre_labels(self) -> Array:
+        """The class that each centre is recognised as."""
+        return (_kernel(self.centres @ self.centres.T) @ self.coefficients).argmax(axis=1)
 
 
 def fit_recogniser(
-    images: Array, labels: Array, edges: bool, warped: bool, rng: np.random.Generator
+    images: Array,
+    labels: Array,
+    edges: bool,
+    warped: bool,
+    rng: np.random.Generator,
+    origins: Array | None = None,
 ) -> Recogniser:
     """Minimise ‖Kα − one-hot labels‖² + λ αᵀK₀α, with kernels on a sample of the images."""
     count, picture = len(images), is_picture(images.shape)
@@ -64,7 +79,8 @@ def fit_recogniser(
     turn = np.empty(len(labels), int)
     for label in np.unique(labels):
         turn[labels == label] = np.arange((labels == label).sum())
-    centres = points[np.argsort(turn, kind="stable")[:CENTRES]]
+    chosen = np.argsort(turn, kind="stable")[:CENTRES]
+    centres = points[chosen]
     system = RIDGE * gaussian_kernel(centres, centres, GAMMA) + 1e-5 * np.eye(len(centres))
     targets = np.zeros((len(centres), labels.max() + 1))
     for start in range(0, len(points), CHUNK):
@@ -72,9 +88,12 @@ def fit_recogniser(
         system += kernel.T @ kernel
         targets += kernel.T @ (labels[start : start + CHUNK, None] == np.arange(labels.max() + 1))
     coefficients = solve(system, targets, assume_a="pos")
-    return Recogniser(
-        edges, mean, projection, *(a.astype(np.float32) for a in (centres, coefficients))
-    )
+
+    origins, probes = numbered(origins, count)[sources], slice(min(count, CHUNK))
+    others = origins[probes, None] != origins[chosen]
+    usual = np.median((points[probes] @ centres.T).max(axis=1, where=others, initial=0))
+    centres, coefficients = centres.astype(np.float32), coefficients.astype(np.float32)
+    return Recogniser(edges, mean, projection, centres, coefficients, float(usual))
 
 
 def edge_features(images: Array) -> Array:
@@ -91,6 +110,10 @@ def edge_features(images: Array) -> Array:
     energy = (roots**2).sum(axis=1, keepdims=True)
     roots /= np.sqrt(energy + 0.3 * energy.mean(axis=(2, 3), keepdims=True) + 1e-9)
     return unit(roots.reshape(count, -1))
+
+
+def _kernel(similarities: Array) -> Array:
+    return np.exp(2 * GAMMA * (similarities - 1))
 
 
 def _features(images: Array, edges: bool) -> Array:

@@ -11,7 +11,7 @@ import numpy as np
 
 from corruptbench.compiled import compiled
 from corruptbench.images import Array, flatten
-from corruptbench.methods.robust.channel import GREYS, LEVEL_BITS
+from corruptbench.methods.robust.channel import GREYS, LEVEL_BITS, LEVELS
 from corruptbench.methods.robust.exemplars import Exemplars
 from corruptbench.methods.robust.plane import from_bytes, warp
 
@@ -32,6 +32,7 @@ class ExemplarIndex(NamedTuple):
     law: Array
     darkest: float  # of a typical training image
     lightest: float
+    greys: Array  # (levels,) how many training pixels have each
 
     @classmethod
     def of(cls, exemplars: Exemplars) -> Self:
@@ -41,7 +42,9 @@ class ExemplarIndex(NamedTuple):
         ends = [np.median(from_bytes(end(flatten(images), axis=1))) for end in (np.min, np.max)]
         labels = np.repeat(cell_labels, np.diff(starts))
         cells = np.rint(means).astype(np.uint8), starts, cell_labels
-        return cls(images.shape[1:], pixels, labels, *cells, law, float(ends[0]), float(ends[1]))
+        greys = np.histogram(images[:: 1 + images.size // 1_000_000], LEVELS, (0, 256))[0]
+        darkest, lightest = map(float, ends)
+        return cls(images.shape[1:], pixels, labels, *cells, law, darkest, lightest, greys)
 
 
 def cubics(tables: Array) -> Array:

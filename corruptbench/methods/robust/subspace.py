@@ -16,6 +16,7 @@ from corruptbench.methods.robust.diagnosis import outlier_posterior
 from corruptbench.methods.robust.plane import blur, from_bytes, is_picture
 from corruptbench.methods.robust.search import ExemplarIndex
 
+FIT_STEPS = 2
 FREEDOM = 4.0  # of the residuals' Student-t law
 LEAST_VARIANCE = 0.02**2
 RESIDUAL_REACH = 0.8  # in pixels: how far an inlier's residual spreads into the gaps
