@@ -41,7 +41,7 @@ def init(path: Path, out: Path | None, overrides: tuple[str, ...]) -> None:
     nargs=-1,
     required=True,
     metavar="PATH...",
-    type=click.Path(readable=False, path_type=Path),
+    type=click.Path(readable=False, allow_dash=True),
 )
 @click.option(
     "--restored",
@@ -50,16 +50,31 @@ def init(path: Path, out: Path | None, overrides: tuple[str, ...]) -> None:
     help="Write the repaired images here.",
 )
 @click.option("--resize", is_flag=True, help="Stretch images of another size to the model's.")
-def classify(model: Path, paths: tuple[Path, ...], restored: Path | None, resize: bool) -> None:
+@click.option(
+    "--reject",
+    type=float,
+    metavar="P",
+    help="Leave the label empty below this probability, or where the image is like no class.",
+)
+def classify(
+    model: Path, paths: tuple[str, ...], restored: Path | None, resize: bool, reject: float | None
+) -> None:
     """Label image files and folders with a saved model, as CSV.
 
-    MODEL comes from `train-prior CONFIG --method NAME --save MODEL`.
+    MODEL comes from `train-prior CONFIG --method NAME --save MODEL`. If PATH is -, paths are
+    read from standard input, one a line, and each is answered as it comes.
     """
+    if reject is not None and not 0 <= reject <= 1:
+        raise click.BadParameter(f"{reject:g} is not from 0 to 1", param_hint="--reject")
+    if "-" in paths and len(paths) > 1:
+        raise click.UsageError("- reads the paths from standard input, so give no other PATH")
     from corruptbench.pipeline import classify as labelling
 
-    answers = labelling.classify(model, paths, restored, resize)
+    named = [Path(path) for path in paths if path != "-"]
+    lines = () if named else sys.stdin.buffer
+    answers = labelling.classify(model, named, restored, resize, reject, lines)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a redirected stream may have a narrow encoding
-        sys.stdout.reconfigure(encoding="utf-8")
+        sys.stdout.reconfigure(encoding="utf-8", line_buffering=True)
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(labelling.Answer._fields)
     failed = 0

@@ -1,6 +1,8 @@
 """Labelling the user's own image files with a saved model, a batch at a time."""
 
-from collections.abc import Iterator, Sequence
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +14,7 @@ from corruptbench.errors import InputError
 from corruptbench.formats.image_file import as_png, read_picture
 from corruptbench.formats.preprocessing import Preprocessing
 from corruptbench.images import BLACK, WHITE, Array, grey, squeezed
-from corruptbench.pipeline.inputs import Input, gather, is_folder
+from corruptbench.pipeline.inputs import Input, follow, gather, is_folder
 from corruptbench.report.escape import for_csv
 from corruptbench.store.model_file import Saved, read_model
 
@@ -20,6 +22,9 @@ from corruptbench.store.model_file import Saved, read_model
 _MATERIAL_CHANGE = (WHITE - BLACK) / 4
 _BATCH_IMAGES = 512
 _BATCH_PIXELS = 1 << 22
+_LEAST_FAMILIARITY = 0.5  # under it, an image is like no class
+
+log = logging.getLogger(__name__)
 
 
 class Answer(NamedTuple):
@@ -30,9 +35,16 @@ class Answer(NamedTuple):
     probability: str = ""
     damaged: str = ""
     error: str = ""
+    familiarity: str = ""
 
     def cells(self) -> list[str]:
         return [for_csv(text.encode(errors="backslashreplace").decode()) for text in self]
+
+    def unless_doubtful(self, least_probability: float) -> "Answer":
+        """The figures are compared as they are printed, so that a row explains itself."""
+        improbable = float(self.probability or 1) < least_probability
+        unfamiliar = float(self.familiarity or 1) < _LEAST_FAMILIARITY
+        return self._replace(label="") if improbable or unfamiliar else self
 
 
 class _Prepared(NamedTuple):
@@ -41,16 +53,27 @@ class _Prepared(NamedTuple):
 
 
 def classify(
-    model_path: Path, paths: Sequence[Path], restored: Path | None, resize: bool
+    model_path: Path,
+    paths: Sequence[Path],
+    restored: Path | None,
+    resize: bool,
+    reject: float | None = None,
+    lines: Iterable[bytes] = (),
 ) -> Iterator[Answer]:
-    """An answer for each image, in order. Bad arguments raise here, before any is given."""
+    """An answer for each image, in order: those of `paths`, then those that `lines` name.
+
+    No line is read before the last is answered. Bad arguments raise here, before any answer.
+    """
     saved = read_model(model_path)
     if restored is not None and not saved.model.restores:
         raise InputError(f"--restored: {model_path} holds a method that does not repair images")
-    inputs = gather(paths, restored)
+    if reject is not None and not saved.model.gives_probabilities:
+        log.warning("--reject: %s gives no probabilities, so nothing is rejected", model_path)
+    groups = chain([gather(paths, restored)] if paths else [], follow(lines, restored))
     size = min(_BATCH_IMAGES, max(1, _BATCH_PIXELS // saved.model.n_features_in_))
-    batches = (inputs[start : start + size] for start in range(0, len(inputs), size))
-    return (answer for batch in batches for answer in _answers(saved, batch, resize))
+    batches = (group[at : at + size] for group in groups for at in range(0, len(group), size))
+    answers = (answer for batch in batches for answer in _answers(saved, batch, resize))
+    return answers if reject is None else (answer.unless_doubtful(reject) for answer in answers)
 
 
 def _answers(saved: Saved, batch: Sequence[Input], stretch: bool) -> list[Answer]:
@@ -58,14 +81,20 @@ def _answers(saved: Saved, batch: Sequence[Input], stretch: bool) -> list[Answer
     answers, readable = {}, {}
     for row, item in enumerate(batch):
         try:
+            if item.refusal:
+                raise InputError(item.refusal)
             readable[row] = _prepared(saved, item.path, stretch)
         except InputError as error:
             answers[row] = Answer(str(item.path), error=str(error).removeprefix(f"{item.path}: "))
     images = np.array([each.image.ravel() for each in readable.values()], dtype=np.float32)
     images = squeezed(images.reshape(-1, *model.image_shape_, model.channels_))
-    probabilities, repairs, *_ = model.infer(images, restore=model.restores)
+    if hasattr(model, "infer_with_familiarity"):
+        found, familiarities = model.infer_with_familiarity(images, model.restores)
+    else:
+        found, familiarities = model.infer(images, restore=model.restores), None
+    probabilities, repairs = found.probabilities, found.restored
     for index, (row, prepared) in enumerate(readable.items()):
-        path, target = batch[row]
+        path, target, _ = batch[row]
         best, damaged = probabilities[index].argmax(), ""
         if repairs is not None:
             changed = ~(np.abs(repairs[index] - images[index]) <= _MATERIAL_CHANGE)
@@ -73,8 +102,9 @@ def _answers(saved: Saved, batch: Sequence[Input], stretch: bool) -> list[Answer
             if target is not None:
                 repair = settings.to_file(model.scale_.denormalise(repairs[index]))
                 write_whole(target, as_png(repair.reshape(prepared.image.shape), prepared.is_deep))
-        probability = f"{probabilities[index, best]:.4f}"
-        answers[row] = Answer(str(path), str(model.classes_[best]), probability, damaged)
+        label, probability = str(model.classes_[best]), f"{probabilities[index, best]:.4f}"
+        familiarity = "" if familiarities is None else f"{familiarities[index]:.4f}"
+        answers[row] = Answer(str(path), label, probability, damaged, familiarity=familiarity)
     return [answers[row] for row in range(len(batch))]
 
 

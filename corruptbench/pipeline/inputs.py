@@ -1,7 +1,8 @@
 """The files that `classify` was asked about, and where the repair of each one goes."""
 
+import codecs
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from corruptbench.formats.names import is_image_name, report_left_out, steps_und
 class Input(NamedTuple):
     path: Path
     restored: Path | None
+    refusal: str = ""  # why it is not to be read
 
 
 def gather(paths: Sequence[Path], restored: Path | None) -> list[Input]:
@@ -25,6 +27,31 @@ def gather(paths: Sequence[Path], restored: Path | None) -> list[Input]:
         if target.resolve() in given:
             raise InputError(f"--restored: a repair would replace {target}; choose another folder")
     return list(map(Input, files, targets))
+
+
+def follow(lines: Iterable[bytes], restored: Path | None) -> Iterator[list[Input]]:
+    """The files that each line names, as soon as it comes. Empty lines name none.
+
+    What later lines will name is unknown, so a repair keeps its path below the working folder, or
+    else its whole path, and no image is taken from the folder of repairs.
+    """
+    here, owners = Path.cwd(), dict[str, Path]()
+
+    def placed(file: Path) -> Input:
+        if "\0" in str(file):
+            return Input(Path(str(file).replace("\0", "")), None, "the line holds a NUL byte")
+        if restored is None:
+            return Input(file, None)
+        if Path(os.path.realpath(file)).is_relative_to(restored.resolve()):
+            return Input(file, None, "it is in the folder of --restored; choose another folder")
+        whole = _absolute(file)
+        base = here if whole.is_relative_to(here) else whole.anchor
+        return Input(file, restored / _free_name(whole, base, owners))
+
+    for line in lines:
+        if name := line.removeprefix(codecs.BOM_UTF8).rstrip(b"\r\n"):
+            path = Path(os.fsdecode(name))
+            yield [placed(file) for file in _images_in(path, restored) or [path]]
 
 
 def is_folder(path: Path) -> bool:
@@ -49,13 +76,15 @@ def _targets(paths: Sequence[Path], files: Sequence[Path], restored: Path) -> li
     folders = [_absolute(path if is_folder(path) else path.parent) for path in paths]
     common = os.path.commonpath(folders)
     owners: dict[str, Path] = {}
-    targets = []
-    for file in map(_absolute, files):
-        name = os.path.relpath(file, common) + ("" if file.suffix.lower() == ".png" else ".png")
-        while owners.setdefault(name.casefold(), file) != file:
-            name += ".png"
-        targets.append(restored / name)
-    return targets
+    return [restored / _free_name(_absolute(file), common, owners) for file in files]
+
+
+def _free_name(file: Path, base: Path | str, owners: dict[str, Path]) -> str:
+    """The name of a file's repair, which is entered in `owners` so that no other file gets it."""
+    name = os.path.relpath(file, base) + ("" if file.suffix.lower() == ".png" else ".png")
+    while owners.setdefault(name.casefold(), file) != file:
+        name += ".png"
+    return name
 
 
 def _absolute(path: Path) -> Path:

@@ -107,7 +107,7 @@ def test_order_is_kept_and_unreadable_files_get_a_row(cli, model, monkeypatch):
     Path("in/3.png").write_bytes(Path("z.png").read_bytes()[:60])
     Path("in/.DS_Store").touch(), Path("in/notes.txt").touch(), Path("empty").mkdir()
     result = cli("classify", model, "z.png", "in", "gone.png", "empty", "big.png", code=1)
-    assert result.stdout.startswith("path,label,probability,damaged,error\n")
+    assert result.stdout.startswith("path,label,probability,damaged,error,familiarity\n")
     assert [(row["path"], row["label"], row["error"][:20]) for row in answers(result)] == [
         ("z.png", "007", ""),
         ("in/2.png", "'=1+1", ""),
