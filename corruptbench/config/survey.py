@@ -14,7 +14,7 @@ from corruptbench.config.kinds import build_dataset, under
 from corruptbench.config.sources import apply_override
 from corruptbench.datasets.files import Files
 from corruptbench.errors import InputError
-from corruptbench.formats.base import HoldsBothSplits, Raw
+from corruptbench.formats.base import HasNoLabels, HoldsBothSplits, Raw
 from corruptbench.formats.folder import TEST_NAMES, TRAINING_NAMES, report_other_folders
 from corruptbench.formats.names import entries
 from corruptbench.formats.pictures import ImageFiles
@@ -83,7 +83,7 @@ def _named(path: Path, names: Sequence[str]) -> list[Path]:
 
 
 def _first_that_reads(settings: dict[str, Any], train: Path, tests: Sequence[Path]) -> Survey:
-    """A competition's test.csv has no labels, but its valid.csv has."""
+    """A competition's test.csv has no labels, but its valid.csv has; or else `train` is split."""
     failures: list[InputError] = []
     for test in tests:
         try:
@@ -94,7 +94,13 @@ def _first_that_reads(settings: dict[str, Any], train: Path, tests: Sequence[Pat
             for failure in failures:
                 log.warning("%s; testing on %s instead", failure, test)
             return found
-    raise failures[0]
+    for failure in failures:
+        if not isinstance(failure, HasNoLabels):
+            raise failure
+    found = _survey(settings, path=train)
+    for failure in failures:
+        log.warning("%s; testing on a share of %s instead", failure, train)
+    return found
 
 
 def _survey(settings: dict[str, Any], **places: Path) -> Survey:

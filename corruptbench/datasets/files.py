@@ -24,6 +24,7 @@ from corruptbench.formats import FORMATS
 from corruptbench.formats.base import Layout, Raw
 from corruptbench.formats.image_file import FILE_SCALE
 from corruptbench.formats.names import a_few, natural
+from corruptbench.formats.pictures import ImageFiles, read_alike
 from corruptbench.formats.preprocessing import Preprocessing
 from corruptbench.formats.reading import read_set
 from corruptbench.formats.scales import file_scale_for
@@ -82,6 +83,8 @@ class Files(Source):
             groups_key=self.groups_key,
             zero_based=self.zero_based,
             partner=self.test if split == "train" else self.train,
+            reference=self.train or self.test or self.path,
+            scale=self.scale and PixelScale(*self.scale),
             preprocessing=self.preprocessing,
         )
 
@@ -102,6 +105,7 @@ class Files(Source):
             train, test = whole.take(~is_test), whole.take(is_test)
         if train is not None:
             _check_pair(train, test)
+            return read_alike(train, test)
         return train, test
 
     def load(self, downloaded: Mapping[str, Path]) -> Dataset:
@@ -110,7 +114,12 @@ class Files(Source):
         if first.was_colour or test.was_colour:
             log.info("%s: colour images were turned grey; `colour: true` keeps it", first.path)
         stated = self.scale and PixelScale(*self.scale)
+        files = first.pixels if isinstance(first.pixels, ImageFiles) else None
+        if files and files.wide.is_stated:
+            stated = FILE_SCALE  # onto which the files are mapped as they are decoded
         if train is None or self.colour:
+            if files:
+                files.wide.check_white_is_known(first.path)
             file_scale = scale = own_scale(train, test, stated)
         else:
             train, test = kept_if_small(train), kept_if_small(test)

@@ -9,6 +9,7 @@ import numpy as np
 
 from corruptbench.errors import InputError
 from corruptbench.formats.base import (
+    HasNoLabels,
     HoldsBothSplits,
     Layout,
     Raw,
@@ -51,7 +52,8 @@ def keys_in(path: Path, names: Collection[str], layout: Layout) -> list[str]:
         elif given is not None or what != "groups":
             both = any("train" in name for name in names) and layout.split is None
             hint = "give it as both `train` and `test`" if both else f"set `{what}_key`"
-            raise (HoldsBothSplits if both else InputError)(
+            fault = HasNoLabels if what == "labels" else InputError
+            raise (HoldsBothSplits if both else fault)(
                 f"{path}: no array is named {wanted[0] if given else what!r}; "
                 f"it holds {a_few(map(repr, names)) or 'none'}; {hint}"
             )

@@ -27,6 +27,8 @@ class Layout:
     groups_key: str | None = None
     zero_based: bool | None = None  # of LIBSVM's indices
     partner: Path | None = None  # the other set's file, where the two must be read alike
+    reference: Path | None = None  # the data set's first file, whose order of columns counts
+    scale: PixelScale | None = None
     preprocessing: Preprocessing = field(default_factory=Preprocessing)
 
 
@@ -83,6 +85,10 @@ def spelled(names: Iterable[str], path: Path, what: str) -> Array:
 
 def spelled_groups(names: Iterable[str] | None, path: Path, count: int) -> Array:
     return np.full(count, "") if names is None else spelled(names, path, "group")
+
+
+class HasNoLabels(InputError):
+    """As a competition's test images have none."""
 
 
 class HoldsBothSplits(InputError):

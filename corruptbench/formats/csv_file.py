@@ -3,8 +3,10 @@
 Without a header, the label comes first or last, beside the pixels or beside a path.
 """
 
+import math
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
@@ -13,20 +15,21 @@ import numpy as np
 
 from corruptbench.errors import InputError
 from corruptbench.formats.arrays import Arrays, flat_shape, from_arrays
-from corruptbench.formats.base import Layout, Raw, spelled, spelled_groups
+from corruptbench.formats.base import HasNoLabels, Layout, Raw, spelled, spelled_groups
 from corruptbench.formats.limits import check_array, check_count, check_set
-from corruptbench.formats.names import is_image_name, report_left_out
+from corruptbench.formats.names import is_image_name, natural, report_left_out
 from corruptbench.formats.pictures import Listed, from_pictures
-from corruptbench.formats.table import Table, is_number, open_table
+from corruptbench.formats.table import Line, Table, is_number, open_table
 from corruptbench.images import Array
 
 _LABELS = ("label", "labels", "class", "target")
 _PATHS = ("path", "file", "filename", "file_name", "filepath", "file_path", "image")
 _LINES_TO_JUDGE_BY = 2000
+_SAVETXT_NUMBER = re.compile(r"-?\d\.\d+e[-+]\d\d")
 
 
 def read(path: Path, layout: Layout) -> Raw:
-    label_names = (layout.labels_key,) if layout.labels_key else _LABELS
+    label_names = _label_names(layout)
     may_be_bare = layout.labels_key in (None, "first", "last")
     with open_table(path, label_names, bare=may_be_bare) as table:
         check_count(path, table.most_lines)
@@ -35,7 +38,7 @@ def read(path: Path, layout: Layout) -> Raw:
         if table.has_header:
             label = table.require(*label_names)
         else:
-            table, label, file = _bare_columns(table, layout.labels_key)
+            table, label, file = _bare_columns(table, layout)
         if file is None:
             return _pixels(table, label, group, layout)
         listed = [
@@ -50,33 +53,50 @@ def read(path: Path, layout: Layout) -> Raw:
     return from_pictures(path, listed, layout)
 
 
-def _bare_columns(table: Table, end: str | None) -> tuple[Table, int, int | None]:
+def _label_names(layout: Layout) -> tuple[str, ...]:
+    return (layout.labels_key,) if layout.labels_key else _LABELS
+
+
+def _bare_columns(table: Table, layout: Layout) -> tuple[Table, int, int | None]:
     """The table, unread, and its columns of labels and of paths."""
     top = list(islice(table.lines, _LINES_TO_JUDGE_BY))
     table = replace(table, lines=chain(top, table.lines))
     first, last = table.names.index("column_1"), len(table.names) - 1
-    starts, ends = ([line.cells[column].strip() for line in top] for column in (first, last))
     if last - first == 1 and top:
-        return (table, last, first) if is_image_name(starts[0]) else (table, first, last)
-    if end is None and top and not _labels_come_first(starts, ends):
+        lists_file_first = is_image_name(top[0].cells[first].strip())
+        return (table, last, first) if lists_file_first else (table, first, last)
+    count = last - first + 1
+    if count == math.prod(layout.shape or layout.expected_shape or [math.isqrt(count)] * 2):
+        cause = f"its {count} columns are a whole image; add a column of labels, or set `shape`"
+        raise HasNoLabels(f"{table.path}: {cause}")
+    if layout.labels_key is None and top and not _labels_come_first(table, top, first, last):
         raise InputError(
             f"{table.path}: it has no header, and its first column does not look like the labels. "
             "Set `labels_key: first` or `labels_key: last`, or add a header that names the `label`"
         )
-    return table, last if end == "last" else first, None
+    return table, last if layout.labels_key == "last" else first, None
 
 
-def _labels_come_first(starts: list[str], ends: list[str]) -> bool:
-    """A corner pixel has fractions, many more values than there are classes, or one usual value."""
-    if not all(map(is_number, filter(None, starts))):
-        return True
-    if not all(map(is_number, filter(None, ends))):
+def _labels_come_first(table: Table, top: list[Line], first: int, last: int) -> bool:
+    """A corner pixel has fractions, or values that are spread much as its neighbour's are."""
+    for column in (first, last):
+        cells = [line.cells[column].strip() for line in top]
+        if not all(map(is_number, filter(None, cells))):
+            return column == first
+    columns = (first, first + 1, last - 1, last)
+    start, second, before_end, end = np.array([table.numbers(line, columns) for line in top]).T
+    if (start % 1).any() or not np.ptp(start):
         return False
-    first, last = (Counter(map(_label, column)) for column in (starts, ends))
-    is_whole = [not any(re.search(r"\d[.,]\d", text) for text in seen) for seen in (first, last)]
-    last_could_be = is_whole[1] and max(last.values()) < 0.8 * len(ends)
-    first_is_unlikely = max(first.values()) >= 0.8 * len(starts) or len(first) > 2 * len(last)
-    return is_whole[0] and len(first) > 1 and not (last_could_be and first_is_unlikely)
+    lead = _unlikeness(start, second) - _unlikeness(end, before_end)
+    is_plain = lead > min(0.5, 1.5 / math.sqrt(len(top)))  # beyond chance
+    has_too_many = 1 < len(set(end)) < len(set(start)) / 2 and np.mean(end == np.median(end)) < 0.8
+    return bool((end % 1 > 0).any() or (is_plain and not has_too_many))
+
+
+def _unlikeness(one: Array, other: Array) -> float:
+    """Kolmogorov and Smirnov's distance, for samples of one size."""
+    ranks = [np.searchsorted(np.sort(each), [one, other], "right") for each in (one, other)]
+    return float(np.abs(ranks[0] - ranks[1]).max() / len(one))
 
 
 def _label(text: str) -> str:
@@ -88,7 +108,7 @@ def _label(text: str) -> str:
 
 
 def _pixels(table: Table, label: int, group: int | None, layout: Layout) -> Raw:
-    path, columns = table.path, _pixel_columns(table, (label, group))
+    path, columns = table.path, _pixel_columns(table, (label, group), layout)
     if len(columns) < 2:
         cause = "it needs a `path` column (`images_key` names another), or a column for each pixel"
         raise InputError(f"{path}: {cause}")
@@ -102,7 +122,10 @@ def _pixels(table: Table, label: int, group: int | None, layout: Layout) -> Raw:
         groups += [] if group is None else [table.text(line, group)]
         places.append(line.place)
     pixels = pixels[: len(labels)]
-    labels = labels if table.has_header else list(map(_label, labels))
+    labels, groups = (
+        [_label(n) if _SAVETXT_NUMBER.fullmatch(n) or not table.has_header else n for n in names]
+        for names in (labels, groups)
+    )
     if len(labels) > 2 and labels.count(labels[-1]) == 1 and _ends_with_totals(pixels):
         raise InputError(f"{places[-1]}: the row {labels[-1]!r} sums the others; delete it")
     raw = from_arrays(path, Arrays(pixels, spelled(labels, path, "label")), layout)
@@ -114,7 +137,7 @@ def _ends_with_totals(pixels: Array) -> bool:
     return bool(np.allclose(pixels[-1], np.nansum(pixels[:-1], axis=0), rtol=1e-3, atol=1e-6))
 
 
-def _pixel_columns(table: Table, taken: tuple[int | None, ...]) -> list[int]:
+def _pixel_columns(table: Table, taken: tuple[int | None, ...], layout: Layout) -> list[int]:
     """Where most names differ by numbers alone (`pixel7`, `3x4`), those; or else all with names."""
     names = {i: name for i, name in enumerate(table.names) if name and i not in taken}
     for name, count in Counter(names.values()).most_common(1):
@@ -127,4 +150,17 @@ def _pixel_columns(table: Table, taken: tuple[int | None, ...]) -> list[int]:
             report_left_out(table.path, "as columns that are not pixels", others)
             if usual.count("0") == 1:  # sorting as text puts pixel10 before pixel2
                 return sorted(names, key=lambda column: int(re.sub(r"\D", "", names[column])))
-    return list(names)
+    columns = {name: column for column, name in names.items()}
+    shared = [name for name in _reference_names(table, layout) if name in columns]
+    order = shared if sorted(shared) == sorted(columns) else list(columns)
+    if order == sorted(order):  # as text, which puts r10c0 before r2c0
+        order.sort(key=natural)
+    return [columns[name] for name in order]
+
+
+def _reference_names(table: Table, layout: Layout) -> list[str]:
+    """A data set's tables may have their columns in different orders."""
+    if layout.reference and layout.reference != table.path:
+        with suppress(InputError, OSError), open_table(layout.reference, _label_names(layout)) as t:
+            return t.names
+    return []

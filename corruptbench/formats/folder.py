@@ -4,8 +4,9 @@ The classes lie at the top (`cat/1.png`), or in a folder for each set (`train/ca
 """
 
 import logging
+import re
 from collections import Counter
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -13,13 +14,14 @@ from typing import NamedTuple
 import numpy as np
 
 from corruptbench.errors import InputError
-from corruptbench.formats.base import HoldsBothSplits, Layout, Raw
+from corruptbench.formats.base import HasNoLabels, HoldsBothSplits, Layout, Raw
 from corruptbench.formats.names import a_few, entries, is_image_name, report_left_out
 from corruptbench.formats.pictures import Listed, from_pictures
 from corruptbench.formats.tree import Tree, folders_in, inside, tree_of, unwrapped
 
 TRAINING_NAMES = ("train", "training")
 TEST_NAMES = ("test", "testing", "val", "valid", "validation", "dev", "eval")  # the best first
+_FILLERS = ("set", "dataset", "data", "images", "imgs", "img")  # as in test_set and trainimages
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +42,9 @@ def read(path: Path, layout: Layout) -> Raw:
     if sets := _sets_in(images):
         images = _one_set(path, images, sets, layout.split)
     if not folders_in(images):
-        raise InputError(f"{path}: expected a folder for each class, with its images inside")
+        raise (HasNoLabels if images else InputError)(
+            f"{path}: expected a folder for each class, with its images inside"
+        )
     _report_unused(path, files, images)
     _report_repeated_subfolders(path, images)
     listed = [
@@ -65,14 +69,36 @@ def _images_among(files: Tree) -> Tree:
 
 
 def _sets_in(images: Tree) -> Sets | None:
-    folders = {name.lower(): name for name in folders_in(images)}
-    trains = [folders[name] for name in TRAINING_NAMES if name in folders]
-    tests = [folders[name] for name in TEST_NAMES if name in folders]
-    if not trains or not tests:
+    """A word of a longer name counts only with more evidence: `test_tube` may be a class."""
+    trains, tests = (_named(folders_in(images), names) for names in (TRAINING_NAMES, TEST_NAMES))
+    held = {name: folders_in(_set(images, name)) for name in trains + tests}
+    plain = [name for name in trains if name.lower() in TRAINING_NAMES]
+    trains = plain[:1] or [name for name in trains if len(held[name]) > 1]
+    if len(trains) != 1:
         return None
-    classes = folders_in(_set(images, trains[0]))
-    labelled = (test for test in tests if _are_classes(folders_in(_set(images, test)), classes))
-    return Sets(trains[0], next(labelled, None))
+    train, classes = trains[0], held[trains[0]]
+
+    def is_a_set(name: str) -> bool:
+        is_named_alike = _words(name) <= {*_words(train), *TEST_NAMES}
+        shares_classes = not set(classes).isdisjoint(held[name])
+        is_plain = bool(plain) and name.lower() in TEST_NAMES
+        return is_plain or (len(classes) > 1 and (is_named_alike or shares_classes))
+
+    if not (tests := [name for name in tests if name != train and is_a_set(name)]):
+        return None
+    return Sets(train, next((name for name in tests if _are_classes(held[name], classes)), None))
+
+
+def _named(folders: list[str], names: Sequence[str]) -> list[str]:
+    """The folders with one of these words in their names, the plainest first."""
+    words = {folder: _words(folder) for folder in sorted(folders, key=len)}
+    found = [folder for name in names for folder in words if name in words[folder]]
+    return sorted(found, key=lambda folder: len(words[folder]))
+
+
+def _words(name: str) -> set[str]:
+    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    return {re.sub(f"({'|'.join(_FILLERS)})$", "", word) for word in words} - {""}
 
 
 def _are_classes(folders: list[str], known: list[str]) -> bool:
@@ -118,7 +144,7 @@ def _report_unused(path: Path, files: Tree, images: Tree) -> None:
 
 
 def _report_repeated_subfolders(path: Path, images: Tree) -> None:
-    """As in seg_train/cat and seg_test/cat, where the outer folders are sets and not classes."""
+    """As in monday/cat and tuesday/cat, where the outer folders may be sets and not classes."""
     pairs = {steps[:2] for steps in images if len(steps) > 2}
     shared = [name for name, count in Counter(name for _, name in pairs).items() if count > 1]
     if len(shared) > 1:

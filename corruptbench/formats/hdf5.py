@@ -1,5 +1,6 @@
 """HDF5, with the data sets `images`, `labels` and perhaps `groups`. The images stay on disk."""
 
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from corruptbench.formats.hdf5_storage import array_names, check_stored, open_ar
 from corruptbench.formats.limits import check_array
 from corruptbench.formats.on_disk import FileArray, check_on_disk
 from corruptbench.images import Array
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,10 @@ def _images(path: Path, file: h5py.File, name: str) -> HDF5Array:
     shape = (*(stored.shape or ()), *stored.dtype.shape)  # an element may itself be an array
     check_on_disk(path, shape)
     check_stored(stored, place)
+    holds_images = stored.ndim > 1 and stored.size and stored.dtype.kind in "buif"
+    if holds_images and (stored[-1] == stored.fillvalue).all():
+        cause = f"its last image is all {stored.fillvalue}, as one that was never written would be"
+        log.warning("%s: %s; is the file complete?", place, cause)
     return HDF5Array(path, shape, stored.dtype.base, name)
 
 

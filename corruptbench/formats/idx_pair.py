@@ -6,7 +6,7 @@ from pathlib import Path
 
 from corruptbench.errors import InputError
 from corruptbench.formats.arrays import Arrays, from_arrays
-from corruptbench.formats.base import Layout, Raw
+from corruptbench.formats.base import HasNoLabels, Layout, Raw
 from corruptbench.formats.idx import read_idx
 from corruptbench.formats.limits import check_array, check_count
 from corruptbench.images import Array
@@ -18,7 +18,7 @@ def read(path: Path, layout: Layout) -> Raw:
     wanted = path.name.replace("images", "labels").replace("idx3", "idx1")
     beside = [other for other in path.parent.iterdir() if _stem(other.name) == _stem(wanted)]
     if not (files := sorted(filter(Path.is_file, beside))):
-        raise InputError(f"{path}: its labels should lie beside it, as {wanted}")
+        raise HasNoLabels(f"{path}: its labels should lie beside it, as {wanted}")
     return from_arrays(path, Arrays(_checked(path), _checked(files[0])), layout)
 
 

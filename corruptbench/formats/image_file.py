@@ -14,6 +14,7 @@ from corruptbench.formats.limits import MOST_PIXELS_IN_A_FILE, check_array, chec
 from corruptbench.formats.locations import ImagePath, content_of
 from corruptbench.formats.metadata import JPEG_END, parted
 from corruptbench.formats.preprocessing import Size, is_colour, luma
+from corruptbench.formats.wide_samples import OffScale, WideScale
 from corruptbench.images import Array, PixelScale
 
 FILE_SCALE = PixelScale(0.0, 255.0)
@@ -48,24 +49,34 @@ class Picture(NamedTuple):
 class Header(NamedTuple):
     size: Size  # as the image is shown
     is_grey: bool  # False says only that the file could hold colour
+    is_wide: bool  # floats, or integers of 32 bits or more
 
 
 def read_header(path: ImagePath, content: bytes) -> Header:
     with _explained(path):
         file = _open(path, content)
         swaps, _, _ = _upright(file)
-        return Header((file.size[1], file.size[0]) if swaps else file.size, file.is_grey)
+        size = (file.size[1], file.size[0]) if swaps else file.size
+        return Header(size, file.is_grey, file.is_wide)
 
 
-def read_picture(path: ImagePath, colour: bool = False) -> Picture:
-    """As RGB or as grey, whichever the file holds. Anything transparent is laid on white."""
+def read_samples(path: ImagePath) -> Array:
+    with _explained(path):
+        return _open(path, content_of(path)).samples()
+
+
+def read_picture(path: ImagePath, colour: bool = False, wide: WideScale | None = None) -> Picture:
+    """As RGB or as grey, whichever the file holds. Anything transparent is laid on white.
+
+    Without its set's `wide`, a file is judged alone.
+    """
     with _explained(path):
         file = _open(path, content_of(path))
-        image = file.decode(colour)
+        image = file.decode(colour, wide)
         if isinstance(image, Image.Image):
             pixels, was_colour = _from_eight_bits(image, colour)
         else:
-            pixels, was_colour = _from_deep(path, image, colour)
+            pixels, was_colour = _from_deep(image, colour)
     swaps, down, across = _upright(file)
     return Picture((pixels.swapaxes(0, 1) if swaps else pixels)[::down, ::across], was_colour)
 
@@ -86,8 +97,11 @@ class _File(Protocol):
     orientation: object
     has_frames: bool
     is_grey: bool
+    is_wide: bool
 
-    def decode(self, colour: bool) -> Image.Image | Array:
+    def samples(self) -> Array: ...
+
+    def decode(self, colour: bool, wide: WideScale | None) -> Image.Image | Array:
         """An image of 8 bits; or, if it is deeper, (height, width, 1 or 3) from 0 to 1."""
 
 
@@ -99,13 +113,17 @@ class _PillowFile:
         self.values = image.height * image.width * len(image.getbands())
         self.has_frames: bool = getattr(image, "is_animated", False)
         self.is_grey = Image.getmodebase(image.mode) == "L" and image.mode != "P"
+        self.is_wide = image.mode == "F"
         self.orientation: object = None
         with suppress(Exception):
             holder = Image.Image()
             holder.info = image.info | notes
             self.orientation = holder.getexif().get(ExifTags.Base.Orientation)
 
-    def decode(self, colour: bool) -> Image.Image | Array:
+    def samples(self) -> Array:
+        return np.atleast_3d(np.asarray(self._image))
+
+    def decode(self, colour: bool, wide: WideScale | None) -> Image.Image | Array:
         image = self._image
         # A decoder fills in for what a JPEG lacks. If it lacks nothing, what follows cannot matter.
         if (
@@ -113,9 +131,12 @@ class _PillowFile:
             and image.tobytes() != self._ending_with(_JPEG_NOISE + JPEG_END).tobytes()
         ):
             raise EOFError("its last scan ends early")
-        if image.mode == "F":
-            return np.asarray(image)[..., None]
-        return np.asarray(image)[..., None] / (2**16 - 1) if image.mode.startswith("I") else image
+        if self.is_wide:
+            return (wide or WideScale()).light(self.samples())
+        if image.mode.startswith("I"):
+            grey = self.samples()
+            return np.where(grey == image.info.get("transparency"), 1, grey / (2**16 - 1))
+        return image
 
     def _ending_with(self, end: bytes) -> Image.Image:
         return Image.open(io.BytesIO(self._bytes + end), formats=_PILLOW_FORMATS)
@@ -152,10 +173,7 @@ def _from_eight_bits(image: Image.Image, colour: bool) -> Picture:
     return Picture(np.asarray(image.convert("L"))[..., None], is_colour(np.asarray(image)))
 
 
-def _from_deep(path: ImagePath, light: Array, colour: bool) -> Picture:
-    # A float image states no range. A little overshoot is usual; more means another scale.
-    if (stray := light[np.abs(light - 0.5) > 1]).size:
-        raise InputError(f"{path}: float pixels should lie from 0 to 1, but one is {stray[0]:g}")
+def _from_deep(light: Array, colour: bool) -> Picture:
     pixels = (light.astype(np.float64) * FILE_SCALE.high).astype(np.float32)
     if colour:
         return Picture(np.broadcast_to(pixels, (*pixels.shape[:2], 3)))
@@ -169,6 +187,8 @@ def _explained(path: ImagePath) -> Iterator[None]:
             yield
     except InputError:
         raise
+    except OffScale as error:
+        raise InputError(f"{path}: {error}") from None
     except Image.DecompressionBombError:
         cause = f"past the limit of {MOST_PIXELS_IN_A_FILE:,} pixels for an image file"
         raise InputError(f"{path}: {cause}") from None

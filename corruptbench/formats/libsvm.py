@@ -8,10 +8,7 @@ import io
 import logging
 import math
 import re
-import zlib
-from contextlib import closing, suppress
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,7 +20,7 @@ from corruptbench.formats.arrays import Arrays, flat_shape, from_arrays
 from corruptbench.formats.base import Layout, Raw, spelled
 from corruptbench.formats.limits import check_array, check_count, check_set
 from corruptbench.formats.raster import first_index_shown, wider_row_shown
-from corruptbench.formats.text import lines_of
+from corruptbench.formats.text import lines_of, looks_like_libsvm
 
 _STATED_BASE = re.compile(r"# Column indices are (zero|one)-based")  # scikit-learn's comment
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,2})?", re.IGNORECASE)
@@ -40,8 +37,10 @@ class _Parsed(NamedTuple):
 
 def read(path: Path, layout: Layout) -> Raw:
     files, layout = [_parse(path)], replace(layout, shape=layout.shape or layout.expected_shape)
-    if layout.partner and layout.partner != path and _looks_like_libsvm(layout.partner):
+    if layout.partner and layout.partner != path and looks_like_libsvm(layout.partner):
         files.append(_parse(layout.partner))
+    if not any(file.values.nnz for file in files):
+        raise InputError(f"{path}: no line has LIBSVM's `index:value`; a table needs `format: csv`")
     for file in files:
         file.values.resize(len(file.labels), max(file.values.shape[1] for file in files))
     first, size = _pixel_indices(path, files, layout)
@@ -50,13 +49,6 @@ def read(path: Path, layout: Layout) -> Raw:
     names = _one_spelling({label for file in files for label in file.labels})
     labels = spelled(map(names.__getitem__, files[0].labels), path, "label")
     return from_arrays(path, Arrays(pixels, labels), layout)
-
-
-def _looks_like_libsvm(path: Path) -> bool:
-    """The other set may be in any format, and its faults are reported when it is read."""
-    with suppress(OSError, EOFError, ValueError, zlib.error), closing(lines_of(path)) as lines:
-        return any(re.match(r"\s*[^\s,;]+\s+(qid|\d+):", line) for line in islice(lines, 100))
-    return False
 
 
 def _parse(path: Path) -> _Parsed:

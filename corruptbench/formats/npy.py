@@ -12,7 +12,7 @@ from numpy.lib import format as npy
 
 from corruptbench.errors import InputError
 from corruptbench.formats.arrays import USUAL_KEYS, Arrays, from_arrays, pixels_of
-from corruptbench.formats.base import Layout, Raw, numbered
+from corruptbench.formats.base import HasNoLabels, Layout, Raw, numbered
 from corruptbench.formats.limits import check_array
 from corruptbench.formats.names import a_few
 from corruptbench.formats.on_disk import FileArray, check_on_disk
@@ -48,7 +48,7 @@ def read(path: Path, layout: Layout) -> Raw:
         raise InputError(f"{path}: a .npy file holds one array, so `images_key` names nothing")
     images = open_npy(path)
     if (labels := file_beside(path, "labels", layout)) is None:
-        raise InputError(
+        raise HasNoLabels(
             f"{path}: found no labels beside it; save them as "
             f"{_usual_names(path, 'labels')[0]}, or name their file with `labels_key`"
         )

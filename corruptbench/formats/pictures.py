@@ -4,7 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,10 +12,18 @@ import numpy as np
 
 from corruptbench.errors import InputError
 from corruptbench.formats.base import Layout, Raw, spelled, spelled_groups
-from corruptbench.formats.image_file import FILE_SCALE, Header, Picture, read_header, read_picture
+from corruptbench.formats.image_file import (
+    FILE_SCALE,
+    Header,
+    Picture,
+    read_header,
+    read_picture,
+    read_samples,
+)
 from corruptbench.formats.limits import check_count, check_set
 from corruptbench.formats.locations import ImagePath, content_of
 from corruptbench.formats.preprocessing import Preprocessing, Size
+from corruptbench.formats.wide_samples import WideScale
 from corruptbench.images import Array
 
 _SAMPLED_HEADERS = 100
@@ -36,6 +44,7 @@ class ImageFiles:
     listed: Sequence[Listed]
     steps: Preprocessing
     size: Size
+    wide: WideScale = field(default_factory=WideScale)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -55,6 +64,8 @@ class ImageFiles:
     def digest(self) -> str:
         """With the bytes at hand each header is checked, so a bad file stops a run at its start."""
         digest = hashlib.sha256(repr(self.steps).encode())
+        if self.wide != WideScale(self.wide.stated):
+            digest.update(repr(self.wide).encode())
         for item in self.listed:
             with _on_line(item):
                 content = content_of(item.file)
@@ -66,7 +77,7 @@ class ImageFiles:
         """Each file before resizing and cropping."""
         for item in self.listed:
             with _on_line(item):
-                picture = read_picture(item.file, self.steps.colour)
+                picture = read_picture(item.file, self.steps.colour, self.wide)
                 _check_size(item.file, picture.pixels.shape[:2], self.steps, self.size)
             yield picture
 
@@ -87,20 +98,35 @@ def from_pictures(path: Path, listed: Sequence[Listed], layout: Layout) -> Raw:
         with _on_line(item):
             _check_size(item.file, header.size, steps, final)
     doubtful = [item for item, header in headers.items() if not (header.is_grey or steps.colour)]
+    samples = (read_samples(item.file) for item, header in headers.items() if header.is_wide)
+    files = ImageFiles(listed, steps, final, WideScale.of(samples, layout.scale))
     labels = spelled((item.label for item in listed), path, "label")
     groups = [item.group for item in listed if item.group] or None
     return Raw(
         path,
-        ImageFiles(listed, steps, final),
+        files,
         labels,
         spelled_groups(groups, path, len(labels)),
         ids=np.array([item.id or _id(path, item.file) for item in listed]),
         places=[item.line or str(item.file) for item in listed],
         sizes=frozenset(header.size for header in headers.values()),
-        was_colour=any(p.was_colour for p in ImageFiles(doubtful, steps, final).pictures()),
+        was_colour=any(p.was_colour for p in replace(files, listed=doubtful).pictures()),
         type_scale=FILE_SCALE,
         from_image_files=True,
     )
+
+
+def read_alike(train: Raw, test: Raw) -> tuple[Raw, Raw]:
+    """So that one value is one grey in both sets. Beside an array, `scale` is the array's."""
+    scales = [raw.pixels.wide for raw in (train, test) if isinstance(raw.pixels, ImageFiles)]
+
+    def with_joint_scale(raw: Raw) -> Raw:
+        if not isinstance(raw.pixels, ImageFiles):
+            return raw
+        wide = WideScale.joined(*scales) if len(scales) == 2 else scales[0]._replace(stated=None)
+        return replace(raw, pixels=replace(raw.pixels, wide=wide))
+
+    return with_joint_scale(train), with_joint_scale(test)
 
 
 def _id(listing: Path, file: ImagePath) -> str:

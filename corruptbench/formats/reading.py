@@ -15,6 +15,7 @@ from corruptbench.formats.base import Layout, Raw
 from corruptbench.formats.image_file import FILE_SCALE
 from corruptbench.formats.limits import check_set
 from corruptbench.formats.preprocessing import Preprocessed, Preprocessing, is_colour
+from corruptbench.formats.text import looks_like_a_table
 from corruptbench.images import chunks
 
 # What the formats' libraries raise on a file that is not whole.
@@ -25,6 +26,8 @@ def format_of(path: Path) -> str | None:
     if path.is_dir():
         return "folder"
     name = path.name.lower()
+    if re.search(r"\.txt(\.gz|\.bz2)?$", name) and looks_like_a_table(path):
+        return "csv"
     return next((kind for kind, (_, names) in FORMATS.items() if re.search(names, name)), None)
 
 

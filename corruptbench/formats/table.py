@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corruptbench.errors import InputError
+from corruptbench.formats.base import HasNoLabels
 from corruptbench.formats.limits import MOST_IMAGES
 from corruptbench.formats.names import a_few, is_image_name
 from corruptbench.formats.text import lines_of
@@ -89,9 +90,12 @@ def open_table(path: Path, known_names: Sequence[str], bare: bool = False) -> It
         top = list(islice(lines, _MOST_LINES_ABOVE_HEADER))
         filled = (line for line in chain(top, lines) if line.strip(f' "\n{_DELIMITERS}'))
         most_lines = sum(1 for _ in islice(filled, MOST_IMAGES + 2))
-    header = _find_header(top, known_names)
-    if (start := header or (_find_bare_start(top) if bare else None)) is None:
-        raise InputError(f"{path}: found no header line with a column named {known_names[0]!r}")
+    for delimiters in (_DELIMITERS, " "):  # spaces last, since any title has them
+        header = _find_header(top, known_names, delimiters)
+        if start := header or (_find_bare_start(top, delimiters) if bare else None):
+            break
+    else:
+        raise HasNoLabels(f"{path}: found no header line with a column named {known_names[0]!r}")
     above, delimiter = start
     with closing(lines_of(path)) as lines:
         rows = _rows(path, islice(lines, above, None), delimiter, above)
@@ -110,21 +114,23 @@ def open_table(path: Path, known_names: Sequence[str], bare: bool = False) -> It
         yield Table(path, names, body, most_lines, delimiter != ",", has_header=False)
 
 
-def _find_header(lines: list[str], names: Sequence[str]) -> tuple[int, str] | None:
+def _find_header(lines: list[str], names: Sequence[str], delimiters: str) -> tuple[int, str] | None:
     """How many lines lie above it, and the delimiter."""
     wanted = set(map(_plain, names))
     for above, line in enumerate(lines):
-        for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
+        for delimiter in sorted(delimiters, key=line.count, reverse=True):
             cells = [_plain(cell) for cell in line.split(delimiter)]
-            if sum(map(bool, cells)) > 1 and not wanted.isdisjoint(cells):
+            width, below = sum(map(bool, cells)), "".join(lines[above + 1 : above + 2])
+            is_title = delimiter == " " and width != len(below.split())
+            if width > 1 and not is_title and not wanted.isdisjoint(cells):
                 return above, delimiter
     return None
 
 
-def _find_bare_start(lines: list[str]) -> tuple[int, str] | None:
+def _find_bare_start(lines: list[str], delimiters: str) -> tuple[int, str] | None:
     """The first line of data, unless a line as wide lies above it: a header that we cannot use."""
     for above, line in enumerate(lines):
-        for delimiter in reversed(_DELIMITERS):  # commas last, since they may be decimal ones
+        for delimiter in reversed(delimiters):  # commas last, since they may be decimal ones
             cells = [cell.strip(' "\n') for cell in line.split(delimiter)]
             filled = [cell for cell in cells if cell]
             words = [c for c in filled if not is_number(c) and c.lower() not in _MISSING]
@@ -136,6 +142,8 @@ def _find_bare_start(lines: list[str]) -> tuple[int, str] | None:
 
 
 def _rows(path: Path, lines: Iterator[str], delimiter: str, above: int) -> Iterator[Line]:
+    if delimiter == " ":  # `np.savetxt` starts its header with "# "
+        lines = (line.removeprefix("#").strip() for line in lines)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     try:
         for cells in reader:

@@ -9,6 +9,8 @@ import numpy as np
 from PIL import Image
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage
 
+from corruptbench.formats.preprocessing import is_colour
+from corruptbench.formats.wide_samples import WideScale
 from corruptbench.images import Array
 
 _BITS_PER_SAMPLE, _ORIENTATION = 258, 274
@@ -43,24 +45,33 @@ class Tiff:
         self.orientation = page.tags.valueof(_ORIENTATION)
         self.values = math.prod(page.shaped)
         self.is_grey = _MODES.get(PHOTOMETRIC(page.photometric)) == "L"
+        kind, bits = getattr(page.dtype, "kind", "c"), np.max(page.bitspersample)
+        self.is_wide = bool(kind == "f" or (kind != "c" and bits >= 32))
 
-    def decode(self, colour: bool) -> Image.Image | Array:
+    def samples(self) -> Array:
+        """(height, width, samples), as they are stored."""
+        _check_whole(self._page, len(self._content))
+        return np.concatenate(list(self._page.asarray(squeeze=False, maxworkers=1)[:, 0]), axis=2)
+
+    def decode(self, colour: bool, wide: WideScale | None) -> Image.Image | Array:
         """An image of 8 bits; or, if it is deeper, (height, width, 1 or 3) from 0 to 1."""
         page, photometric = self._page, PHOTOMETRIC(self._page.photometric)
         if photometric not in _MODES or page.dtype is None or page.dtype.kind == "c":
             raise NotImplementedError(f"a TIFF of {photometric.name} samples of type {page.dtype}")
-        _check_whole(page, len(self._content))
         is_packed_chroma = photometric == PHOTOMETRIC.YCBCR and page.compression not in _JPEG
         if is_packed_chroma and (page.is_subsampled or page.compression != COMPRESSION.NONE):
+            _check_whole(page, len(self._content))
             self.orientation = None  # Pillow, which alone knows subsampling, also turns the image
             return Image.open(io.BytesIO(self._content), formats=["TIFF"]).convert("RGB")
-        samples = np.concatenate(list(page.asarray(squeeze=False, maxworkers=1)[:, 0]), axis=2)
+        samples = self.samples()
         bits = page.bitspersample if isinstance(page.bitspersample, int) else 8 * samples.itemsize
         mode = _MODES[photometric]
         if mode == "YCbCr" and page.compression in _JPEG and page.planarconfig == 1:
             mode = "RGB"  # the JPEG decoder has converted it
         if mode == "RGB" and samples.dtype == np.uint16 and bits == 16 and not colour:
             samples, bits = (samples >> 8).astype(np.uint8), 8  # as a PNG's colours turn grey
+        if self.is_wide:
+            samples = (wide or WideScale.of([samples])).light(samples)
         if bits > 8 and mode in ("L", "RGB"):
             return _deep(page, _parted(page, samples, mode), bits)
         return _eight_bits(page, _parted(page, samples, mode), bits, mode)
@@ -87,19 +98,22 @@ def _from_0_to_1(samples: Array, bits: int) -> Array:
     """An integer type runs from its least value to its greatest."""
     if samples.dtype.kind == "f":
         return samples
-    values = samples.astype(np.float64)
-    if bits >= 32 and np.abs(values).max() < 2**16:  # Pillow and others save 16 bits in 32
-        return values / (2**16 - 1)
     least = -(2 ** (bits - 1)) if samples.dtype.kind == "i" else 0
-    return (values - float(least)) / float(2**bits - 1)
+    return (samples.astype(np.float64) - least) / float(2**bits - 1)
 
 
 def _parted(page: TiffPage, samples: Array, mode: str) -> _Samples:
     colours, extra = np.split(samples, [Image.getmodebands(mode)], axis=2)
-    kinds = page.extrasamples or (EXTRASAMPLE.UNASSALPHA,)
-    for index, kind in enumerate(kinds[: extra.shape[2]]):
-        if kind in _ALPHAS:
-            return _Samples(colours, extra[..., [index]], kind == EXTRASAMPLE.ASSOCALPHA)
+    kinds = page.extrasamples or (EXTRASAMPLE.UNASSALPHA,) * (extra.shape[2] == 1)
+    alphas = [index for index, kind in enumerate(kinds[: extra.shape[2]]) if kind in _ALPHAS]
+    others = np.delete(extra, alphas, axis=2)
+    if mode == "L" and is_colour(np.dstack([colours, others])):
+        raise NotImplementedError(
+            f"it is marked as grey, but has {1 + others.shape[2]} channels; save one of them, "
+            "or mark three as RGB (in tifffile, `photometric='rgb'`)"
+        )
+    if alphas:
+        return _Samples(colours, extra[..., alphas[:1]], kinds[alphas[0]] == EXTRASAMPLE.ASSOCALPHA)
     return _Samples(colours)
 
 

@@ -6,6 +6,8 @@ from PIL import Image
 from sklearn.datasets import load_digits
 
 import corruptbench
+from corruptbench.config.survey import survey
+from corruptbench.errors import InputError
 
 DIGITS = load_digits(n_class=2)
 IMAGES, LABELS = (DIGITS.images[:40] * 255 / 16).astype(np.uint8), DIGITS.target[:40]
@@ -32,9 +34,58 @@ def test_twelve_bits_in_a_sixteen_bit_file_get_an_error_row(cli):
 
 
 def test_sets_under_unusual_names_are_pointed_out(cli):
-    write_classes("data/seg_train")
-    write_classes("data/seg_test")
-    assert "(seg_test, seg_train) are taken as the classes" in cli("init", "data").stderr
+    write_classes("data/monday")
+    write_classes("data/tuesday")
+    assert "(monday, tuesday) are taken as the classes" in cli("init", "data").stderr
+
+
+def write_loose(folder):
+    Path(folder).mkdir(parents=True)
+    for number in range(4):
+        Image.fromarray(IMAGES[number]).save(Path(folder, f"{number}.png"))
+
+
+@pytest.mark.parametrize(
+    ("train", "test", "unlabelled"),
+    [
+        ("seg_train/seg_train", "seg_test/seg_test", "seg_pred/seg_pred"),
+        ("training_set", "test_set", "single_prediction"),
+        ("train_images", "val_images", "test_images"),
+        ("TrainData", "validset", "test1"),
+        ("train", "Test (new)", "other"),
+    ],
+)
+def test_sets_are_found_by_the_words_in_their_names(in_empty_folder, train, test, unlabelled):
+    write_classes(f"data/{train}"), write_classes(f"data/{test}"), write_loose(f"data/{unlabelled}")
+    found = survey(Path("data"), [])
+    assert (found.training_images, found.test_images, found.classes) == (40, 40, 2)
+    assert found.source.test.name == test.split("/")[0]
+
+
+@pytest.mark.parametrize("write", [write_loose, write_classes])
+def test_classes_may_have_such_words_in_their_names(in_empty_folder, write):
+    write("data/train_station"), write_loose("data/test_tube")
+    assert set(survey(Path("data"), []).source.read()[0].labels) == {"train_station", "test_tube"}
+
+
+@pytest.mark.parametrize("test", ["test.csv", "bare_test.csv", "test.npz", "test.npy"])
+def test_a_training_table_is_split_where_the_test_file_has_no_labels(in_empty_folder, caplog, test):
+    flat, names = IMAGES.reshape(40, 64), ",".join(f"pixel{i}" for i in range(64))
+    np.savetxt("train.csv", np.c_[LABELS, flat], "%d", ",", header=f"label,{names}", comments="")
+    if test.endswith(".csv"):
+        np.savetxt(test, flat, "%d", ",", header=names * (test == "test.csv"), comments="")
+    else:
+        np.save(test, flat) if test == "test.npy" else np.savez(test, images=flat)
+    found = survey(Path(), [])
+    assert (found.source.path.name, found.training_images, found.test_images) == (
+        "train.csv",
+        30,
+        10,
+    )
+    assert "testing on a share of train.csv" in caplog.text
+    Path("valid.npz").write_bytes(b"damaged")
+    with pytest.raises(InputError, match=r"valid\.npz"):
+        survey(Path(), [])
 
 
 @pytest.mark.parametrize("path", ["data", "both.npz"])

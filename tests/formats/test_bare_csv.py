@@ -73,3 +73,34 @@ def test_a_list_of_files(tmp_path, line):
     lines = (line.format(label=LABELS[n], name=f"{n}.png") for n in range(3))
     (tmp_path / "a.csv").write_text("".join(lines))
     assert_read(tmp_path / "a.csv", DIGITS[:3], LABELS[:3])
+
+
+@pytest.mark.parametrize("labels", [LABELS, LABELS % 2, (LABELS == 3) * 1, LABELS * 0])
+def test_a_corner_pixel_that_varies_is_not_taken_for_the_label(tmp_path, labels):
+    flat = (DIGITS > 7) * 1
+    flat[:, 0] = flat[:, 1] = np.random.default_rng(0).random(200) < 0.3
+    np.savetxt(path := tmp_path / "a.csv", np.c_[flat, labels], "%d", ",")
+    with pytest.raises(InputError, match="`labels_key: last`"):
+        assert_read(path)
+    assert_read(path, flat, labels, labels_key="last")
+
+
+def test_binary_pixels(tmp_path):
+    flat = (DIGITS > 7) * 1
+    flat[:, 0] = np.random.default_rng(0).random(200) < 0.3
+    np.savetxt(path := tmp_path / "a.csv", np.c_[LABELS, flat], "%d", ",")
+    assert_read(path, flat)
+    np.savetxt(path, np.c_[flat, LABELS], "%d", ",")
+    with pytest.raises(InputError, match="`labels_key: last`"):
+        assert_read(path)
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.txt", "a.txt.gz"])
+@pytest.mark.parametrize("delimiter", ", \t")
+@pytest.mark.parametrize(
+    "header", [[], ["label", *(f"p{i}" for i in range(64))], ["the class first"]]
+)
+@pytest.mark.parametrize("form", ["%.18e", "%3d"])
+def test_whatever_savetxt_writes(tmp_path, name, delimiter, header, form):
+    np.savetxt(tmp_path / name, TABLE[:30], form, delimiter, header=delimiter.join(header))
+    assert_read(tmp_path / name, DIGITS[:30], LABELS[:30])

@@ -171,3 +171,13 @@ def test_a_stated_fill_value_is_believed_with_a_warning(caplog):
 )
 def test_labels_as_text(store):
     assert list(read(store).labels) == list(NAMES)
+
+
+@pytest.mark.parametrize("chunks", [None, PIXELS.shape])
+@pytest.mark.parametrize("written", [6, 12])
+def test_an_unfinished_chunk_gets_a_warning(caplog, chunks, written):
+    def store(file):
+        images(shape=PIXELS.shape, dtype="u1", chunks=chunks)(file)[:written] = PIXELS[:written]
+
+    read(store)
+    assert ("is the file complete?" in caplog.text) == (written < 12)

@@ -138,3 +138,8 @@ def test_a_jpeg_may_lack_its_end_marker_but_no_pixel(read, settings):
     for length in range(content.index(b"\xff\xda"), len(content) - 3):
         with pytest.raises(InputError, match="cut off"):
             read(content[:length])
+
+
+def test_the_transparent_grey_of_a_deep_png_is_white(tmp_path):
+    Image.fromarray(np.array([[0, 514, 515]], "u2")).save(tmp_path / "a.png", transparency=514)
+    np.testing.assert_allclose(read_picture(tmp_path / "a.png").pixels.ravel(), [0, 255, 515 / 257])

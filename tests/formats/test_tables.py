@@ -1,7 +1,10 @@
 """CSV files as people save them."""
 
+from pathlib import Path
+
 import pytest
 
+from corruptbench.datasets.files import Files
 from corruptbench.errors import InputError
 from tests.formats.samples import (
     FLAT,
@@ -49,3 +52,11 @@ def test_decimal_commas_and_backslashes():
     text = csv_text(pixel_rows(FLAT / 255), ";").replace(".", ",")
     assert_clean(both(written("a.csv", text), shape=SHAPE))
     assert_clean(both(written("b.csv", csv_text(manifest_rows()).replace("/", "\\"))))
+
+
+@pytest.mark.parametrize(("rows", "train"), [(range(12, 6, -1), "a.csv"), (range(7, 13), "b.csv")])
+def test_columns_are_matched_by_name(rows, train):
+    table = [["label", *(f"r{r}c{c}" for r in rows for c in range(4))], *pixel_rows()[1:]]
+    written("a.csv", csv_text(table))
+    written("b.csv", csv_text(zip(*sorted(zip(*table, strict=True)), strict=True)))
+    assert_clean(Files(train=Path(train), test=Path("b.csv"), shape=SHAPE).load({}))

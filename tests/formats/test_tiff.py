@@ -173,3 +173,14 @@ def test_subsampled_chroma(path):
     with tifffile.TiffFile(path, mode="r+b") as file:
         file.pages[0].tags["YCbCrSubSampling"].overwrite((2, 2))
     assert_light(path, luma[..., None] / 255)
+
+
+@pytest.mark.parametrize("kind", ["u1", "u2"])
+@pytest.mark.parametrize(("planes", "axis"), [("contig", 2), ("separate", 0)])
+def test_no_channel_of_a_grey_file_is_dropped(path, kind, planes, axis):
+    settings = {"photometric": "minisblack", "planarconfig": planes}
+    tifffile.imwrite(path, np.moveaxis(samples(LIGHT, kind), 2, axis), **settings)
+    with pytest.raises(InputError, match=r"3 channels.*photometric='rgb'"):
+        read_picture(path)
+    tifffile.imwrite(path, np.stack([samples(LIGHT[..., 0], kind)] * 3, axis), **settings)
+    assert_light(path, LIGHT[..., :1])
