@@ -14,8 +14,10 @@ from corruptbench.datasets.stored_scale import scale_of_row
 from corruptbench.errors import InputError
 from corruptbench.formats import exported, folder
 from corruptbench.formats.base import Layout, Raw
+from corruptbench.formats.image_file import FILE_SCALE
 from corruptbench.formats.names import report_left_out
 from corruptbench.formats.npy import read_unlabelled
+from corruptbench.formats.pictures import ImageFiles
 from corruptbench.formats.reading import format_of, preprocessed, read_set
 from corruptbench.images import Array, Images, Pixels, PixelScale
 from corruptbench.settings import SettingError
@@ -55,7 +57,9 @@ class Stored(StoredRow):
             raw = self._read(source, data)
         check_size(raw, data)
         found = originals(raw, data)
-        if self.scale is not None:
+        if isinstance(raw.pixels, ImageFiles) and raw.pixels.wide.is_stated:
+            scale = FILE_SCALE  # the decoder has applied the stated one
+        elif self.scale is not None:
             scale = PixelScale(*self.scale)
         elif is_export and not raw.from_image_files:
             scale = data.scale
@@ -71,7 +75,8 @@ class Stored(StoredRow):
             kind, size = kind or source.format, source.shape or size
             if kind == (source.format or format_of(own)):
                 layout = replace(source.layout("test"), partner=own if kind == "libsvm" else None)
-        layout = replace(layout, preprocessing=steps, expected_shape=size)
+        scale = PixelScale(*self.scale) if self.scale else layout.scale
+        layout = replace(layout, preprocessing=steps, expected_shape=size, scale=scale)
         if kind == "npy" and self.path.is_file():
             return preprocessed(read_unlabelled(self.path, layout), steps)
         if self.path.is_dir() and (loose := folder.read_unlabelled(self.path, layout)):

@@ -223,3 +223,10 @@ def test_a_flat_folder_is_paired_by_its_names_or_refused():
     assert named.positions.tolist() == list(range(5, 12))
     with pytest.raises(InputError, match="number them from 0"):
         opened(folder("from one", DAMAGED[:3], ["1", "2", "3"]))
+
+
+@pytest.mark.parametrize(("black", "white"), [(0, 1), (-1, 1), (0, 255)])
+def test_float_pictures_are_on_the_rows_stated_scale(black, white):
+    floats = (black + DAMAGED / 255 * (white - black)).astype(np.float32)
+    row = opened(folder("row", floats, suffix=".tif"), folder("test", CLEAN), (black, white))
+    np.testing.assert_allclose(row.images.read()[..., 0], DAMAGED / 127.5 - 1, atol=1e-5)
