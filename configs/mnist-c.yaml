@@ -7,7 +7,10 @@ baseline: CNN
 methods:
   CNN: {kind: cnn}
   SVM: {kind: svm}
-  VB: {kind: vb, dimensions: 30}  # Yuan & Neubauer's size for digits
+  # Yuan & Neubauer's size for digits. Choosing the other two on 60,000 images would take longer than
+  # the rest of the table: cross-validation gives the digit 3 about 360 components, and held-out
+  # images give USPS 40 steps.
+  VB: {kind: vb, dimensions: 30, components: 360, refinement_steps: 40}
   Robust: {kind: robust}
 illustration:
   corruptions: [impulse_noise, motion_blur, stripe, fog, zigzag, canny_edges]
