@@ -22,7 +22,7 @@ notes:
     GP-pooled and GP-class are our variants, with full empirical covariances.
   - >-
     NaiveBayes is the plain method, all but unsmoothed. Cross-validated smoothing brings it within a
-    point of the stated model on clean images (docs/gaussian-process.md).
+    point of GP-Gaussian on clean images (docs/gaussian-process.md).
 published:
   source: Islam, Learning Image with Gaussian Process Regression and Application to Classification (poster, 2019)
   accuracy:
@@ -33,11 +33,6 @@ published:
         below: 6
         cause: >-
           With W = w·I, the kernel only smooths class means that 6,000 images already
-          fix: over 99.9% of labels are the same with no kernel at all. GP-pooled, whose W
-          correlates the pixels, reaches the poster's figure.
+          fix: over 99.9% of labels are the same with no kernel at all. A variance for each pixel
+          (GP-diagonal) comes within 3 points of the poster's figure.
       GP-Laplace: {below: 6, cause: The same cause as for GP-Gaussian.}
-      GP-diagonal:
-        below: 7
-        cause: >-
-          The kernel drops out here too, and a diagonal W then leaves a smoothed naive Bayes, in
-          which the pixels are independent.
