@@ -6,10 +6,7 @@ title: PIE, standardised faces, one setting changed at a time
 dataset: {kind: pie, test_stride: 7, normalise: standard}
 notes: Every seventh test image, which covers each person, pose and flash.
 methods:
-  θ=1: {kind: vb, dimensions: 150, density: kernel, first_precision: 1}
-  VB unrefined: &unrefined {kind: vb, dimensions: 150, density: kernel, refinement: none}
-  GMM unrefined: {<<: *unrefined, kind: gmm}
-  # About 4 and 16 times the γ that held-out training faces choose.
+  # Held-out training faces choose a γ near 0.0015.
   RKPCA γ=0.0064: {kind: rkpca-lda, kpca_dimensions: 150, kpca_gamma: 0.0064}
   RKPCA γ=0.0256: {kind: rkpca-lda, kpca_dimensions: 150, kpca_gamma: 0.0256}
 illustration: {corruptions: [block, mesh], classes: 1, images: 9}

@@ -5,6 +5,8 @@ title: PIE, each face stretched to its own range
 dataset: {kind: pie, test_stride: 7, normalise: range}
 notes: Every seventh test image, which covers each person, pose and flash.
 methods:
+  VB unrefined: &unrefined {kind: vb, dimensions: 150, density: kernel, refinement: none}
+  GMM unrefined: {<<: *unrefined, kind: gmm}
   θ from nearest: {kind: vb, dimensions: 150, density: kernel, first_precision: nearest}
   no inference: {kind: vb, dimensions: 150, density: kernel, iterations: 0}
 illustration: {corruptions: [block, mesh], classes: 1, images: 9}
