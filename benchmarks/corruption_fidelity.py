@@ -1,6 +1,6 @@
 """The public corruptions against what their authors' generators do to the same images.
 
-    python -m benchmarks.corruption_fidelity SAMPLES [--cells results/cifar10-c/cells.csv]
+    python -m benchmarks.corruption_fidelity SAMPLES [--accuracies]
 
 SAMPLES holds reference-cells.csv and the photographs in imagenet/. The exit code is 1 on a miss.
 """
@@ -21,6 +21,9 @@ from corruptbench.corruptions.suites import SUITES
 from corruptbench.datasets import DATASETS
 from corruptbench.downloads import Downloader
 from corruptbench.images import Array
+from corruptbench.pipeline.collect import collect
+from corruptbench.pipeline.request import Request
+from corruptbench.pipeline.session import open_stages
 from corruptbench.settings import load_kind
 from corruptbench.store.cache import Cache
 
@@ -89,15 +92,18 @@ def pixel_statistics(reference: pd.DataFrame, samples: Path) -> pd.DataFrame:
     return _judged(found)
 
 
-def accuracies(reference: pd.DataFrame, table: Path) -> pd.DataFrame:
-    """ResNet-20 on all 10,000 images, against the reference's on the first 2,000."""
-    ours = pd.read_csv(table).query("method == 'ResNet-20'").set_index("corruption").accuracy
-    found = []
+def accuracies(reference: pd.DataFrame) -> pd.DataFrame:
+    """ResNet-20 in the bundled table, scored on the reference's images: the first 2,000."""
+    request = Request("cifar10-c")
+    with open_stages(request) as stages:
+        stages.infer()
+    results, found = collect(stages, request.arguments), []
     for cell in reference.query("suite == 'cifar10-c'").itertuples():
         if cell.name in SUITES["cifar10-c"].scored:
             label = f"{cell.name} {cell.severity:.0f}"
-            error = np.sqrt(ours[label] * (100 - ours[label]) / cell.n)
-            found.append((cell.suite, label, "resnet20", ours[label], cell.resnet20, error, 0))
+            ours = 100 * results.correct(label, "ResNet-20")[: cell.n].mean()
+            error = np.sqrt(ours * (100 - ours) / cell.n)
+            found.append((cell.suite, label, "resnet20", ours, cell.resnet20, error, 0))
     return _judged(found)
 
 
@@ -126,13 +132,13 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("samples", type=Path)
     parser.add_argument("--only", default="", help="a pattern for suite/name")
-    parser.add_argument("--cells", type=Path, help="compare this table's accuracies instead")
+    parser.add_argument("--accuracies", action="store_true", help="compare ResNet-20's instead")
     parser.add_argument("--out", type=Path, help="write every comparison to this CSV file")
     options = parser.parse_args()
     reference = pd.read_csv(options.samples / "reference-cells.csv")
     reference = reference[(reference.suite + "/" + reference.name).str.contains(options.only)]
-    if options.cells:
-        table = accuracies(reference, options.cells)
+    if options.accuracies:
+        table = accuracies(reference)
         print(f"mean of {len(table)}: {table.ours.mean():.2f} against {table.theirs.mean():.2f}\n")
     else:
         table = pixel_statistics(reference, options.samples)
