@@ -49,7 +49,7 @@ class ToRead(Piece):
         images = self.stored.read()
         if self.masks is None:
             return Damaged(images, np.ones(images.shape[:3], dtype=bool))
-        return Damaged(images, self.masks.read().any(axis=3))
+        return Damaged(images, self.masks.read().max(axis=3) != 0)
 
     def loaded(self) -> Piece:
         masks = self.masks and InMemory(self.masks.read())

@@ -86,7 +86,7 @@ def test_only_columns_that_take_colour_get_it(table):
     )
     assert result.accuracy["clean", "Colour"] == result.accuracy["noise", "Colour"] == 100
     assert max(result.accuracy["clean", "Grey"], result.accuracy["clean", "NN"]) < 75
-    assert any("grey" in line and "Grey, NN" in line for line in result.stdout.splitlines())
+    assert "Given the colour images as grey: Grey and NN" in result.stdout
 
 
 @pytest.mark.parametrize("declared", [False, True])

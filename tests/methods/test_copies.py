@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from sklearn.datasets import load_digits
 
 from corruptbench.methods import METHODS
-from corruptbench.methods.baselines import reconstruction
+from corruptbench.methods.baselines.reconstruction import parts as reconstruction
 from corruptbench.methods.maths.folds import stratified_folds
 from corruptbench.methods.part import fit_part
 from corruptbench.methods.robust.exemplars import fit_exemplars
