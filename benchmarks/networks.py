@@ -3,7 +3,6 @@
 Usage: python -m benchmarks.networks RESNET20.onnx [time] [memory]
 """
 
-import multiprocessing
 import os
 import subprocess
 import sys
@@ -20,23 +19,28 @@ import psutil
 from benchmarks.measuring import show
 
 JOBS, BATCH = 2, 42  # the batch that the runner gives a network at 32×32
-ROWS = 5
+COUNTS = 10_000, 50_000
 SIDE, CLASSES, FEW = 224, 10, 2800  # ten times as many are 4.2 GB
 
 
-def bare_loop(network: str, images: str, part: int) -> None:
-    import onnxruntime
+def bare_loop(network: Path, images: Path) -> float:
+    command = [
+        sys.executable,
+        Path(__file__).with_name("bare_loop.py"),
+        network,
+        images,
+        str(BATCH),
+    ]
+    start = time.perf_counter()
+    parts = [subprocess.Popen([*command, str(part), str(JOBS)]) for part in range(JOBS)]
+    if any(part.wait() for part in parts):
+        raise RuntimeError("the bare loop failed")
+    return time.perf_counter() - start
 
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(network, options)
-    pixels, name = np.load(images, mmap_mode="r"), session.get_inputs()[0].name
-    for start in range(part * BATCH, len(pixels), JOBS * BATCH):
-        batch = pixels[start : start + BATCH].transpose(0, 3, 1, 2) / np.float32(255)
-        session.run(None, {name: batch})[0].argmax(axis=1)
 
-
-def infer(folder: Path, dataset: str, rows: str, network: Path) -> tuple[float, float, float]:
+def infer(
+    folder: Path, dataset: str, rows: str, network: Path, watch: bool = True
+) -> tuple[float, float, float]:
     """From an empty cache: seconds, and the peak GB of all processes and of the largest."""
     methods = f"{{Net: {{kind: onnx, path: '{network}'}}}}"
     (folder / "t.yaml").write_text(f"dataset: {dataset}\ncorruptions: {rows}\nmethods: {methods}\n")
@@ -46,6 +50,8 @@ def infer(folder: Path, dataset: str, rows: str, network: Path) -> tuple[float, 
         run = psutil.Popen(
             [*command, f"--jobs={JOBS}"], env=os.environ | {"CORRUPTBENCH_HOME": home}
         )
+        if not watch:  # reading the processes' memory takes time of its own
+            run.wait()
         while run.poll() is None:
             with suppress(psutil.Error):
                 sizes = [p.memory_full_info().pss for p in (run, *run.children(recursive=True))]
@@ -71,19 +77,19 @@ def noise_images(count: int, side: int) -> Iterator[Path]:
 
 
 def against_a_bare_loop(network: Path) -> None:
-    """Both start cold, as whole programs, and take turns."""
-    with noise_images(ROWS * 10_000, 32) as folder:
-        dataset, ours, bare = "{kind: files, test: images.npy, colour: true}", [], []
-        for _ in range(2):
-            ours.append(infer(folder, dataset, "{clean: none}", network)[0])
-            start = time.perf_counter()
-            with multiprocessing.get_context("spawn").Pool(JOBS) as pool:
-                jobs = [(str(network), str(folder / "images.npy"), part) for part in range(JOBS)]
-                pool.starmap(bare_loop, jobs)
-            bare.append(time.perf_counter() - start)
-    figures = [f"{min(ours):.1f}", f"{min(bare):.1f}", f"{min(ours) / min(bare):.2f}"]
-    title = f"ResNet-20 on {ROWS * 10_000:,} images, {JOBS} cores"
-    show(title, [["corruptbench, s", "bare loop, s", "ratio"], figures])
+    """Both start cold, as whole programs. The difference of two sizes leaves out the start."""
+    seconds = {}
+    for count in COUNTS:
+        with noise_images(count, 32) as folder:
+            dataset = "{kind: files, test: images.npy, colour: true}"
+            ours = infer(folder, dataset, "{clean: none}", network, watch=False)[0]
+            seconds[f"{count:,}"] = np.array([ours, bare_loop(network, folder / "images.npy")])
+    few, many = seconds.values()
+    seconds[f"the further {COUNTS[1] - COUNTS[0]:,}"] = many - few
+    lines = [[name, f"{a:.1f}", f"{b:.1f}", f"{a / b:.2f}"] for name, (a, b) in seconds.items()]
+    show(
+        f"ResNet-20, {JOBS} cores", [["images", "corruptbench, s", "bare loop, s", "ratio"], *lines]
+    )
 
 
 def as_the_set_grows() -> None:
