@@ -3,7 +3,6 @@ title: MNIST-C
 seed: 0
 dataset: mnist
 suite: {kind: mnist-c}
-baseline: CNN
 methods:
   CNN: {kind: cnn}
   SVM: {kind: svm}
