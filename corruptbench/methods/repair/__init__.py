@@ -1,0 +1,1 @@
+"""Blind repair before any classifier. Only `training` and `loss` import torch."""

@@ -1,0 +1,110 @@
+"""Repair images of any size. A large one goes in tiles, and gives what it would give whole."""
+
+from collections.abc import Iterator
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from corruptbench.errors import InputError
+from corruptbench.extras import require_extra
+from corruptbench.images import BLACK, WHITE, Array
+from corruptbench.methods.repair import network
+from corruptbench.methods.repair.weights import Trained
+
+_TILE = 512  # pixels, without its margins
+_BATCH_PIXELS = 1 << 13  # more would leave the processor's cache
+
+
+class _Span(NamedTuple):
+    """A tile's rows, or its columns."""
+
+    start: int
+    stop: int
+
+    @property
+    def own(self) -> slice:
+        return slice(self.start, self.stop)
+
+    @property
+    def with_margins(self) -> slice:
+        return slice(max(self.start - network.REACH, 0), self.stop + network.REACH)
+
+    def within_margins(self, reduction: int = 1) -> slice:
+        first = self.with_margins.start
+        return slice((self.start - first) // reduction, (self.stop - first) // reduction)
+
+
+class Restorer:
+    """A trained network, ready to run."""
+
+    def __init__(self, trained: Trained, threads: int = 1, tile: int = _TILE) -> None:
+        require_extra("onnx", "onnxruntime", "onnx")
+        from corruptbench.methods.repair.graph import Graph
+
+        self._channels, self._tile = trained.channels, tile
+        encoder, decoder = Graph(trained), Graph(trained)
+        features = network.encode(encoder, encoder.input(2 * self._channels))
+        self._encode = encoder.compiled(features, threads)
+        blank = np.zeros((1, 2 * self._channels, network.MULTIPLE, network.MULTIPLE), np.float32)
+        widths = [maps.shape[1] for maps in self._encode(blank)]
+        sizes = self._channels, *widths, sum(widths) + self._channels + 1
+        standard, *features, summary = map(decoder.input, sizes)
+        correction = network.correction(decoder, standard, features, summary)
+        self._decode = decoder.compiled([correction], threads)
+
+    def __call__(self, images: Array) -> tuple[Array, Array]:
+        """(n, height, width, channels) images from −1 to 1, repaired, and a map of the damage.
+
+        The map, (n, height, width), is how far each pixel was moved: 1 is from black to white.
+        """
+        count, height, width, channels = images.shape
+        if channels != self._channels:
+            raise InputError(f"the repairer knows {self._channels} channels, not {channels}")
+        repaired = np.empty(images.shape, np.float32)
+        damage = np.empty(images.shape[:3], np.float32)
+        padding = (0, 0), (0, 0), (0, -height % network.MULTIPLE), (0, -width % network.MULTIPLE)
+        size = max(_BATCH_PIXELS // (height * width), 1)
+        for rows in (slice(start, start + size) for start in range(0, count, size)):
+            given = np.ascontiguousarray(images[rows].transpose(0, 3, 1, 2), np.float32)
+            found = self._repaired(np.pad(given, padding, "symmetric"))[..., :height, :width]
+            repaired[rows] = found.clip(BLACK, WHITE, out=found).transpose(0, 2, 3, 1)
+            damage[rows] = np.abs(found - given).mean(axis=1) / (WHITE - BLACK)
+        return repaired, damage
+
+    def _repaired(self, images: Array) -> Array:
+        """Every tile is given the whole image's summary, so that they all undo the same damage."""
+        statistics = network.statistics(images)
+        tiles = list(product(*map(self._spans, images.shape[2:])))
+
+        def encoded() -> Iterator[tuple[_Span, _Span, Array, list[Array]]]:
+            for down, across in tiles:
+                piece = images[..., down.with_margins, across.with_margins]
+                standard = network.standardised(piece, statistics)
+                yield down, across, standard, self._encode(np.concatenate([standard, piece], 1))
+
+        # Many tiles' features would fill the memory, so they are computed twice.
+        kept = list(encoded()) if len(tiles) == 1 else None
+        means = sum(_share_of_means(*tile, images[0, 0].size) for tile in kept or encoded())
+        summary = np.concatenate([means, statistics], axis=1)
+        repaired = images.copy()
+        for down, across, standard, features in kept or encoded():
+            [correction] = self._decode(standard, *features, summary)
+            inner = correction[..., down.within_margins(), across.within_margins()]
+            repaired[..., down.own, across.own] += inner
+        return repaired
+
+    def _spans(self, length: int) -> list[_Span]:
+        return [_Span(at, min(at + self._tile, length)) for at in range(0, length, self._tile)]
+
+
+def _share_of_means(
+    down: _Span, across: _Span, standard: Array, features: list[Array], pixels: int
+) -> Array:
+    """What one tile adds to each feature's mean above 0, over an image of so many pixels."""
+    shares = []
+    for maps in features:
+        reduction = standard.shape[2] // maps.shape[2]
+        inner = maps[..., down.within_margins(reduction), across.within_margins(reduction)]
+        shares.append(np.maximum(inner, 0).sum((2, 3), keepdims=True) * (reduction**2 / pixels))
+    return np.concatenate(shares, axis=1)
