@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from corruptbench.methods.gp.classifier import GPClassifier
     from corruptbench.methods.gp.regressor import ReplicatedGPRegressor
+    from corruptbench.methods.repair.estimator import Repairer
     from corruptbench.methods.robust.classifier import RobustClassifier
     from corruptbench.methods.variational.classifier import VBClassifier
     from corruptbench.pipeline.corrupt import corrupt
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "GPClassifier",
+    "Repairer",
     "ReplicatedGPRegressor",
     "RobustClassifier",
     "VBClassifier",
@@ -26,6 +28,7 @@ __all__ = [
 # Imported on first use, so that the command line starts without scikit-learn.
 _HOMES = {
     "GPClassifier": "methods.gp.classifier",
+    "Repairer": "methods.repair.estimator",
     "ReplicatedGPRegressor": "methods.gp.regressor",
     "RobustClassifier": "methods.robust.classifier",
     "VBClassifier": "methods.variational.classifier",

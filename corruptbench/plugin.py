@@ -16,6 +16,8 @@ from corruptbench.fingerprint import imported_names
 from corruptbench.private_copy import IMPORT_LOCK, PrivateCopy
 from corruptbench.settings import SettingError
 
+FAR_OUTSIDE = 30  # of a plug-in's pixels: further than noise reaches, but short of a white of 255
+
 _COPIES: dict[str, PrivateCopy] = {}  # by digest, until the process ends
 
 

@@ -5,10 +5,12 @@ import click
 
 @click.command("list")
 @click.argument(
-    "topics", nargs=-1, type=click.Choice(["configs", "datasets", "methods", "corruptions"])
+    "topics",
+    nargs=-1,
+    type=click.Choice(["configs", "datasets", "methods", "repairs", "corruptions"]),
 )
 def list_kinds(topics: tuple[str, ...]) -> None:
-    """Show the configs, data sets, methods and corruptions."""
+    """Show the configs, data sets, methods, repairs and corruptions."""
     from corruptbench.config.catalogue import catalogue
 
     for topic, items in catalogue().items():

@@ -49,6 +49,7 @@ class Model:
     """An opened column. A worker keeps it for as long as it is given that column's chunks."""
 
     is_timed: ClassVar[bool] = True
+    device: str | None = None  # where a network runs
 
     def label(self, chunk: Chunk) -> Answer:
         """All that it takes to go from pixels to labels. This call alone is timed."""

@@ -71,10 +71,13 @@ class _Fitted(Model):
         groups = chunk.groups if self.estimator.needs_groups else None
         found = self.estimator.infer(squeezed(chunk.images), groups, restore)
         labels, doubt, *_ = Answer.of(found.probabilities)
+        scores = found.corruption
+        if scores is not None and scores.ndim == 4:  # one for each channel
+            scores = scores.max(axis=3)
         return Answer(
             labels,
             doubt if self.estimator.gives_probabilities else None,
             None if found.restored is None else found.restored.reshape(chunk.images.shape),
-            found.corruption,
+            scores,
             found.converged,
         )

@@ -11,6 +11,7 @@ from corruptbench.columns.base import Answer, Chunk, ColumnKind, Model
 from corruptbench.downloads import Fetch
 from corruptbench.errors import InputError, unknown
 from corruptbench.images import Array, Domain
+from corruptbench.labels import NO_SUCH_CLASS, class_indices
 
 _REQUIRED = ("corruption", "index", "label")
 
@@ -43,14 +44,9 @@ class Imported(ColumnKind):
         return numbers
 
     def _labels(self, texts: pd.Series, classes: list[str]) -> pd.Series:
-        known = {name: label for label, name in enumerate(classes)}
-        # An export puts a quote before a formula, and a float column writes 3 as 3.0.
-        spellings = {s: label for name, label in known.items() for s in (f"'{name}", f"{name}.0")}
-        if not any(name.lstrip("+-").isdecimal() for name in classes):  # then numbers are indices
-            spellings |= {s: label for label in known.values() for s in (f"{label}", f"{label}.0")}
-        labels = texts.map(spellings | known)
-        if labels.isna().any():
-            line = labels.isna().idxmax()
+        labels = pd.Series(class_indices(texts.tolist(), classes), texts.index)
+        if (labels == NO_SUCH_CLASS).any():
+            line = (labels == NO_SUCH_CLASS).idxmax()
             cause = unknown("label", texts[line], classes) if texts[line] else "it has no label"
             raise InputError(f"{self.path}:{line}: {cause:.300}")
         return labels

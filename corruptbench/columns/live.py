@@ -61,7 +61,7 @@ class _Object:
             for module in self.value.modules():  # `eval` would refuse an exported one
                 module.training = False
             return forward_of(self.value, device)
-        return Forward(self.value, on_cpu=True)
+        return Forward(self.value, "cpu")
 
 
 @dataclass(frozen=True)

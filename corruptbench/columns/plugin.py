@@ -19,8 +19,7 @@ from corruptbench.errors import InputError
 from corruptbench.images import Array, Domain, flatten, squeezed
 from corruptbench.methods.part import Part
 from corruptbench.methods.training_set import TrainingSet
-
-_FAR_OUTSIDE = 30  # short of a white of 255
+from corruptbench.plugin import FAR_OUTSIDE
 
 
 class Code(Protocol):
@@ -112,7 +111,7 @@ class _Unpickled(Model):
         shape = chunk.images.shape if each_channel else (*chunk.images.shape[:3], 1)
         scores = _pixels("damage scores", found[1], shape).max(axis=3)
         is_whole = ~np.isnan(flatten(chunk.images).sum(axis=1))
-        if len(stray := restored[is_whole][~(np.abs(restored[is_whole]) <= _FAR_OUTSIDE)]):
+        if len(stray := restored[is_whole][~(np.abs(restored[is_whole]) <= FAR_OUTSIDE)]):
             raise InputError(f"restore gave a pixel of {stray[0]:g}; black is -1, white 1")
         if np.isnan(scores[is_whole]).any():
             raise InputError("restore gave a damage score of nan")

@@ -19,6 +19,7 @@ class Predictions(NamedTuple):
     mask_auc: Array  # (n,) NaN where the mask is all true or all false
     shown_restored: Array  # (shown, height, width, channels)
     shown_corruption: Array  # (shown, height, width)
+    devices: Array = np.empty(0, "S")  # where a network answered each chunk
 
     @property
     def gives_probabilities(self) -> bool:
@@ -40,9 +41,12 @@ def join(chunks: Sequence[Predictions]) -> Predictions:
 
 def area_under_roc(scores: Array, mask: Array) -> Array:
     """For each row, the chance that a damaged pixel outscores an intact one (Mann–Whitney)."""
-    from scipy.stats import rankdata  # a second to import, which a network's worker is spared
-
     damaged = mask.sum(axis=1)
     pairs = damaged * (mask.shape[1] - damaged)
-    wins = (rankdata(scores, axis=1) * mask).sum(axis=1, dtype=float) - damaged * (damaged + 1) / 2
-    return np.divide(wins, pairs, out=np.full(len(mask), np.nan), where=pairs > 0)
+    areas = np.full(len(mask), np.nan)
+    if (mixed := pairs > 0).any():  # most of the public suites' damage is everywhere
+        from scipy.stats import rankdata  # a second to import, which a network's worker is spared
+
+        ranks = (rankdata(scores[mixed], axis=1) * mask[mixed]).sum(axis=1, dtype=float)
+        areas[mixed] = (ranks - (damaged * (damaged + 1) / 2)[mixed]) / pairs[mixed]
+    return areas

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from corruptbench.columns import COLUMNS
+from corruptbench.columns.repairs import REPAIRS
 from corruptbench.config.kinds import NOT_IN_CONFIGS
 from corruptbench.config.sources import bundled_configs, read_tree
 from corruptbench.corruptions import CORRUPTIONS
@@ -28,6 +29,7 @@ def catalogue() -> dict[str, list[Item]]:
         "configs": [Item(name, read_tree(path).get("title", "")) for name, path in configs],
         "datasets": _kinds(DATASETS),
         "methods": _kinds(METHODS | COLUMNS),
+        "repairs": _kinds(REPAIRS),
         "corruptions": _kinds({name: home for name, home in CORRUPTIONS.items() if "/" not in name})
         + [_suite(name) for name in SUITES],
     }

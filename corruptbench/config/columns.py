@@ -7,9 +7,18 @@ from typing import Any
 from corruptbench.columns import COLUMNS
 from corruptbench.columns.base import ColumnKind
 from corruptbench.columns.plugin import PluginColumn
+from corruptbench.columns.repairs import REPAIRS
+from corruptbench.config.corruptions import build_corruptions
 from corruptbench.config.document import Text
-from corruptbench.config.kinds import NOT_IN_CONFIGS, built_in, find_plugin, split_kind, under
-from corruptbench.config.rows import build_corruptions
+from corruptbench.config.kinds import (
+    NOT_IN_CONFIGS,
+    built_in,
+    find_plugin,
+    is_plugins_own,
+    split_kind,
+    under,
+)
+from corruptbench.config.repairs import build_repair
 from corruptbench.config.schema import Column, Row
 from corruptbench.corruptions.base import Corruption
 from corruptbench.methods import METHODS
@@ -24,15 +33,29 @@ log = logging.getLogger(__name__)
 def build_column(label: str, spec: Any, rows: Sequence[Row]) -> Column:
     kind, settings = split_kind(spec)
     augment = settings.pop("augment", None)
+    wanted = None if _takes_repair_itself(kind, settings) else settings.pop("repair", None)
     method = _method(kind, settings)
+    with under("repair"):
+        if wanted is not None and kind == "predictions":
+            raise SettingError((), "predictions were made elsewhere, so nothing can come before")
+        repair = build_repair(wanted)
     with under("augment"):
         if augment is not None and not method.parts():
             raise SettingError((), f"a column of the kind `{kind}` is not trained here")
         if augment in (SAME_CORRUPTION, OTHER_FAMILIES):
             by_row = {row.label: _companions(row, rows, augment) for row in rows}
-            return Column(str(label), str(kind), method, (), str(augment), by_row)
+            return Column(str(label), str(kind), method, (), str(augment), by_row, repair)
         copies = tuple(corruption for corruption, _ in build_corruptions(augment))
-    return Column(str(label), str(kind), method, copies)
+    return Column(str(label), str(kind), method, copies, repair=repair)
+
+
+def _takes_repair_itself(kind: Text, settings: dict[str, Any]) -> bool:
+    if not is_plugins_own("repair", kind, settings):
+        return False
+    if isinstance(given := settings["repair"], Text) and given in REPAIRS:
+        cause = f"{kind} takes `repair` as its own setting, so no {given} repair comes before it"
+        log.warning("%s: %s", given.place, cause)
+    return True
 
 
 def _method(kind: Text, settings: dict[str, Any]) -> ColumnKind:

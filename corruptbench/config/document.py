@@ -108,6 +108,15 @@ class _Converter:
         return self.source + line if self.is_file else self.source
 
 
+def from_values(values: Any, place: str, folder: Path) -> Any:
+    """Python's own values as a tree. Numbers stay numbers, and text is never taken for one."""
+    if isinstance(values, dict):
+        return {key: from_values(value, place, folder) for key, value in values.items()}
+    if isinstance(values, list):
+        return [from_values(item, place, folder) for item in values]
+    return text(values, place, folder, quoted=True) if isinstance(values, str) else values
+
+
 def untyped(tree: Any) -> Any:
     """The tree with ordinary strings, for settings whose types are declared."""
     return _map_scalars(tree, str)

@@ -37,7 +37,7 @@ def split_kind(spec: Any) -> tuple[Text, dict[str, Any]]:
     return kind, settings
 
 
-def built_in(registry: Mapping[str, str], kind: Text, settings: dict[str, Any]) -> Any:
+def built_in(registry: Mapping[str, str], kind: str, settings: dict[str, Any]) -> Any:
     return build_settings(load_kind(registry, kind), settings)
 
 
@@ -57,3 +57,16 @@ def find_plugin(target: Text, settings: dict[str, Any]) -> Plugin:
     if not all(isinstance(name, Text) for name in names):
         raise SettingError(("depends",), "should be a list of file names")
     return Plugin.find(str(target), typed(settings), target.folder, names)
+
+
+def is_plugins_own(key: str, kind: Text, settings: dict[str, Any]) -> bool:
+    """Whether a key that any row or column takes is here a setting of the plug-in itself."""
+    if ":" not in kind or key not in settings:
+        return False
+    try:
+        find_plugin(kind, settings)
+    except SettingError as error:
+        if error.path != (key,):
+            raise
+        return False
+    return True

@@ -15,7 +15,7 @@ from corruptbench.config.kinds import build_dataset, under
 from corruptbench.config.published import build_published
 from corruptbench.config.rows import build_row
 from corruptbench.config.schema import Column, Comparison, Config, Illustration, Row
-from corruptbench.config.sources import apply_override, locate, read_tree
+from corruptbench.config.sources import LEFT_OUT, apply_override, locate, read_tree
 from corruptbench.config.suite import SuiteRows, build_suite
 from corruptbench.errors import InputError, unknown
 from corruptbench.settings import Count, Natural, SettingError, validate
@@ -147,7 +147,7 @@ def _columns(specs: dict[str, Any], added: dict[str, Any], rows: list[Row]) -> l
             if spec is None and label in added:
                 if label not in specs:
                     raise SettingError((), unknown("column", label, specs))
-            else:
+            elif spec is not LEFT_OUT:
                 columns.append(
                     spec if isinstance(spec, Column) else build_column(label, spec, rows)
                 )

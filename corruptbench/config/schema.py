@@ -5,12 +5,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from corruptbench.columns.base import ColumnKind
+from corruptbench.columns.repairs.base import RepairKind
 from corruptbench.config.published import Published
 from corruptbench.corruptions.base import Compose, Corruption
 from corruptbench.corruptions.suites import SUITES
 from corruptbench.datasets.base import Source
 from corruptbench.datasets.stored import StoredRow
 from corruptbench.settings import Count
+
+_DROPOUTS = ("lines", "occlusion")  # a repairer's imitation of noise has lost lines and boxes
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,18 @@ class Row:
         steps = steps_of(self.source) if isinstance(self.source, Corruption) else []
         return frozenset([step.family or self.series for step in steps] or [self.series])
 
+    @property
+    def possible_families(self) -> frozenset[str]:
+        """Every family that it could be filed under, so that no choice of name hides a †.
+
+        Our `contrast` is tone, for example, and a public suite files its namesake under digital.
+        """
+        steps = steps_of(self.source) if isinstance(self.source, Corruption) else []
+        names = [kind.rpartition("/")[2] for kind in self.kinds]
+        filed = [suite.families.get(name) for suite in SUITES.values() for name in names]
+        found = self.families.union(filter(None, [*filed, *(step.family for step in steps)]))
+        return found if found.isdisjoint(_DROPOUTS) else found | {"noise"}
+
 
 @dataclass(frozen=True)
 class Column:
@@ -51,6 +66,11 @@ class Column:
     # Or a rule, with the corruptions that it picks from the table for each row.
     augment_rule: str | None = None
     augment_by_row: Mapping[str, tuple[Corruption, ...]] = field(default_factory=dict)
+    repair: RepairKind | None = None
+
+    @property
+    def is_trained(self) -> bool:
+        return bool(self.method.parts() or (self.repair and self.repair.part()))
 
     def trained_on(self, row: Row) -> tuple[Corruption, ...]:
         return self.augment_by_row.get(row.label, self.augment)
@@ -58,6 +78,8 @@ class Column:
     def is_told(self, row: Row) -> bool:
         """Whether training saw damage: any at all under a fixed `augment`, or else this row's."""
         if self.augment or row.source in self.trained_on(row):
+            return True
+        if self.repair and self.repair.imitated_families() & row.possible_families:
             return True
         return not self.method.anticipates().isdisjoint(row.kinds)
 

@@ -12,6 +12,8 @@ _PACKAGE = Path(__file__).parents[1]
 _BUNDLED = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
 _LONGEST_CHAIN = 16
 _LABELLED = ("corruptions", "methods")
+# An inherited column set to null. Its label stays, since published figures may name it.
+LEFT_OUT = object()
 
 
 def bundled_configs() -> dict[str, Path]:
@@ -57,6 +59,9 @@ def extend(tree: dict[str, Any], path: Path, depth: int = 0) -> dict[str, Any]:
     for key in _LABELLED:
         if isinstance(base.get(key), dict) and isinstance(tree.get(key), dict):
             tree[key] = base[key] | tree[key]
+            for label in base[key] if key == "methods" else ():
+                if tree[key][label] is None:
+                    tree[key][label] = LEFT_OUT
     return base | tree
 
 

@@ -8,9 +8,7 @@ import numpy as np
 
 from corruptbench.corruptions.base import Corruption, Damaged, spread
 from corruptbench.images import BLACK, WHITE, Array, flatten
-from corruptbench.plugin import Plugin
-
-_FAR_OUTSIDE = 30  # further than added noise reaches, but short of a white of 255
+from corruptbench.plugin import FAR_OUTSIDE, Plugin
 
 
 @dataclass(frozen=True)
@@ -42,7 +40,7 @@ def _checked_images(given: Any, clean: Array) -> Array:
         raise ValueError(f"the corruption gave images of {images.shape}, not {clean.shape}")
     # A missing pixel may stay missing and spread, as under a blur, but only within its own image.
     was_missing = spread(np.isnan(flatten(clean).sum(axis=1)), clean)
-    stray = ~(np.abs(images) <= _FAR_OUTSIDE) & ~(np.isnan(images) & was_missing)
+    stray = ~(np.abs(images) <= FAR_OUTSIDE) & ~(np.isnan(images) & was_missing)
     if stray.any():
         place = np.unravel_index(stray.argmax(), stray.shape)
         raise ValueError(

@@ -9,6 +9,7 @@ from corruptbench.datasets.base import Dataset
 from corruptbench.errors import InputError
 from corruptbench.formats.base import Raw
 from corruptbench.images import Array, Images
+from corruptbench.labels import class_indices
 
 UNMATCHED = -1
 
@@ -102,23 +103,5 @@ def _pairings(raw: Raw, data: Dataset) -> Iterator[Array]:
 def _disagreements(raw: Raw, found: Array, test: Images) -> Array:
     if not raw.labels[0]:
         return np.empty(0, dtype=int)
-    names, members = np.unique(raw.labels, return_inverse=True)
-    classes = _class_numbers(names.tolist(), test.classes.tolist())[members]
+    classes = class_indices(raw.labels.tolist(), test.classes.tolist())
     return np.flatnonzero((found != UNMATCHED) & (classes != test.labels[found]))
-
-
-def _class_numbers(labels: list[str], classes: list[str]) -> Array:
-    """A label is a class's name or, where no name is a number, its number from 0."""
-    numbers = {_as_number(name): number for number, name in enumerate(classes)}
-    if not any(isinstance(name, float) for name in numbers):
-        numbers |= {float(number): number for number in range(len(classes))}
-    # An export's CSV has an apostrophe before a label that a spreadsheet would run.
-    names = {mark + name: number for mark in ("'", "") for number, name in enumerate(classes)}
-    return np.array([names.get(name, numbers.get(_as_number(name), UNMATCHED)) for name in labels])
-
-
-def _as_number(name: str) -> float | str:
-    try:
-        return float(name)
-    except ValueError:
-        return name

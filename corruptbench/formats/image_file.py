@@ -53,16 +53,16 @@ class Header(NamedTuple):
 
 
 def read_header(path: ImagePath, content: bytes) -> Header:
-    with _explained(path):
-        file = _open(path, content)
-        swaps, _, _ = _upright(file)
+    with explained(path):
+        file = open_image(path, content)
+        swaps, _, _ = upright_steps(file)
         size = (file.size[1], file.size[0]) if swaps else file.size
         return Header(size, file.is_grey, file.is_wide)
 
 
 def read_samples(path: ImagePath) -> Array:
-    with _explained(path):
-        return _open(path, content_of(path)).samples()
+    with explained(path):
+        return open_image(path, content_of(path)).samples()
 
 
 def read_picture(path: ImagePath, colour: bool = False, wide: WideScale | None = None) -> Picture:
@@ -70,26 +70,30 @@ def read_picture(path: ImagePath, colour: bool = False, wide: WideScale | None =
 
     Without its set's `wide`, a file is judged alone.
     """
-    with _explained(path):
-        file = _open(path, content_of(path))
+    with explained(path):
+        file = open_image(path, content_of(path))
         image = file.decode(colour, wide)
         if isinstance(image, Image.Image):
             pixels, was_colour = _from_eight_bits(image, colour)
         else:
             pixels, was_colour = _from_deep(image, colour)
-    swaps, down, across = _upright(file)
+    swaps, down, across = upright_steps(file)
     return Picture((pixels.swapaxes(0, 1) if swaps else pixels)[::down, ::across], was_colour)
 
 
 def as_png(pixels: Array, deep: bool = False) -> bytes:
     """A PNG of grey or RGB pixels on `FILE_SCALE`. Missing pixels are black."""
     levels = np.clip(np.nan_to_num(pixels), *FILE_SCALE) * (_SIXTEEN_BIT_STEP if deep else 1)
+    if deep and levels.ndim == 3:  # which Pillow cannot hold
+        from imagecodecs import png_encode
+
+        return bytes(png_encode(np.ascontiguousarray(levels.round(), dtype=np.uint16)))
     buffer = io.BytesIO()
     Image.fromarray(levels.round().astype(np.uint16 if deep else np.uint8)).save(buffer, "PNG")
     return buffer.getvalue()
 
 
-class _File(Protocol):
+class ImageFile(Protocol):
     """An opened image file, of which only the header has been read."""
 
     size: Size  # as it is stored
@@ -105,10 +109,10 @@ class _File(Protocol):
         """An image of 8 bits; or, if it is deeper, (height, width, 1 or 3) from 0 to 1."""
 
 
-class _PillowFile:
+class PillowFile:
     def __init__(self, content: bytes) -> None:
         self._bytes, notes, self._lacks_end = parted(content)
-        self._image = image = self._ending_with(JPEG_END if self._lacks_end else b"")
+        self.image = image = self._ending_with(JPEG_END if self._lacks_end else b"")
         self.size = image.height, image.width
         self.values = image.height * image.width * len(image.getbands())
         self.has_frames: bool = getattr(image, "is_animated", False)
@@ -121,10 +125,10 @@ class _PillowFile:
             self.orientation = holder.getexif().get(ExifTags.Base.Orientation)
 
     def samples(self) -> Array:
-        return np.atleast_3d(np.asarray(self._image))
+        return np.atleast_3d(np.asarray(self.image))
 
     def decode(self, colour: bool, wide: WideScale | None) -> Image.Image | Array:
-        image = self._image
+        image = self.image
         # A decoder fills in for what a JPEG lacks. If it lacks nothing, what follows cannot matter.
         if (
             self._lacks_end
@@ -142,14 +146,14 @@ class _PillowFile:
         return Image.open(io.BytesIO(self._bytes + end), formats=_PILLOW_FORMATS)
 
 
-def _open(path: ImagePath, content: bytes) -> _File:
-    file: _File
+def open_image(path: ImagePath, content: bytes) -> ImageFile:
+    file: ImageFile
     if content.startswith(_TIFF_STARTS):
         from corruptbench.formats.tiff import Tiff  # slow to import
 
         file = Tiff(content)
     else:
-        file = _PillowFile(content)
+        file = PillowFile(content)
     check_image_file(path, *file.size)
     check_array(path, [file.values])
     if file.has_frames:
@@ -157,7 +161,7 @@ def _open(path: ImagePath, content: bytes) -> _File:
     return file
 
 
-def _upright(file: _File) -> tuple[bool, int, int]:
+def upright_steps(file: ImageFile) -> tuple[bool, int, int]:
     return next((v for k, v in _UPRIGHT.items() if k == file.orientation), (False, 1, 1))
 
 
@@ -181,7 +185,7 @@ def _from_deep(light: Array, colour: bool) -> Picture:
 
 
 @contextmanager
-def _explained(path: ImagePath) -> Iterator[None]:
+def explained(path: ImagePath) -> Iterator[None]:
     try:
         with warnings.catch_warnings(action="ignore"):  # of odd tags, and of sizes that we check
             yield

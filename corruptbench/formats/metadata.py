@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from PIL.PngImagePlugin import PngStream
 
 JPEG_END = b"\xff\xd9"
-_JPEG_START, _PNG_START = b"\xff\xd8", b"\x89PNG\r\n\x1a\n"
+_JPEG_START, PNG_START = b"\xff\xd8", b"\x89PNG\r\n\x1a\n"
 
 _PNG_PICTURE = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"acTL", b"fcTL", b"fdAT", b"IEND")
 _PNG_NOTES = (b"eXIf", b"tEXt", b"zTXt", b"iTXt")  # any of them may hold the orientation
@@ -31,24 +31,30 @@ class Parted(NamedTuple):
 
 
 def parted(content: bytes) -> Parted:
-    if content.startswith(_PNG_START):
+    if content.startswith(PNG_START):
         return _png(content)
     return _jpeg(content) if content.startswith(_JPEG_START) else Parted(content, {})
 
 
-def _png(content: bytes) -> Parted:
-    kept, notes, start = [_PNG_START], {}, len(_PNG_START)
+def png_chunks(content: bytes) -> Iterator[tuple[bytes, bytes]]:
+    """Each chunk's kind, and the chunk with its length, kind and checksum."""
+    start = len(PNG_START)
     while start + 8 <= len(content):
         length, kind = struct.unpack_from(">I4s", content, start)
-        chunk = content[start : start + length + 12]  # with its length, kind and checksum
+        yield kind, content[start : start + length + 12]
+        start = len(content) if kind == b"IEND" else start + length + 12
+
+
+def _png(content: bytes) -> Parted:
+    kept, notes = [PNG_START], {}
+    for kind, chunk in png_chunks(content):
         if kind in _PNG_PICTURE:
             kept.append(chunk)
         elif kind in _PNG_NOTES:
             with suppress(Exception):
                 reader = PngStream(io.BytesIO(chunk[8:]))
-                reader.call(kind, 0, length)
+                reader.call(kind, 0, int.from_bytes(chunk[:4]))
                 notes.update(reader.im_info)
-        start = len(content) if kind == b"IEND" else start + len(chunk)
     return Parted(b"".join(kept), notes)
 
 

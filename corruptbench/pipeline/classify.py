@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corruptbench.atomic import write_whole
+from corruptbench.columns.repairs.base import RepairImages
 from corruptbench.datasets.normalising import normalise_each
 from corruptbench.errors import InputError
 from corruptbench.formats.image_file import as_png, read_picture
@@ -48,7 +49,7 @@ class Answer(NamedTuple):
 
 
 class _Prepared(NamedTuple):
-    image: Array  # as the model's training images were
+    image: Array  # (height, width, channels), as the training images were
     is_deep: bool  # its file has more than 8 bits a pixel
 
 
@@ -65,19 +66,22 @@ def classify(
     No line is read before the last is answered. Bad arguments raise here, before any answer.
     """
     saved = read_model(model_path)
-    if restored is not None and not saved.model.restores:
+    repair = saved.repair.open() if saved.repair else None
+    if restored is not None and not (repair or saved.model.restores):
         raise InputError(f"--restored: {model_path} holds a method that does not repair images")
     if reject is not None and not saved.model.gives_probabilities:
         log.warning("--reject: %s gives no probabilities, so nothing is rejected", model_path)
     groups = chain([gather(paths, restored)] if paths else [], follow(lines, restored))
     size = min(_BATCH_IMAGES, max(1, _BATCH_PIXELS // saved.model.n_features_in_))
     batches = (group[at : at + size] for group in groups for at in range(0, len(group), size))
-    answers = (answer for batch in batches for answer in _answers(saved, batch, resize))
+    answers = (answer for batch in batches for answer in _answers(saved, repair, batch, resize))
     return answers if reject is None else (answer.unless_doubtful(reject) for answer in answers)
 
 
-def _answers(saved: Saved, batch: Sequence[Input], stretch: bool) -> list[Answer]:
-    model, settings = saved
+def _answers(
+    saved: Saved, repair: RepairImages | None, batch: Sequence[Input], stretch: bool
+) -> list[Answer]:
+    model, settings, _ = saved
     answers, readable = {}, {}
     for row, item in enumerate(batch):
         try:
@@ -86,22 +90,33 @@ def _answers(saved: Saved, batch: Sequence[Input], stretch: bool) -> list[Answer
             readable[row] = _prepared(saved, item.path, stretch)
         except InputError as error:
             answers[row] = Answer(str(item.path), error=str(error).removeprefix(f"{item.path}: "))
-    images = np.array([each.image.ravel() for each in readable.values()], dtype=np.float32)
+    if not readable:
+        return list(answers.values())
+    # A model that was fitted on flat rows takes files of any shape with that many pixels.
+    shaped = [each.image.reshape(*model.image_shape_, -1) for each in readable.values()]
+    given = np.array(shaped, dtype=np.float32)
+    repairs = repair(given)[0] if repair else None
+    images = given if repairs is None else repairs
+    images = images if model.channels_ > 1 else grey(images)
     images = squeezed(images.reshape(-1, *model.image_shape_, model.channels_))
+    restores = model.restores and not repair
     if hasattr(model, "infer_with_familiarity"):
-        found, familiarities = model.infer_with_familiarity(images, model.restores)
+        found, familiarities = model.infer_with_familiarity(images, restores)
     else:
-        found, familiarities = model.infer(images, restore=model.restores), None
-    probabilities, repairs = found.probabilities, found.restored
+        found, familiarities = model.infer(images, restore=restores), None
+    if found.restored is not None and restores:
+        repairs = found.restored.reshape(given.shape)
+    probabilities = found.probabilities
     for index, (row, prepared) in enumerate(readable.items()):
         path, target, _ = batch[row]
         best, damaged = probabilities[index].argmax(), ""
         if repairs is not None:
-            changed = ~(np.abs(repairs[index] - images[index]) <= _MATERIAL_CHANGE)
+            changed = ~(np.abs(repairs[index] - given[index]) <= _MATERIAL_CHANGE)
             damaged = f"{changed.mean():.3f}"
             if target is not None:
-                repair = settings.to_file(model.scale_.denormalise(repairs[index]))
-                write_whole(target, as_png(repair.reshape(prepared.image.shape), prepared.is_deep))
+                pixels = settings.to_file(model.scale_.denormalise(repairs[index]))
+                picture = squeezed(pixels.reshape(prepared.image.shape))
+                write_whole(target, as_png(picture, prepared.is_deep))
         label, probability = str(model.classes_[best]), f"{probabilities[index, best]:.4f}"
         familiarity = "" if familiarities is None else f"{familiarities[index]:.4f}"
         answers[row] = Answer(str(path), label, probability, damaged, familiarity=familiarity)
@@ -110,11 +125,11 @@ def _answers(saved: Saved, batch: Sequence[Input], stretch: bool) -> list[Answer
 
 def _prepared(saved: Saved, path: Path, stretch: bool) -> _Prepared:
     """The steps of training, in their order: resize and crop, scale, normalise, turn grey."""
-    model, settings = saved
+    model, settings, repair = saved
     if is_folder(path):
         raise InputError("the folder holds no image files")
     picture = read_picture(path, settings.preprocessing.colour or model.channels_ > 1)
-    if np.isnan(picture.pixels).any() and not model.takes_nan:
+    if np.isnan(picture.pixels).any() and (repair or not model.takes_nan):
         raise InputError("it has missing (NaN) pixels, which the model cannot take")
     pixels = _sized(path, picture.pixels, settings.preprocessing, model.image_shape_, stretch)
     values = settings.from_file(pixels.astype(np.float32))
@@ -125,7 +140,8 @@ def _prepared(saved: Saved, path: Path, stretch: bool) -> _Prepared:
         raise InputError("its pixels are on another scale than the training images'")
     else:
         image = np.clip(model.scale_.normalise(values), BLACK, WHITE)
-    return _Prepared(image if model.channels_ > 1 else grey(image), picture.is_deep)
+    keeps_colour = repair or model.channels_ > 1  # a repair comes before any turn to grey
+    return _Prepared(image if keeps_colour else grey(image)[..., None], picture.is_deep)
 
 
 def _sized(

@@ -8,6 +8,14 @@ from corruptbench.corruptions.base import Corruption, Damaged
 from corruptbench.corruptions.drawing import Draw, damage
 from corruptbench.images import Array, Images, InMemory, Pixels
 
+_MOST_VALUES_DRAWN_AT_ONCE = 500_000_000
+
+
+def is_drawn_whole(corruption: Corruption, shape: tuple[int, ...]) -> bool:
+    """A kind with one stream runs it over the whole of a grey set: its pixels depend on it."""
+    fits = shape[3] == 1 and np.prod(shape) <= _MOST_VALUES_DRAWN_AT_ONCE
+    return bool(fits) and not corruption.by_image
+
 
 @dataclass(frozen=True, eq=False)
 class Piece:

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from corruptbench.columns.base import ColumnKind
+from corruptbench.columns.repairs.base import RepairKind
 from corruptbench.config.schema import Column, Config, Row
 from corruptbench.corruptions.base import Corruption
 from corruptbench.datasets.base import Dataset
@@ -15,6 +16,7 @@ from corruptbench.errors import InputError
 from corruptbench.fingerprint import code_of, key_of
 from corruptbench.images import Array, Domain
 from corruptbench.pipeline import training, work
+from corruptbench.pipeline.rounds import Course
 from corruptbench.pipeline.rows import BoundRow, GeneratedRow, RowOnDisk
 from corruptbench.pipeline.training import Recipe
 from corruptbench.store.cache import Entry
@@ -30,6 +32,14 @@ class ModelPlan(NamedTuple):
     domain: Domain
     recipe: Recipe
     parts: dict[str, Entry]
+    repair: RepairKind | None
+    # A repairer learns from the clean images as they are, so every column shares it.
+    course: Course | None
+
+    @property
+    def learned(self) -> list[Entry]:
+        """All that must be trained before it can answer."""
+        return [*self.parts.values(), *([self.course.entry] if self.course else [])]
 
     @property
     def pictures(self) -> Entry | None:
@@ -69,7 +79,7 @@ class Plan:
         """The cell's runs, by training seed and then by draw."""
         name, numbers = (row.label, column.label), range(self.config.draws(row))
         if name not in self._cells:
-            seeds = self._seeds if column.method.parts() else self._seeds[:1]
+            seeds = self._seeds if column.is_trained else self._seeds[:1]
             self._cells[name] = [[self._run(column, row, n, s) for n in numbers] for s in seeds]
         return self._cells[name]
 
@@ -81,8 +91,11 @@ class Plan:
 
     def entries(self) -> set[Entry]:
         entries = {entry for row, n in self.draws() for entry in self.bound(row).blocks(n)}
-        for run in (run for column in self.config.columns for run in self.runs(column)):
-            entries.update(run.chunks, run.model.parts.values(), filter(None, [run.model.pictures]))
+        for column in self.config.columns:
+            entries.update(entry for run in self.runs(column) for entry in run.chunks)
+            for model in self.models(column):
+                entries.update(model.learned, filter(None, [model.pictures]))
+                entries.update(model.course.checkpoints if model.course else ())
         return entries
 
     @cached_property
@@ -103,7 +116,7 @@ class Plan:
         except InputError as error:
             raise InputError(f"{column.label}: {error}") from None
         augment = tuple(corruption.prepare(self.fetch) for corruption in column.trained_on(row))
-        model = self._model(kind, augment, seed)
+        model = self._model(kind, augment, seed, column.repair)
         cell = key_of(model.key, bound.key(number), bound.shown)
         chunks = {Entry("predictions", key_of(cell, int(r[0]), len(r))): r for r in bound.chunks}
         return Run(model, row, number, chunks)
@@ -111,9 +124,22 @@ class Plan:
     def _prepare(self, column: Column) -> ColumnKind:
         if column.method.parts() and self.data.train is None:
             raise InputError("it must be trained, and the data set has no `train`")
+        if column.is_trained and self.data.train is None:
+            raise InputError(
+                "its repairer must be trained, and the data set has no `train`; give it one, or "
+                "name a saved repairer, as in `repair: repairer.h5`"
+            )
+        if column.repair:
+            column.repair.check(self.data.test.domain)
         return column.method.prepare(self._domain(column.method), self.fetch)
 
-    def _model(self, kind: ColumnKind, augment: tuple[Corruption, ...], seed: int) -> ModelPlan:
+    def _model(
+        self,
+        kind: ColumnKind,
+        augment: tuple[Corruption, ...],
+        seed: int,
+        repair: RepairKind | None,
+    ) -> ModelPlan:
         domain = self._domain(kind)
         recipe = Recipe(augment * self._rounds(kind, augment), domain.channels, seed)
         parts = {
@@ -122,8 +148,11 @@ class Plan:
             )
             for name, part in kind.parts().items()
         }
-        key = key_of(code_of(work.__name__), kind, parts, len(domain.classes), domain[1:])
-        return ModelPlan(key, kind, domain, recipe, parts)
+        to_learn = repair.part() if repair else None
+        course = Course.on(self.data.train_key, to_learn, seed) if to_learn else None
+        before = repair, course and course.entry
+        key = key_of(code_of(work.__name__), kind, parts, len(domain.classes), domain[1:], before)
+        return ModelPlan(key, kind, domain, recipe, parts, repair, course)
 
     def _rounds(self, kind: ColumnKind, augment: tuple[Corruption, ...]) -> int:
         """How often to draw `augment`: once, but for a part that wants more copies."""

@@ -3,7 +3,8 @@
 import sys
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from tqdm import tqdm
@@ -17,17 +18,26 @@ def tracked(
     executor: Executor, tasks: Iterable[Task], total: int, stage: str, show: bool
 ) -> Iterator[tuple[Task, Any]]:
     """`executor.run(tasks)` under a bar. A task is named by `task.ticket[1]`."""
+    with progress_bar(executor, stage, total, show) as count_one:
+        for finished in executor.run(tasks):
+            yield finished
+            count_one()
+
+
+@contextmanager
+def progress_bar(
+    executor: Executor, stage: str, total: int, show: bool, finished: int = 0
+) -> Iterator[Callable[[], object]]:
+    """Gives a function that counts one more task as finished."""
     if not show or not total:
-        yield from executor.run(tasks)
+        yield lambda: None
         return
     done = threading.Event()
-    with _Bar(executor, total=total, desc=stage, unit="task") as bar:
+    with _Bar(executor, total=total, initial=finished, desc=stage, unit="task") as bar:
         ticker = threading.Thread(target=_refresh, args=(bar, done), daemon=True)
         ticker.start()
         try:
-            for finished in executor.run(tasks):
-                yield finished
-                bar.update()
+            yield bar.update
         finally:
             done.set()
             ticker.join()

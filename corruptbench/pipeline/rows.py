@@ -14,13 +14,12 @@ from corruptbench.datasets.stored import StoredImages
 from corruptbench.fingerprint import code_of, key_of
 from corruptbench.images import Array, Images, chunks
 from corruptbench.pipeline import pieces
-from corruptbench.pipeline.pieces import Drawn, Piece, ToDraw, ToRead
+from corruptbench.pipeline.pieces import Drawn, Piece, ToDraw, ToRead, is_drawn_whole
 from corruptbench.store.cache import Entry
 
 ReadBlock: TypeAlias = Callable[[Entry], Damaged]
 
 _SHOWN_IMAGES = 10
-_MOST_VALUES_DRAWN_AT_ONCE = 500_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,10 +112,7 @@ class GeneratedRow(BoundRow):
 
     @property
     def _is_drawn_whole(self) -> bool:
-        """A kind with one stream runs it over the whole of a grey set: its pixels depend on it."""
-        shape = self.clean.pixels.shape
-        fits = shape[3] == 1 and np.prod(shape) <= _MOST_VALUES_DRAWN_AT_ONCE
-        return bool(fits) and not self.corruption.by_image
+        return is_drawn_whole(self.corruption, self.clean.pixels.shape)
 
 
 @dataclass(frozen=True, eq=False)

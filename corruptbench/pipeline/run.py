@@ -11,7 +11,9 @@ import pandas as pd
 
 from corruptbench.columns.live import live_column
 from corruptbench.config.document import parse
+from corruptbench.config.kinds import under
 from corruptbench.config.load import build_config
+from corruptbench.config.repairs import build_repair
 from corruptbench.config.schema import Column
 from corruptbench.config.sources import extend, locate, read_tree
 from corruptbench.errors import InputError
@@ -41,8 +43,8 @@ def run(
     config : a bundled config's name, a config's path, or its content.
     methods : columns to add, by label. Each is what a config would say, or an object: a torch
         module, a function from (n, channels, height, width) in 0..1 to logits, or an estimator
-        to train. `{"model": network, "mean": ...}` gives a network its settings, and None leaves
-        out the config's column of that label.
+        to train. `{"model": network, "mean": ...}` gives a network its settings, and
+        `"repair"` a repair, as in a config. None leaves out the config's column of that label.
     out : a folder to write the report to. Without it nothing is written but the cache.
     jobs, scheduler, quiet : as on the command line.
     """
@@ -75,7 +77,9 @@ def _column(label: str, given: Any) -> Any:
         return None if given is None else _tree(given)
     settings.pop("kind", None)
     try:
-        return Column(label, *live_column(model, json.loads(_json(settings))))
+        with under("repair"):
+            repair = build_repair(_tree(settings.pop("repair", None)))
+        return Column(label, *live_column(model, json.loads(_json(settings))), repair=repair)
     except InputError as error:
         raise InputError(f"methods[{label!r}]: {error}") from None
 

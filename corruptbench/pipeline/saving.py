@@ -1,13 +1,26 @@
 """Training one column, and saving it as a model file."""
 
-from dataclasses import replace
+import logging
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from corruptbench.columns.base import ColumnKind
 from corruptbench.columns.estimator import EstimatorColumn
+from corruptbench.columns.repairs.blind import TrainedRepair
+from corruptbench.config.schema import Column
 from corruptbench.errors import InputError
 from corruptbench.pipeline.request import Request
 from corruptbench.pipeline.session import config_for, open_stages
-from corruptbench.store.model_file import Saved, write_model
+from corruptbench.report.folder import require_writable
+from corruptbench.store.model_file import Saved, save, write_model
+from corruptbench.store.stored_repair import repairer_of
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _NoClassifier(ColumnKind):
+    """Stands in for one that cannot be saved, so that nothing but its repairer is trained."""
 
 
 def train_and_save(request: Request, path: Path) -> bool:
@@ -16,16 +29,9 @@ def train_and_save(request: Request, path: Path) -> bool:
     if len(config.columns) > 1:
         labels = ", ".join(column.label for column in config.columns)
         raise InputError(f"--save: a file holds one model; choose it with --method ({labels})")
-    (column,) = config.columns
-    if not isinstance(column.method, EstimatorColumn):
-        what = "is a plug-in" if ":" in column.kind else f"is of the kind `{column.kind}`"
-        raise InputError(
-            f"--save: {column.label} {what}, and a model file holds arrays and no code; "
-            "only the built-in kinds that are trained can be saved"
-        )
-    if column.augment_rule is not None:
-        raise InputError(f"--save: {column.label} has a model for each row; give it one `augment`")
-    with open_stages(request, replace(config, seeds=1)) as stages:
+    column = _what_can_be_saved(config.columns[0])
+    require_writable(path.parent, path.name)
+    with open_stages(request, replace(config, seeds=1, columns=(column,))) as stages:
         data = stages.plan.data
         if column.method.needs_groups and data.has_groups:
             raise InputError(
@@ -34,7 +40,28 @@ def train_and_save(request: Request, path: Path) -> bool:
             )
         stages.train([column])
         fitted = stages.fitted(stages.plan.models(column)[0])
-    if fitted is not None:
+    if fitted is None:
+        return False
+    if isinstance(column.method, EstimatorColumn):
         model = column.method.assemble(fitted.domain, fitted.parts)
-        write_model(path, Saved(model, data.file_settings))
-    return fitted is not None
+        write_model(path, Saved(model, data.file_settings, fitted.repair))
+    else:
+        assert isinstance(fitted.repair, TrainedRepair)
+        save(repairer_of(fitted.repair), path)
+    return True
+
+
+def _what_can_be_saved(column: Column) -> Column:
+    if isinstance(column.method, EstimatorColumn):
+        if column.augment_rule is not None:
+            cause = "has a model for each row; give it one `augment`"
+            raise InputError(f"--save: {column.label} {cause}")
+        return column
+    what = "is a plug-in" if ":" in column.kind else f"is of the kind `{column.kind}`"
+    if column.repair is None or column.repair.part() is None:
+        raise InputError(
+            f"--save: {column.label} {what}, and a model file holds arrays and no code; "
+            "only the built-in kinds that are trained can be saved"
+        )
+    log.info("%s %s, so the file will hold its repairer alone", column.label, what)
+    return Column(column.label, column.kind, _NoClassifier(), repair=column.repair)

@@ -18,6 +18,7 @@ from corruptbench.pipeline.outputs import Outputs, Ticket
 from corruptbench.pipeline.pieces import Piece
 from corruptbench.pipeline.plan import ModelPlan, Plan, Run
 from corruptbench.pipeline.progress import tracked
+from corruptbench.pipeline.rounds import Rounds
 from corruptbench.pipeline.rows import GeneratedRow
 from corruptbench.pipeline.tasks import Executor, Task
 from corruptbench.store.cache import Entry
@@ -93,7 +94,12 @@ class Stages:
         parts = self.parts(model)
         if any(part is None for part in parts.values()):
             return None
-        return work.FittedColumn(model.key, model.column, model.domain, parts)
+        repair = model.repair
+        if repair and model.course:
+            if (learned := model.course.learned(self.outputs)) is None:
+                return None
+            repair = repair.assemble(learned)
+        return work.FittedColumn(model.key, model.column, model.domain, parts, repair)
 
     def failure(self, column: Column, row: Row) -> str | None:
         """Why the cell could not be computed in this run."""
@@ -104,7 +110,7 @@ class Stages:
         if not self.failures:
             return None
         blocks = self.plan.bound(run.row).blocks(run.number)
-        needed = [*run.model.parts.values(), run.model.key, *blocks, *run.chunks]
+        needed = [*run.model.learned, run.model.key, *blocks, *run.chunks]
         return next((self.failures[name] for name in needed if name in self.failures), None)
 
     def _lacks(self, entry: Entry | None, seen: set[Entry], kind: type) -> bool:
@@ -115,7 +121,9 @@ class Stages:
 
     def _refuse_missing_pixels(self, columns: Sequence[Column]) -> None:
         """Before any work, where looking is cheap. A worker looks at every chunk anyway."""
-        unable = dict.fromkeys(column.label for column in columns if not column.method.takes_nan)
+        unable = dict.fromkeys(
+            column.label for column in columns if column.repair or not column.method.takes_nan
+        )
         pixels = self.plan.data.test.pixels
         if unable and isinstance(pixels, InMemory) and pixels.values.dtype.kind == "f":
             positions = np.arange(len(pixels.values))
@@ -136,6 +144,15 @@ class Stages:
             images = images.loaded()
         tasks = (Task(ticket, training.train, images, job) for ticket, job in missing.values())
         self._run("train", tasks, len(missing))
+        self._train_repairers(models)
+
+    def _train_repairers(self, models: Sequence[tuple[Column, ModelPlan]]) -> None:
+        courses = {m.course: f"the repairer of {c.label}" for c, m in reversed(models) if m.course}
+        missing = {c: label for c, label in courses.items() if c.learned(self.outputs) is None}
+        if missing and (images := self.plan.data.train) is not None:
+            start = time.perf_counter()
+            Rounds(missing, images, self.outputs, self.executor).run(self.progress)
+            self.seconds["train"] += time.perf_counter() - start
 
     def _inference_tasks(self, column: Column, model: ModelPlan, runs: list[Run]) -> Iterator[Task]:
         if (fitted := self.fitted(model)) is None:

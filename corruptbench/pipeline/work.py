@@ -9,6 +9,7 @@ import numpy as np
 
 from corruptbench.columns.base import Answer, Chunk, ColumnKind, Model
 from corruptbench.columns.predictions import Predictions, area_under_roc
+from corruptbench.columns.repairs.base import RepairImages, RepairKind
 from corruptbench.corruptions.base import Damaged
 from corruptbench.errors import InputError
 from corruptbench.fingerprint import stream
@@ -25,6 +26,7 @@ class FittedColumn:
     column: ColumnKind
     domain: Domain
     parts: dict[str, Any]
+    repair: RepairKind | None = None  # comes first, on images with all their channels
 
 
 class Unopened(NamedTuple):
@@ -42,7 +44,12 @@ class Pictures(NamedTuple):
     pictures: list[Picture]
 
 
-_opened: dict[str, Model | Failure] = {}  # the last column only
+class _Opened(NamedTuple):
+    model: Model
+    repair: RepairImages | None
+
+
+_opened: dict[str, _Opened | Failure] = {}  # the last column only
 _opening = threading.Lock()
 
 
@@ -52,29 +59,34 @@ def draw_block(_: None, piece: Piece) -> Damaged:
 
 def predict(fitted: FittedColumn, piece: Piece, shown: Array) -> Predictions | Unopened:
     """`shown` is true for the few images whose restoration is kept for figures."""
-    if isinstance(model := _open(fitted), Failure):
-        return Unopened(model.cause)
+    if isinstance(opened := _open(fitted), Failure):
+        return Unopened(opened.cause)
+    model, repair = opened
     images, mask = piece.read()
-    if not fitted.column.takes_nan:
-        refuse_missing_pixels(images, piece.positions, "it")
-    chunk = Chunk(_as_seen(images, fitted.domain), piece.clean.groups, piece.positions)
+    if repair or not fitted.column.takes_nan:
+        refuse_missing_pixels(images, piece.positions, "its repair" if repair else "it")
     start = time.perf_counter()
+    images, damage = repair(images) if repair else (images, None)
+    chunk = Chunk(_as_seen(images, fitted.domain.channels), piece.clean.groups, piece.positions)
     answer = model.label(chunk)
     seconds = time.perf_counter() - start if model.is_timed else np.nan
     answer = model.complete(chunk, answer)
+    if repair:
+        answer = answer._replace(restored=images, corruption=damage)
     return Predictions(
         answer.labels.astype(np.int32),
         np.empty(0) if answer.doubt is None else answer.doubt.astype(np.float32),
         seconds,
         np.empty(0) if answer.converged is None else answer.converged,
-        *_judge_restoration(answer, piece, fitted.domain, mask, shown),
+        *_judge_restoration(answer, piece, mask, shown),
+        np.array([model.device] if model.device else [], "S"),
     )
 
 
 def draw_classes(fitted: FittedColumn, seed: int) -> Pictures | Unopened:
-    if isinstance(model := _open(fitted), Failure):
-        return Unopened(model.cause)
-    drawn = model.class_pictures(stream(seed, "pictures"))
+    if isinstance(opened := _open(fitted), Failure):
+        return Unopened(opened.cause)
+    drawn = opened.model.class_pictures(stream(seed, "pictures"))
     return Pictures([Picture(np.array(title.encode()), images) for title, images in drawn.items()])
 
 
@@ -86,23 +98,29 @@ def refuse_missing_pixels(images: Array, positions: Array, who: str) -> None:
         )
 
 
-def _open(fitted: FittedColumn) -> Model | Failure:
+def _open(fitted: FittedColumn) -> _Opened | Failure:
     with _opening:
-        if not isinstance(_opened.get(fitted.key), Model):
+        if not isinstance(_opened.get(fitted.key), _Opened):
             _opened.clear()
-            _opened[fitted.key] = perform(fitted.column.open, fitted.domain, (fitted.parts,))
+            _opened[fitted.key] = perform(_assemble, fitted, ())
         return _opened[fitted.key]
 
 
-def _as_seen(images: Array, domain: Domain) -> Array:
-    return images if images.shape[3] == domain.channels else grey(images)[..., None]
+def _assemble(fitted: FittedColumn) -> _Opened:
+    model = fitted.column.open(fitted.domain, fitted.parts)
+    return _Opened(model, fitted.repair.open() if fitted.repair else None)
+
+
+def _as_seen(images: Array, channels: int) -> Array:
+    return images if images.shape[3] == channels else grey(images)[..., None]
 
 
 def _judge_restoration(
-    answer: Answer, piece: Piece, domain: Domain, mask: Array, shown: Array
+    answer: Answer, piece: Piece, mask: Array, shown: Array
 ) -> tuple[Array, Array, Array, Array]:
     if answer.restored is None or answer.corruption is None:
         return np.empty(0), np.empty(0), np.empty(0), np.empty(0)
-    errors = flatten((answer.restored - _as_seen(piece.clean.read(), domain)) ** 2).mean(axis=1)
+    clean = _as_seen(piece.clean.read(), answer.restored.shape[3])
+    errors = flatten((answer.restored - clean) ** 2).mean(axis=1)
     areas = area_under_roc(flatten(answer.corruption), flatten(mask))
     return errors, areas, answer.restored[shown], answer.corruption[shown]

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from corruptbench.columns.repairs.base import RepairKind
 from corruptbench.config.kinds import NOT_IN_CONFIGS
 from corruptbench.config.published import Gap
 from corruptbench.config.schema import Column, Row
@@ -38,9 +39,7 @@ def provenance(
             "seeds": config.seeds,
             "dataset": {"kind": config.dataset_kind, **_plain(config.dataset)},
             "corruptions": {row.label: _row(row) for row in config.rows},
-            "methods": {
-                c.label: _column(c, results.chosen.get(c.label, {})) for c in config.columns
-            },
+            "methods": {column.label: _column(column, results) for column in config.columns},
             "published": _plain(config.published),
             "baseline": config.baseline,
             "claims": _plain(config.claims),
@@ -92,20 +91,37 @@ def _row(row: Row) -> dict[str, Any]:
     return settings | ({"family": row.family} if row.names_family else {})
 
 
-def _column(column: Column, chosen: Mapping[str, Any]) -> dict[str, Any]:
-    """Its settings, with what training chose in place of `auto`."""
+def _column(column: Column, results: Results) -> dict[str, Any]:
+    """Its settings, with what training and the workers chose in place of `auto`."""
+    chosen = results.chosen.get(column.label, {})
     method = getattr(column.method, "estimator", column.method)
     settings = {"kind": column.kind, **_plain(method), **_plain(chosen)}
+    runs = [run for row in results.rows for run in results.runs(row, column.label)]
+    if devices := sorted({name.decode() for run in runs for name in run.devices.tolist()}):
+        settings["device"] = " and ".join(devices)
     if ":" not in column.kind:  # a plug-in may have settings of these names
         for name in NOT_IN_CONFIGS:
             settings.pop(name, None)
     if isinstance(path := getattr(method, "path", None), Path) and path.is_file():
-        with path.open("rb") as stream:
-            settings["sha256"] = hashlib.file_digest(stream, "sha256").hexdigest()
+        settings["sha256"] = _sha256(path)
     elif column.method.remote_files:
         settings["sha256"] = column.method.remote_files[0].sha256
+    if column.repair is not None:
+        settings["repair"] = _repair(column.repair)
     augment = column.augment_rule or _plain(column.augment)
     return settings | ({"augment": augment} if augment else {})
+
+
+def _repair(repair: RepairKind) -> dict[str, Any]:
+    settings = repair.described()
+    if path := getattr(repair, "path", None):
+        settings |= {"path": path.name, "sha256": _sha256(path)}
+    return settings
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def _plain(value: Any) -> Any:

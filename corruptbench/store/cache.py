@@ -1,19 +1,14 @@
 """The cache: one immutable HDF5 file an entry, named by its key."""
 
 import logging
-import os
-import tempfile
 import time
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
-from platformdirs import user_cache_path
-
 from corruptbench.atomic import UNFINISHED
+from corruptbench.home import cache_home
 from corruptbench.store import hdf5
 
 FORMAT = 1
@@ -35,13 +30,7 @@ class Cache:
 
     @classmethod
     def default(cls) -> Self:
-        if home := os.environ.get("CORRUPTBENCH_HOME"):
-            return cls(Path(home).expanduser())
-        with suppress(OSError, RuntimeError):  # a home that cannot be written, or none
-            if (usual := user_cache_path("corruptbench")).is_absolute():
-                usual.mkdir(parents=True, exist_ok=True)
-                return cls(usual)
-        return cls(Path(_temporary_home().name))
+        return cls(cache_home())
 
     @property
     def downloads(self) -> Path:
@@ -72,6 +61,8 @@ class Cache:
     def contents(self) -> dict[str, list[Path]]:
         """The finished files, by shelf."""
         shelves = {str(shelf): sorted(self.home.glob(f"v*/{shelf}/*.h5")) for shelf in SHELVES}
+        if repairers := sorted(self.home.glob("v*/repairers/*.npz")):  # of `Repairer.fit`
+            shelves["repairers"] = repairers
         return {"downloads": sorted(self.downloads.glob("*/[!.]*")), **shelves}
 
     def prune(self, keep: Collection[Entry], older_than_days: float) -> tuple[int, int]:
@@ -81,7 +72,7 @@ class Cache:
         contents = self.contents()
         doomed = [
             path
-            for shelf in SHELVES
+            for shelf in contents.keys() - {"downloads"}
             for path in contents[shelf]
             if path not in kept and now - path.stat().st_mtime >= older_than_days * 86400
         ]
@@ -94,9 +85,3 @@ class Cache:
         for path in doomed:
             path.unlink(missing_ok=True)
         return len(doomed), size
-
-
-@cache
-def _temporary_home() -> tempfile.TemporaryDirectory[str]:
-    log.warning("the cache has no home, so nothing outlasts this command; set CORRUPTBENCH_HOME")
-    return tempfile.TemporaryDirectory(prefix="corruptbench-cache-")

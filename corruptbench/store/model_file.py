@@ -1,13 +1,19 @@
 """The model file: a fitted built-in method and all it needs, as HDF5 with no pickle."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import h5py
 import numpy as np
 from pydantic import TypeAdapter
+from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
+from corruptbench.columns.repairs.base import RepairKind
+from corruptbench.columns.repairs.blind import TrainedRepair
+from corruptbench.columns.repairs.step import RepairStep
 from corruptbench.errors import InputError
 from corruptbench.formats.file_settings import FileSettings
 from corruptbench.formats.preprocessing import Size
@@ -16,9 +22,17 @@ from corruptbench.images import Domain, PixelScale
 from corruptbench.methods import METHODS
 from corruptbench.methods.base import ImageClassifier
 from corruptbench.methods.part import result_type
+from corruptbench.methods.repair.estimator import Repairer
 from corruptbench.settings import SettingError, load_kind, settings_of, validate
 from corruptbench.store import hdf5
-from corruptbench.store.schema import PARTS, as_stored, from_stored
+from corruptbench.store.schema import LATER_PARTS, PARTS, as_stored, from_stored
+from corruptbench.store.stored_repair import (
+    REPAIRER,
+    read_step,
+    read_weights,
+    repair_of,
+    stored_weights,
+)
 
 FORMAT = 2
 _SIGNATURE = "corruptbench model"
@@ -28,44 +42,61 @@ _KINDS = {f"corruptbench.{home}": kind for kind, home in METHODS.items()}
 class Saved(NamedTuple):
     model: ImageClassifier
     file_settings: FileSettings
+    repair: RepairKind | None = None  # comes before the model
 
 
-def save(model: ImageClassifier, path: str | os.PathLike[str]) -> None:
-    """Write a fitted classifier to one file, for `load` and for `corruptbench classify`."""
+def save(model: ImageClassifier | Repairer | Pipeline, path: str | os.PathLike[str]) -> None:
+    """Write a fitted classifier or repairer to one file, for `load` and for the command line."""
+    if isinstance(model, Repairer):
+        check_is_fitted(model)
+        header = {"file": _SIGNATURE, "format": 2, "kind": REPAIRER, "settings": _settings(model)}
+        hdf5.write(Path(path), header, stored_weights(repair_of(model)))
+        return
+    repair = None
+    if isinstance(model, Pipeline) and len(model) == 2 and isinstance(model[0], RepairStep):
+        repair, model = model[0].repair, model[1]
     kind_of(model)
     check_is_fitted(model)
     usual = FileSettings(file_scale_for(model.scale_))
     parts, file_settings = getattr(model, "_loaded", (None, usual))
     # What a loaded model knew of image files holds until it is fitted again.
-    write_model(Path(path), Saved(model, file_settings if parts is model.parts_ else usual))
+    write_model(Path(path), Saved(model, file_settings if parts is model.parts_ else usual, repair))
 
 
-def load(path: str | os.PathLike[str]) -> ImageClassifier:
-    """Read a classifier that `save` or `train-prior --save` wrote. No code in the file can run."""
-    model, file_settings = read_model(Path(path))
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read the classifier or repairer that a model file holds. No code in the file can run.
+
+    A classifier that was saved with a `repair` comes as a scikit-learn pipeline of the two.
+    """
+    if isinstance(found := read_any(Path(path)), Repairer):
+        return found
+    model, file_settings, repair = found
     model._loaded = model.parts_, file_settings
-    return model
+    if repair is None:
+        return model
+    domain = Domain(model.classes_, model.image_shape_, model.scale_, model.channels_)
+    return Pipeline([("repair", RepairStep(repair, domain)), ("classifier", model)])
 
 
 def kind_of(model: object) -> str:
     name = f"{type(model).__module__}:{type(model).__name__}"
     if name not in _KINDS:
         raise InputError(
-            "only corruptbench's own classifiers can be saved: a model file holds arrays and no "
-            f"code, so it could not bring back a {type(model).__name__}"
+            "only corruptbench's own classifiers and repairer can be saved: a model file holds "
+            f"arrays and no code, so it could not bring back a {type(model).__name__}"
         )
     return _KINDS[name]
 
 
 def write_model(path: Path, saved: Saved) -> None:
-    model, file_settings = saved
+    model, file_settings, repair = saved
     if model.classes_.dtype.kind not in "biufUO":
         raise InputError(f"labels of the type {model.classes_.dtype} cannot be saved")
     names = getattr(model, "feature_names_in_", None)
     header = {
         "file": _SIGNATURE,
         "kind": kind_of(model),
-        "settings": {name: _plain(value) for name, value in settings_of(model).items()},
+        "settings": _settings(model),
         "labels": _plain(model.classes_),
         "label_type": model.classes_.dtype.str,
         "shape": _plain(model.image_shape_),
@@ -74,10 +105,27 @@ def write_model(path: Path, saved: Saved) -> None:
         **_file_keys(file_settings, model.image_shape_),
         "feature_names": _plain(names),
     }
-    hdf5.write(path, header, {n: as_stored(part, PARTS[n]) for n, part in model.parts_.items()})
+    if repair is not None:
+        header |= {"format": 2, "repair": repair.described()}
+    parts = {name: as_stored(part, PARTS[name]) for name, part in model.parts_.items()}
+    hdf5.write(path, header, parts | stored_weights(repair))
 
 
 def read_model(path: Path) -> Saved:
+    if isinstance(found := read_any(path), Repairer):
+        raise InputError(f"{path}: a repairer gives no labels; it is for `corruptbench repair`")
+    return found
+
+
+def read_repair(path: Path) -> RepairKind:
+    found = read_any(path)
+    repair = repair_of(found) if isinstance(found, Repairer) else found.repair
+    if repair is None:
+        raise InputError(f"{path}: it holds no repairer; `corruptbench train-repairer` writes one")
+    return replace(repair, path=path) if isinstance(repair, TrainedRepair) else repair
+
+
+def read_any(path: Path) -> Saved | Repairer:
     try:
         with hdf5.reading(path) as (header, file):
             if header["file"] != _SIGNATURE:
@@ -87,19 +135,10 @@ def read_model(path: Path) -> Saved:
                     f"{path}: the model has format {header['format']}, and this corruptbench "
                     f"reads up to {FORMAT}; upgrade corruptbench"
                 )
-            kind = load_kind(METHODS, header["kind"])
-            model = kind(**validate(kind, header["settings"]))
-            parts = {
-                name: from_stored(file[name], PARTS[name], result_type(part))
-                for name, part in model.parts().items()
-            }
-            height, width = header["shape"]
-            classes = np.array(header["labels"], dtype=header["label_type"])
-            scale, channels = PixelScale(*header["scale"]), header.get("channels", 1)
-            model.assemble(Domain(classes, (height, width), scale, channels), parts)
-            if header["feature_names"] is not None:
-                model.feature_names_in_ = np.array(header["feature_names"], dtype=object)
-            return Saved(model, _file_settings(header, (height, width)))
+            if header["kind"] == REPAIRER:
+                repairer = Repairer(**validate(Repairer, header["settings"]))
+                return repairer.assemble(read_weights(file))
+            return _classifier(header, file)
     except SettingError as error:
         raise InputError(f"{path}: {error} (did a newer corruptbench write it?)") from None
     except InputError:
@@ -109,6 +148,28 @@ def read_model(path: Path) -> Saved:
             f"{path}: not a corruptbench model file, or one that is cut off or damaged ({error}); "
             "`corruptbench train-prior CONFIG --method NAME --save MODEL` writes one"
         ) from None
+
+
+def _classifier(header: dict[str, Any], file: h5py.Group) -> Saved:
+    kind = load_kind(METHODS, header["kind"])
+    model = kind(**validate(kind, header["settings"]))
+    parts = {
+        name: from_stored(file[name], PARTS[name], result_type(part))
+        for name, part in model.parts().items()
+        if name in file or name not in LATER_PARTS
+    }
+    height, width = header["shape"]
+    classes = np.array(header["labels"], dtype=header["label_type"])
+    scale, channels = PixelScale(*header["scale"]), header.get("channels", 1)
+    model.assemble(Domain(classes, (height, width), scale, channels), parts)
+    if header["feature_names"] is not None:
+        model.feature_names_in_ = np.array(header["feature_names"], dtype=object)
+    repair = read_step(header["repair"], file) if "repair" in header else None
+    return Saved(model, _file_settings(header, (height, width)), repair)
+
+
+def _settings(model: object) -> dict[str, Any]:
+    return {name: _plain(value) for name, value in settings_of(model).items()}
 
 
 def _file_keys(settings: FileSettings, shape: Size) -> dict[str, Any]:

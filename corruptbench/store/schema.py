@@ -57,7 +57,10 @@ PARTS: dict[str, Layout] = {
     "examples": _record("images labels"),
     "normals": _record("labels counts means variances unit smoothing"),
     "network": _record("network temperature best_epoch epochs", network=_NETWORK),
+    "repairer": _record("layers", layers=[_record("kernel bias")]),
 }
+# Parts that a kind gained after format 1. A model whose file lacks one works without it.
+LATER_PARTS: frozenset[str] = frozenset()
 
 
 def as_stored(value: Any, layout: Layout) -> Any:

@@ -22,7 +22,7 @@ class Forward(NamedTuple):
     """A loaded network."""
 
     logits: Callable[[Array], Array]  # from float32 (n, channels, height, width)
-    on_cpu: bool
+    device: str  # never `auto`
     # The shape that its file states for the input, with None for a size that is free.
     takes: tuple[int | None, ...] = (None,) * 4
 
@@ -85,6 +85,7 @@ class Network(ColumnKind):
 class _Running(Model):
     def __init__(self, network: Network, domain: Domain) -> None:
         self._forward = network.weights.load(network.device)
+        self.device = self._forward.device
         mean, std = (np.reshape(values, (-1, 1, 1)) for values in (network.mean, network.std))
         # From the pipeline's scale to 0..1, less the mean, over the deviation, in one step.
         self._gain = (1 / (WHITE - BLACK) / std).astype(np.float32)
@@ -95,7 +96,7 @@ class _Running(Model):
         images, size = chunk.images, self._forward.takes[0]
         if size is None:
             fitting = max(1, _BATCH_VALUES_ON_CPU // images[0].size)
-            size = max(fitting, 8) if self._forward.on_cpu else len(images)
+            size = max(fitting, 8) if self.device == "cpu" else len(images)
         logits = [
             self._logits(images[start : start + size]) for start in range(0, len(images), size)
         ]

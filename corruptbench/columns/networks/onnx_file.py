@@ -41,7 +41,7 @@ class _Graph:
         import onnxruntime
 
         has_cuda = _CUDA in onnxruntime.get_available_providers()
-        kind, _, number = device.partition(":")
+        kind, colon, number = device.partition(":")
         if kind == "mps" or (kind == "cuda" and not has_cuda):
             raise InputError(f"this onnxruntime has no device {device}; onnxruntime-gpu has cuda")
         providers = [(_CUDA, {"device_id": int(number or 0)})] * (has_cuda and kind != "cpu")
@@ -56,7 +56,7 @@ class _Graph:
         output = [session.get_outputs()[0].name]
         return Forward(
             lambda batch: session.run(output, {image.name: batch})[0],
-            session.get_providers()[0] == _CPU,
+            "cpu" if session.get_providers()[0] == _CPU else "cuda" + colon + number,
             tuple(size if isinstance(size, int) and size > 0 else None for size in image.shape)
             or (None,) * 4,
         )

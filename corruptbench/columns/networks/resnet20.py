@@ -87,4 +87,4 @@ class _Checkpoint:
             found = functional.linear(x.mean((2, 3)), state["linear.weight"], state["linear.bias"])
             return found.cpu().numpy()
 
-        return Forward(logits, device == "cpu", (None, 3, 32, 32))
+        return Forward(logits, device, (None, 3, 32, 32))

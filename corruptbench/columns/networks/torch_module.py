@@ -126,4 +126,4 @@ def forward_of(
         output = output[0] if isinstance(output, tuple | list) else output
         return output.float().cpu().numpy()
 
-    return Forward(logits, device == "cpu")
+    return Forward(logits, device)

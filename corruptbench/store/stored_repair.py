@@ -1,0 +1,40 @@
+"""A repair in a model file: a repairer alone, or the step before a classifier."""
+
+from typing import Any
+
+import h5py
+
+from corruptbench.columns.repairs import REPAIRS
+from corruptbench.columns.repairs.base import RepairKind
+from corruptbench.columns.repairs.blind import BlindRepair, TrainedRepair
+from corruptbench.methods.repair.estimator import Repairer
+from corruptbench.methods.repair.weights import Trained
+from corruptbench.settings import load_kind, settings_of, validate
+from corruptbench.store.schema import PARTS, as_stored, from_stored
+
+REPAIRER = "repairer"  # a file's kind, and the group of its weights
+
+
+def repair_of(repairer: Repairer) -> TrainedRepair:
+    return TrainedRepair(BlindRepair(repairer.steps, repairer.leave_out), repairer.trained_)
+
+
+def repairer_of(repair: TrainedRepair) -> Repairer:
+    return Repairer(**settings_of(repair.settings)).assemble(repair.trained)
+
+
+def stored_weights(repair: RepairKind | None) -> dict[str, Any]:
+    if not isinstance(repair, TrainedRepair):
+        return {}
+    return {REPAIRER: as_stored(repair.trained, PARTS[REPAIRER])}
+
+
+def read_weights(file: h5py.Group) -> Trained:
+    return from_stored(file[REPAIRER], PARTS[REPAIRER], Trained)
+
+
+def read_step(settings: dict[str, Any], file: h5py.Group) -> RepairKind:
+    settings = dict(settings)
+    kind = load_kind(REPAIRS, settings.pop("kind"))
+    repair: RepairKind = kind(**validate(kind, settings))
+    return repair.assemble(read_weights(file)) if repair.part() else repair
