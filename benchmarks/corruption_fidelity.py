@@ -94,7 +94,7 @@ def pixel_statistics(reference: pd.DataFrame, samples: Path) -> pd.DataFrame:
 
 def accuracies(reference: pd.DataFrame) -> pd.DataFrame:
     """ResNet-20 in the bundled table, scored on the reference's images: the first 2,000."""
-    request = Request("cifar10-c")
+    request = Request("cifar10-c", methods=("ResNet-20",))
     with open_stages(request) as stages:
         stages.infer()
     results, found = collect(stages, request.arguments), []

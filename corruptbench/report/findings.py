@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from corruptbench.config.schema import Config, Row
 from corruptbench.report.cells import ABOVE, BELOW, FAILED, MATCHES, Cells
+from corruptbench.report.repairs import unrepaired
 from corruptbench.report.standings import record, standings
 from corruptbench.report.summary import MEAN, Mean, mean_of, scored_rows
 from corruptbench.report.wording import TOLD_MARK, counted, listed
@@ -22,7 +23,7 @@ def findings(config: Config, cells: Cells) -> list[str]:
         elsewhere = [_row_by_row(cells, best, rows)]
         if clean and clean[0] not in rows:
             elsewhere.append(_on_clean(cells, best, clean[0].label))
-        paragraphs = [_leader(ranked, rows), *elsewhere, *paragraphs]
+        paragraphs = [_leader(ranked, rows), *elsewhere, _repairs(config, ranked), *paragraphs]
     sentences = [" ".join(paragraph) for paragraph in paragraphs]
     if failed := sum(cell.verdict == FAILED for cell in cells.values()):
         sentences.append(f"{counted(failed, 'cell')} failed; the notes say why.")
@@ -60,8 +61,9 @@ def _row_by_row(cells: Cells, column: str, rows: list[Row]) -> Iterator[str]:
         won = "every one of those rows" if len(wins) > 1 else "that row"
         yield f"By the paired test, {column} wins {won}."
     elif ties or losses:
+        won = counted(len(wins), "row") if wins else "no row"
         yield (
-            f"By the paired test, {column} wins {counted(len(wins), 'row')}, ties for first in "
+            f"By the paired test, {column} wins {won}, ties for first in "
             f"{len(ties) or 'none'} and loses {len(losses) or 'none'}."
         )
     if losses:
@@ -86,6 +88,18 @@ def _on_clean(cells: Cells, column: str, row: str) -> Iterator[str]:
         yield f"{text}, and loses to {standing.best} ({cells[row, standing.best].accuracy:.1f}%)."
     else:
         yield f"{text}, and {'wins' if standing.outcome == 'wins' else 'ties for first'}."
+
+
+def _repairs(config: Config, ranked: list[Mean]) -> Iterator[str]:
+    means = {mean.method: mean for mean in ranked}
+    for column in config.columns:
+        if (plain := unrepaired(config, column)) and {plain.label, column.label} <= means.keys():
+            before, after = means[plain.label], means[column.label]
+            gain = round(after.value or 0, 1) - round(before.value or 0, 1)
+            yield (
+                f"The repair in {_named(after)} {'costs' if gain < 0 else 'gains'} {abs(gain):.1f} "
+                f"points: {after.value:.1f}% against {before.value:.1f}% without it."
+            )
 
 
 def _against_published(config: Config, cells: Cells) -> Iterator[str]:

@@ -4,15 +4,17 @@ from collections.abc import Callable
 
 import numpy as np
 
+from corruptbench.config.schema import Config
 from corruptbench.report.cells import Cell, Cells
 from corruptbench.report.grids import Grid, filled_grids
 from corruptbench.report.standings import standings
+from corruptbench.report.summary import scored_rows
 from corruptbench.report.wording import p_text
 
 _FEWEST_ERRORS = 20
 
 
-def measure_grids(cells: Cells) -> list[Grid]:
+def measure_grids(config: Config, cells: Cells) -> list[Grid]:
     """Those that some cell has."""
     rivals = standings(cells)
 
@@ -39,6 +41,20 @@ def measure_grids(cells: Cells) -> list[Grid]:
         "the ROC curve); 0.5 is chance and 1 is perfect. The mean is over the rows with at least "
         f"{_FEWEST_ERRORS} mistakes.",
     )
+    scored = {row.label for row in scored_rows(config)}
+    restoration = grids(
+        "psnr",
+        ".1f",
+        "Restoration",
+        "PSNR (peak signal-to-noise ratio) of the restored images against the test images as "
+        "given, which may themselves be damaged. In dB; 3 more is half the squared error."
+        + " The mean is over the damaged rows."
+        * bool(scored),
+    )
+
+    def psnr_if_scored(cell: Cell) -> float | None:
+        return cell.psnr if cell.corruption in scored else None
+
     return [
         *filled_grids(
             cells,
@@ -61,13 +77,7 @@ def measure_grids(cells: Cells) -> list[Grid]:
             "The surest 80%",
             "Accuracy in percent, without the fifth of the images that it was least sure of.",
         ),
-        *grids(
-            "psnr",
-            ".1f",
-            "Restoration",
-            "PSNR (peak signal-to-noise ratio) of the restored images against the test images as "
-            "given, which may themselves be damaged. In dB; 3 more is half the squared error.",
-        ),
+        *(_with_mean(grid, cells, psnr_if_scored, ".1f") for grid in restoration),
         *grids(
             "mask_auc",
             ".3f",
@@ -83,11 +93,13 @@ def _auc_if_steady(cell: Cell) -> float | None:
     return cell.confidence_auc if round(errors, 6) >= _FEWEST_ERRORS else None
 
 
-def _with_mean(grid: Grid, cells: Cells, value: Callable[[Cell], float | None]) -> Grid:
+def _with_mean(
+    grid: Grid, cells: Cells, value: Callable[[Cell], float | None], style: str = ".3f"
+) -> Grid:
     line = ["mean"]
     for column in grid.rows[0][1:]:
         own = [v for c in cells.values() if c.method == column and (v := value(c)) is not None]
-        line.append(_text(float(np.mean(own)) if own else None, ".3f"))
+        line.append(_text(float(np.mean(own)) if own else None, style))
     return grid._replace(rows=[*grid.rows, line]) if any(line[1:]) else grid
 
 

@@ -27,7 +27,7 @@ def table_markdown(results: Results, cells: Cells) -> str:
         _bullets(notes(results, cells)),
         *map(_section, others + grids.verdict_grids(config, cells)),
         _bullets(cause.footnote for cause in causes(cells, config.published)),
-        *map(_section, grids.interval_grids(cells) + measure_grids(cells)),
+        *map(_section, grids.interval_grids(cells) + measure_grids(config, cells)),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
 

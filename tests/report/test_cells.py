@@ -78,7 +78,11 @@ def test_p_values_are_corrected_over_all_pairs(invent):
 def test_the_mean_area_leaves_out_rows_with_few_mistakes(invent):
     results = invent(each=25, accuracy={("clean", "A"): 81, ("noisy", "A"): 80}, labels_only="B")
     cells = measure(results)
-    (grid,) = [grid for grid in measure_grids(cells) if grid.title == "Knowing its mistakes"]
+    (grid,) = [
+        grid
+        for grid in measure_grids(results.config, cells)
+        if grid.title == "Knowing its mistakes"
+    ]
     assert grid.rows[-1] == ["mean", f"{cells['noisy', 'A'].confidence_auc:.3f}"]
     assert cells["noisy", "A"].accuracy_at_80 > 80 and cells["noisy", "B"].accuracy_at_80 is None
 

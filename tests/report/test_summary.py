@@ -126,6 +126,26 @@ def test_the_lead_says_who_wins_where_not_and_what_reproduces(invent):
     )
 
 
+def test_the_page_says_what_each_repair_bought(invent, write):
+    columns = {
+        "Plain": "gmm",
+        "Other": {"kind": "gmm", "dimensions": 5},
+        "Median": {"kind": "gmm", "repair": "median"},
+        "Blind": {"kind": "gmm", "repair": "blind"},
+        "Alone": {"kind": "svm", "repair": "median"},
+    }
+    accuracy = {("noisy", c): a for c, a in zip(columns, [60, 85, 55, 90, 70], strict=True)}
+    rows = {"clean": "none", "noisy": "impulse"}
+    results = invent(rows=rows, columns=columns, accuracy=accuracy, restoring=["Blind"])
+    assert findings(results.config, measure(results))[-1] == (
+        "The repair in Median costs 5.0 points: 55.0% against 60.0% without it. "
+        "The repair in Blind† gains 30.0 points: 90.0% against 60.0% without it."
+    )
+    out = write(results)
+    assert "Blind is better than Plain" in (out / "report.html").read_text("utf-8")
+    assert "| mean | 26.0 |" in (out / "table.md").read_text("utf-8")  # of an error of 0.1 in 2
+
+
 def test_the_notes_say_how_the_table_was_made(invent):
     results = invent(
         rows={"clean": "none", "foggy": "mnist-c/stripe", "noisy": "impulse"},

@@ -71,7 +71,7 @@ def report_page(
         severity_charts=charts.severity_charts(config, cells),
         rejections=_rejections(results),
         views=cell_views(results, cells),
-        measures=measure_grids(cells),
+        measures=measure_grids(config, cells),
         gallery=embedded,
         left_out=[drawing.name for drawing in gallery if drawing not in embedded],
         downloads=[

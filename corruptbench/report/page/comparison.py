@@ -9,6 +9,7 @@ from corruptbench.images import Array
 from corruptbench.report import statistics
 from corruptbench.report.cells import Cells, pair_p_values
 from corruptbench.report.grids import accuracy_text
+from corruptbench.report.repairs import unrepaired
 from corruptbench.report.results import Results
 from corruptbench.report.standings import LEVEL
 from corruptbench.report.summary import scored_rows
@@ -45,6 +46,8 @@ def comparison(results: Results, cells: Cells) -> Comparison | None:
             pairs[f"{this} {other}"] = _pair(columns[this], columns[other], gains, p_values)
     scored = [rows.index(row.label) for row in scored_rows(config) or config.rows]
     best, second = np.argsort(-np.nan_to_num(accuracy[:, scored]).mean(axis=1), kind="stable")[:2]
+    if plain := unrepaired(config, config.columns[best]):
+        second = columns.index(plain.label)
     texts = [[accuracy_text(cells[row, column]) for row in rows] for column in columns]
     return Comparison(texts, pairs, (int(best), int(second)))
 
@@ -54,8 +57,8 @@ def _pair(this: str, other: str, gains: Array, p_values: Array) -> Pair:
     outcomes = [outcome for _, _, outcome in lines]
     better, worse, tied = map(outcomes.count, ("better", "worse", "tie"))
     sentence = (
-        f"{this} is better than {other} on {counted(better, 'row')}, worse on {worse or 'none'}, "
-        f"and tied on {tied or 'none'}."
+        f"{this} is better than {other} on {counted(better, 'row') if better else 'no row'}, "
+        f"worse on {worse or 'none'}, and tied on {tied or 'none'}."
     )
     return Pair(sentence, lines)
 
