@@ -20,6 +20,7 @@ import click
 
 from corruptbench.cli.inspect import cache, list_kinds
 from corruptbench.cli.own_data import classify, init
+from corruptbench.cli.repair import repair, train_repairer
 from corruptbench.cli.stages import corrupt, download, infer, train_prior
 from corruptbench.cli.tables import check, report, run
 from corruptbench.errors import InputError
@@ -109,5 +110,5 @@ def main() -> None:
 
 
 _STAGES = (download, corrupt, train_prior, infer, report)
-for _command in (run, *_STAGES, check, init, classify, list_kinds, cache):
+for _command in (run, *_STAGES, check, init, classify, train_repairer, repair, list_kinds, cache):
     main.add_command(_command)

@@ -11,6 +11,7 @@ from corruptbench.formats.locations import content_of
 from corruptbench.formats.rewriting import Samples, samples_of
 from corruptbench.images import BLACK, WHITE, Array, PixelScale
 
+_MOST_OVERSHOOT = 1.6 * WHITE  # more than a sharp resize gives
 _ADVICE = "state their black and white, as in --scale 0 4095"
 
 
@@ -43,14 +44,20 @@ def open_editable(path: Path, stated: PixelScale | None = None) -> Editable:
         content = content_of(path)
         file = open_image(path, content)
         samples = samples_of(file, content)
-    colours, scale = samples.colours, samples.scale
-    if colours.dtype.itemsize > 1:
-        if not np.isfinite(colours).all():
-            raise InputError(f"{path}: it has missing (NaN) pixels, which a repair cannot take")
-        ends = stated or sorted(scale)
-        if PixelScale(*ends).is_foreign(colours[:: 1 + len(colours) // 512]):
-            found = f"{colours.min():g} to {colours.max():g}"
-            usual = "{:g} to {:g}".format(*ends)
-            raise InputError(f"{path}: its samples run from {found}, not {usual}; {_ADVICE}")
+    scale = samples.scale
+    if samples.colours.dtype.itemsize > 1:
+        ends = stated or PixelScale(*sorted(scale))
+        _check_scale(path, samples.colours, ends, is_stated=stated is not None)
         scale = PixelScale(*sorted(ends, reverse=scale.low > scale.high))
     return Editable(samples, scale, upright_steps(file))
+
+
+def _check_scale(path: Path, colours: Array, scale: PixelScale, is_stated: bool) -> None:
+    if not np.isfinite(colours).all():
+        raise InputError(f"{path}: it has missing (NaN) pixels, which a repair cannot take")
+    found = np.array([colours.min(), colours.max()], dtype=float)
+    # Such as 12 bits in a 16-bit file; but one whose scale is stated may simply be dark.
+    is_sliver = not is_stated and scale.is_foreign(found)
+    if is_sliver or np.abs(scale.normalise(found)).max() > _MOST_OVERSHOOT:
+        ranges = "{:g} to {:g}, not {:g} to {:g}".format(*found, *scale)
+        raise InputError(f"{path}: its samples run from {ranges}; {_ADVICE}")

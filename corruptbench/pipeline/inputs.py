@@ -1,4 +1,4 @@
-"""The files that `classify` was asked about, and where the repair of each one goes."""
+"""The image files that a command was given, and where the repair of each one goes."""
 
 import codecs
 import os
@@ -16,12 +16,25 @@ class Input(NamedTuple):
     refusal: str = ""  # why it is not to be read
 
 
-def gather(paths: Sequence[Path], restored: Path | None) -> list[Input]:
+def files_of(paths: Sequence[Path], restored: Path | None = None) -> list[Path]:
     """Each file in the order given. A folder without images stands for itself, to be reported."""
-    files = [file for path in paths for file in _images_in(path, restored) or [path]]
+    return [file for path in paths for file in _images_in(path, restored) or [path]]
+
+
+def below_common_folder(paths: Sequence[Path], files: Sequence[Path]) -> list[Path]:
+    """Each file's path below the deepest folder that holds everything that was named."""
+    folders = [_absolute(path) if is_folder(path) else _absolute(path).parent for path in paths]
+    common = os.path.commonpath(folders)
+    return [_absolute(file).relative_to(common) for file in files]
+
+
+def gather(paths: Sequence[Path], restored: Path | None) -> list[Input]:
+    files = files_of(paths, restored)
     if restored is None:
         return [Input(file, None) for file in files]
-    targets = _targets(paths, files, restored)
+    owners: dict[str, Path] = {}
+    names = below_common_folder(paths, files)
+    targets = [restored / _free_name(name, name, owners) for name in names]
     given = {file.resolve() for file in files}
     for target in targets:
         if target.resolve() in given:
@@ -46,12 +59,12 @@ def follow(lines: Iterable[bytes], restored: Path | None) -> Iterator[list[Input
             return Input(file, None, "it is in the folder of --restored; choose another folder")
         whole = _absolute(file)
         base = here if whole.is_relative_to(here) else whole.anchor
-        return Input(file, restored / _free_name(whole, base, owners))
+        return Input(file, restored / _free_name(whole.relative_to(base), whole, owners))
 
     for line in lines:
         if name := line.removeprefix(codecs.BOM_UTF8).rstrip(b"\r\n"):
             path = Path(os.fsdecode(name))
-            yield [placed(file) for file in _images_in(path, restored) or [path]]
+            yield [placed(file) for file in files_of([path], restored)]
 
 
 def is_folder(path: Path) -> bool:
@@ -71,17 +84,9 @@ def _images_in(path: Path, restored: Path | None) -> list[Path]:
     return [file for file in files if is_image_name(file.name)]
 
 
-def _targets(paths: Sequence[Path], files: Sequence[Path], restored: Path) -> list[Path]:
-    """Each file keeps its path below the deepest folder that holds everything that was named."""
-    folders = [_absolute(path if is_folder(path) else path.parent) for path in paths]
-    common = os.path.commonpath(folders)
-    owners: dict[str, Path] = {}
-    return [restored / _free_name(_absolute(file), common, owners) for file in files]
-
-
-def _free_name(file: Path, base: Path | str, owners: dict[str, Path]) -> str:
+def _free_name(relative: Path, file: Path, owners: dict[str, Path]) -> str:
     """The name of a file's repair, which is entered in `owners` so that no other file gets it."""
-    name = os.path.relpath(file, base) + ("" if file.suffix.lower() == ".png" else ".png")
+    name = str(relative) + ("" if file.suffix.lower() == ".png" else ".png")
     while owners.setdefault(name.casefold(), file) != file:
         name += ".png"
     return name

@@ -1,6 +1,7 @@
-"""Training one column, and saving it as a model file."""
+"""Training one column, or a repairer, and saving it as a model file."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,9 +10,14 @@ from corruptbench.columns.estimator import EstimatorColumn
 from corruptbench.columns.repairs.blind import TrainedRepair
 from corruptbench.config.schema import Column
 from corruptbench.errors import InputError
+from corruptbench.formats.names import is_image_name
+from corruptbench.images import PixelScale
+from corruptbench.methods.repair.estimator import Repairer
+from corruptbench.pipeline.patches import read_patches
 from corruptbench.pipeline.request import Request
 from corruptbench.pipeline.session import config_for, open_stages
 from corruptbench.report.folder import require_writable
+from corruptbench.settings import validate
 from corruptbench.store.model_file import Saved, save, write_model
 from corruptbench.store.stored_repair import repairer_of
 
@@ -49,6 +55,17 @@ def train_and_save(request: Request, path: Path) -> bool:
         assert isinstance(fitted.repair, TrainedRepair)
         save(repairer_of(fitted.repair), path)
     return True
+
+
+def train_repairer_on_files(
+    paths: Sequence[Path], model: Path, steps: str, seed: int, scale: PixelScale | None, show: bool
+) -> None:
+    repairer = Repairer(**validate(Repairer, {"steps": steps}), random_state=seed, verbose=show)
+    repairer.part()  # names a missing extra before any file is read
+    require_writable(model.parent, model.name)
+    if is_image_name(model.name):
+        raise InputError(f"--save: {model} is named like an image; a model file is, say, mine.h5")
+    save(repairer.fit(read_patches(paths, scale, seed, show)).set_params(verbose=True), model)
 
 
 def _what_can_be_saved(column: Column) -> Column:

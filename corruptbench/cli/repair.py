@@ -1,0 +1,109 @@
+"""Commands that train a repairer, and repair image files with it."""
+
+import logging
+import math
+import sys
+from pathlib import Path
+
+import click
+
+log = logging.getLogger(__name__)
+
+
+def _checked_scale(
+    _: click.Context, __: click.Parameter, scale: tuple[float, float] | None
+) -> tuple[float, float] | None:
+    if scale and not -math.inf < scale[0] < scale[1] < math.inf:
+        raise click.BadParameter("should be black and then white, with black the lower")
+    return scale
+
+
+_paths = click.argument(
+    "paths",
+    nargs=-1,
+    required=True,
+    metavar="PATH...",
+    type=click.Path(readable=False, path_type=Path),
+)
+_scale = click.option(
+    "--scale",
+    type=(float, float),
+    metavar="BLACK WHITE",
+    callback=_checked_scale,
+    help="Of files with over 8 bits, such as 0 4095.  [default: their type's; 0 1 for floats]",
+)
+_quiet = click.option("--quiet", is_flag=True, help="No progress bars.")
+_FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+@click.command("train-repairer")
+@_paths
+@click.option(
+    "--save",
+    "model",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="MODEL",
+    help="The model file to write.",
+)
+@click.option(
+    "--steps",
+    default="full",
+    metavar="full|quick|N",
+    help="How long to train; quick is for a first look.  [default: full]",
+)
+@click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="[default: 0]")
+@_scale
+@_quiet
+def train_repairer(
+    paths: tuple[Path, ...],
+    model: Path,
+    steps: str,
+    seed: int,
+    scale: tuple[float, float] | None,
+    quiet: bool,
+) -> None:
+    """Train a repairer on clean image files, which need no labels.
+
+    Each PATH is a file or a folder. If training is stopped, the same command goes on with it.
+    """
+    from corruptbench.images import PixelScale
+    from corruptbench.pipeline.saving import train_repairer_on_files
+
+    train_repairer_on_files(paths, model, steps, seed, scale and PixelScale(*scale), not quiet)
+    click.echo(f"wrote {model}")
+
+
+@click.command()
+@click.argument("model", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@_paths
+@click.option("--out", required=True, type=_FOLDER, metavar="DIR", help="For the repaired files.")
+@click.option("--damage", type=_FOLDER, metavar="DIR", help="Also write maps of the damage here.")
+@_scale
+@_quiet
+def repair(
+    model: Path,
+    paths: tuple[Path, ...],
+    out: Path,
+    damage: Path | None,
+    scale: tuple[float, float] | None,
+    quiet: bool,
+) -> None:
+    """Repair image files and folders with a saved model.
+
+    MODEL comes from `train-repairer`. Each file keeps its name, format, size and depth, and no
+    input is ever replaced.
+    """
+    from tqdm import tqdm
+
+    from corruptbench.images import PixelScale
+    from corruptbench.pipeline.repair_files import FileRepair, plan_jobs
+
+    repairing, jobs = FileRepair.of(model), plan_jobs(model, paths, out, damage)
+    failed = 0
+    for job in tqdm(jobs, "repair", unit="file", disable=quiet):
+        if cause := repairing.perform(job, scale and PixelScale(*scale)):
+            log.error("%s", cause)
+            failed += 1
+    click.echo(f"repaired {len(jobs) - failed:,} of {len(jobs):,} into {out}")
+    sys.exit(1 if failed else 0)

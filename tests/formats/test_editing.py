@@ -1,0 +1,153 @@
+import io
+
+import imagecodecs
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image, ImageCms, ImageOps, PngImagePlugin
+
+from corruptbench.errors import InputError
+from corruptbench.formats.editing import open_editable
+from corruptbench.formats.image_file import read_picture
+from corruptbench.images import PixelScale
+
+LIGHT = np.random.default_rng(0).random((6, 9, 4))
+BYTES, WORDS = (LIGHT * 255).astype(np.uint8), (LIGHT * 65535).astype(np.uint16)
+PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+
+
+def inverted(path, scale=None):
+    file = open_editable(path, scale)
+    (after := path.with_stem("after")).write_bytes(file.with_image(-file.image()))
+    return after
+
+
+def in_mode(mode):
+    image = Image.fromarray(BYTES)
+    return image.convert(mode) if "A" in mode else image.convert("RGB").convert(mode)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "mode"),
+    [
+        *(("png", mode) for mode in ("1", "L", "LA", "P", "RGB", "RGBA")),
+        *(("tif", mode) for mode in ("1", "L", "LA", "P", "RGB", "RGBA")),
+        *(("bmp", mode) for mode in ("1", "L", "P", "RGB")),
+        *[("jpg", "L"), ("jpg", "RGB"), ("gif", "P"), ("webp", "RGB"), ("webp", "RGBA")],
+        *[("pbm", "1"), ("pgm", "L"), ("ppm", "RGB")],
+    ],
+)
+def test_a_file_keeps_its_format_mode_and_alpha(tmp_path, suffix, mode):
+    in_mode(mode).save(path := tmp_path / f"x.{suffix}")
+    with Image.open(path) as old, Image.open(inverted(path)) as new:
+        assert (new.format, new.mode, new.size) == (old.format, old.mode, old.size)
+        before, after = (np.asarray(image.convert("RGBA"), int) for image in (old, new))
+    np.testing.assert_array_equal(after[..., 3], before[..., 3])
+    assert np.abs(after[..., :3] - (255 - before[..., :3])).max() <= 4 * (suffix == "jpg")
+
+
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+def test_a_png_keeps_all_16_bits(tmp_path, channels):
+    (path := tmp_path / "x.png").write_bytes(imagecodecs.png_encode(WORDS[..., :channels].copy()))
+    expected = WORDS[..., :channels].copy()
+    expected[..., : 1 if channels < 3 else 3] ^= 0xFFFF
+    found = imagecodecs.png_decode(inverted(path).read_bytes())
+    np.testing.assert_array_equal(np.atleast_3d(found), expected, strict=True)
+
+
+def test_a_pgm_keeps_16_bits_and_a_deep_ppm_is_not_cut_to_8(tmp_path):
+    Image.fromarray(WORDS[..., 0]).save(path := tmp_path / "x.pgm")
+    with Image.open(inverted(path)) as image:
+        np.testing.assert_array_equal(image, ~WORDS[..., 0])
+    (path := tmp_path / "x.ppm").write_bytes(b"P6 9 6 65535\n" + WORDS[..., :3].tobytes())
+    with pytest.raises(InputError, match="save it as PNG or TIFF"):
+        open_editable(path)
+
+
+@pytest.mark.parametrize(
+    ("samples", "options", "ends"),
+    [
+        (WORDS[..., 0], {"compression": "lzw"}, 65535),
+        (WORDS[..., 0], {"photometric": "miniswhite"}, 65535),
+        (WORDS[..., 0] >> 4, {"bitspersample": 12}, 4095),
+        (WORDS[..., :3], {"photometric": "rgb", "byteorder": ">"}, 65535),
+        (WORDS[..., 0].astype(np.int16), {}, -1),
+        (LIGHT[..., 0].astype(np.float32), {}, 1),
+        (LIGHT[..., :3], {"photometric": "rgb"}, 1),
+    ],
+)
+def test_a_tiff_keeps_its_type(tmp_path, samples, options, ends):
+    tifffile.imwrite(path := tmp_path / "x.tif", samples, **options)
+    seen = read_picture(path, samples.ndim == 3).pixels / 127.5 - 1
+    np.testing.assert_allclose(open_editable(path).image(), seen, atol=1e-4)
+    with tifffile.TiffFile(path) as old, tifffile.TiffFile(inverted(path)) as new:
+        for name in "dtype", "bitspersample", "photometric", "shape":
+            assert getattr(new.pages[0], name) == getattr(old.pages[0], name)
+        np.testing.assert_allclose(new.asarray(), ends - samples.astype(float), atol=1e-6)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("suffix", ["png", "jpg", "webp", "tif"])
+def test_a_turned_file_is_edited_upright_and_keeps_its_notes(tmp_path, suffix, orientation):
+    exif, path = Image.Exif(), tmp_path / f"x.{suffix}"
+    exif[274] = orientation
+    in_mode("RGB").save(path, exif=exif, icc_profile=PROFILE)
+    file = open_editable(path)
+    with Image.open(path) as old:
+        upright = np.asarray(ImageOps.exif_transpose(old), int)
+    np.testing.assert_allclose(127.5 * (file.image() + 1), upright, atol=1e-3)
+    with Image.open(io.BytesIO(file.with_image(-file.image()))) as new:
+        assert new.getexif()[274] == orientation and new.info["icc_profile"] == PROFILE
+        assert np.abs(255 - upright - ImageOps.exif_transpose(new)).max() <= 4
+
+
+def test_a_png_keeps_its_text_and_resolution(tmp_path):
+    (notes := PngImagePlugin.PngInfo()).add_text("Title", "Ünï")
+    in_mode("L").save(path := tmp_path / "x.png", pnginfo=notes, dpi=(300, 300))
+    with Image.open(path) as old, Image.open(inverted(path)) as new:
+        assert new.info == old.info and new.info["Title"] == "Ünï"
+
+
+@pytest.mark.parametrize(("suffix", "mode"), [("png", "L"), ("png", "P"), ("gif", "P")])
+def test_the_same_pixels_stay_transparent(tmp_path, suffix, mode):
+    image = Image.fromarray(np.array([[0, 255, 7], [7, 0, 255]], np.uint8)).convert(mode)
+    image.save(path := tmp_path / f"x.{suffix}", transparency=0)
+    with Image.open(inverted(path)) as new:
+        grey, alpha = np.moveaxis(np.asarray(new.convert("LA"), int), 2, 0)
+    assert (alpha == 0).tolist() == [[True, False, False], [False, True, False]]
+    np.testing.assert_allclose(grey[alpha > 0], [0, 248, 248, 0], atol=1)
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "tif"])
+def test_cmyk_becomes_rgb(tmp_path, suffix):
+    in_mode("CMYK").save(path := tmp_path / f"x.{suffix}")
+    assert (
+        np.abs(
+            255
+            - read_picture(path, True).pixels.astype(int)
+            - read_picture(inverted(path), True).pixels
+        ).max()
+        <= 4
+    )
+
+
+@pytest.mark.parametrize(
+    ("samples", "white"), [(WORDS[..., 0] >> 4, 4095), (BYTES[..., 0].astype(np.float32), 255)]
+)
+def test_another_scale_is_named_and_can_be_stated(tmp_path, samples, white):
+    tifffile.imwrite(path := tmp_path / "x.tif", samples)
+    with pytest.raises(InputError, match=r"its samples run from .* --scale"):
+        open_editable(path)
+    found = tifffile.imread(inverted(path, PixelScale(0, white)))
+    np.testing.assert_allclose(found, white - samples, atol=1e-3)
+    assert open_editable(path, PixelScale(0, 100 * white)).image().max() < -0.97
+    with pytest.raises(InputError, match="its samples run from"):
+        open_editable(path, PixelScale(0, white / 2))
+
+
+@pytest.mark.parametrize("suffix", ["png", "jpg", "tif", "gif", "bmp", "webp"])
+def test_a_file_that_is_cut_off_is_refused(tmp_path, suffix):
+    in_mode("RGB").resize((90, 60)).save(path := tmp_path / f"x.{suffix}")
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 4])
+    with pytest.raises(InputError, match="cut off"):
+        open_editable(path)
