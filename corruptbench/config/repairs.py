@@ -24,7 +24,9 @@ def build_repair(spec: Any) -> RepairKind | None:
     settings = dict(spec)
     kind = settings.pop("kind", "blind")
     if not isinstance(kind, str) or kind not in REPAIRS:
-        raise SettingError((), f"{unknown('repair', str(kind), REPAIRS)}; or a saved one's path")
+        raise SettingError(
+            (), f"{unknown('repair', str(kind), REPAIRS)} (or give a saved one's path)"
+        )
     if kind == "blind" and "path" in settings:
         return _saved(settings.pop("path"), settings)
     return built_in(REPAIRS, kind, settings)

@@ -1,5 +1,6 @@
 """`corruptbench.run`, with objects for columns."""
 
+import json
 import subprocess
 import sys
 
@@ -27,6 +28,8 @@ def test_objects_and_kinds_join_one_table(linear, tmp_path, home):
     assert clean["estimator"] > 90 and clean["kind"] > 95 and "007" in set(cells["corruption"])
     written = pd.read_csv(tmp_path / "out/cells.csv", dtype={"corruption": str})
     assert list(written) == list(cells) and written["accuracy"].equals(cells["accuracy"])
+    resolved = json.loads((tmp_path / "out/provenance.json").read_text())["config"]["methods"]
+    assert resolved["function"]["device"] == "cpu" and resolved["module"]["device"] != "auto"
     assert module.training  # the caller's object is left alone
     assert len(list(home.glob("v1/predictions/*"))) == 2 * 2  # the kind's alone
 

@@ -44,3 +44,10 @@ def test_a_full_disk_names_the_file_and_leaves_nothing(home, monkeypatch):
     with pytest.raises(OSError, match=r"No space left.*abc\.h5"):
         Cache(home).write(ENTRY, VALUE, "")
     assert [path for path in home.rglob("*") if path.is_file()] == []
+
+
+def test_the_states_of_repairers_are_listed_and_pruned(home):
+    (state := home / "v1/repairers/abc.npz").parent.mkdir(parents=True)
+    state.write_bytes(b"state")
+    assert Cache(home).contents()["repairers"] == [state]
+    assert Cache(home).prune([], 0) == (1, 5) and not state.exists()
