@@ -8,9 +8,9 @@ import numpy as np
 from corruptbench.errors import InputError
 from corruptbench.images import Array
 from corruptbench.methods.repair.damage import Family, damaged
-from corruptbench.methods.repair.network import MULTIPLE
+from corruptbench.methods.repair.network import MULTIPLE, SMALLEST_SIDE
 
-_SMALLEST_SIDE, _LARGEST_CROP = 8, 64
+_LARGEST_CROP = 64
 _BATCH_PIXELS = 16 * 32 * 32  # so that a step takes the same time for images of any size
 _MOST_REDUCTION, _MOST_REACH = 3, 3.0
 
@@ -23,9 +23,9 @@ class Examples:
 
     def __post_init__(self) -> None:
         height, width = self.images.shape[1:3]
-        if min(height, width) < _SMALLEST_SIDE:
+        if min(height, width) < SMALLEST_SIDE:
             raise InputError(
-                f"a repairer learns from images of at least {_SMALLEST_SIDE}×{_SMALLEST_SIDE} "
+                f"a repairer learns from images of at least {SMALLEST_SIDE}×{SMALLEST_SIDE} "
                 f"pixels, not {height}×{width}"
             )
 
@@ -34,7 +34,7 @@ class Examples:
         shortest = min(self.images.shape[1:3])
         side = min(shortest // MULTIPLE * MULTIPLE, _LARGEST_CROP)
         # Damage to a larger picture spans more pixels, though not in proportion.
-        reach = min((shortest / 32) ** 0.6, _MOST_REACH)
+        reach = float(np.clip((shortest / 32) ** 0.6, 1, _MOST_REACH))
         rows = self.rng.integers(len(self.images), size=_BATCH_PIXELS // side**2)
         clean = [(self._crop(self.images[row], side) + 1) / 2 for row in rows]
         copies = [damaged(image, self.families, self.rng, reach) for image in clean]

@@ -37,10 +37,9 @@ class Graph:
         self._nodes: list[Any] = []
         self._weights: list[Any] = []
 
-    def input(self, channels: int) -> Value:
+    def input(self) -> Value:
         name = f"input {len(self._inputs)}"
-        shape = ["n", channels, None, None]
-        self._inputs.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, shape))
+        self._inputs.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, [None] * 4))
         return Value(self, name)
 
     def node(self, operator: str, inputs: list[str], **attributes: Any) -> Value:

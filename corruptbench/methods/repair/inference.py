@@ -28,7 +28,7 @@ class _Span(NamedTuple):
 
     @property
     def with_margins(self) -> slice:
-        return slice(max(self.start - network.REACH, 0), self.stop + network.REACH)
+        return slice(max(self.start - network.MARGIN, 0), self.stop + network.MARGIN)
 
     def within_margins(self, reduction: int = 1) -> slice:
         first = self.with_margins.start
@@ -44,13 +44,10 @@ class Restorer:
 
         self._channels, self._tile = trained.channels, tile
         encoder, decoder = Graph(trained), Graph(trained)
-        features = network.encode(encoder, encoder.input(2 * self._channels))
+        features = network.encode(encoder, encoder.input())
         self._encode = encoder.compiled(features, threads)
-        blank = np.zeros((1, 2 * self._channels, network.MULTIPLE, network.MULTIPLE), np.float32)
-        widths = [maps.shape[1] for maps in self._encode(blank)]
-        sizes = self._channels, *widths, sum(widths) + self._channels + 1
-        standard, *features, summary = map(decoder.input, sizes)
-        correction = network.correction(decoder, standard, features, summary)
+        standard, detail, summary, *features = (decoder.input() for _ in range(3 + len(features)))
+        correction = network.correction(decoder, standard, detail, features, summary)
         self._decode = decoder.compiled([correction], threads)
 
     def __call__(self, images: Array) -> tuple[Array, Array]:
@@ -63,7 +60,7 @@ class Restorer:
             raise InputError(f"the repairer knows {self._channels} channels, not {channels}")
         repaired = np.empty(images.shape, np.float32)
         damage = np.empty(images.shape[:3], np.float32)
-        padding = (0, 0), (0, 0), (0, -height % network.MULTIPLE), (0, -width % network.MULTIPLE)
+        padding = (0, 0), (0, 0), (0, _lacking(height)), (0, _lacking(width))
         size = max(_BATCH_PIXELS // (height * width), 1)
         for rows in (slice(start, start + size) for start in range(0, count, size)):
             given = np.ascontiguousarray(images[rows].transpose(0, 3, 1, 2), np.float32)
@@ -77,19 +74,19 @@ class Restorer:
         statistics = network.statistics(images)
         tiles = list(product(*map(self._spans, images.shape[2:])))
 
-        def encoded() -> Iterator[tuple[_Span, _Span, Array, list[Array]]]:
+        def encoded() -> Iterator[tuple[_Span, _Span, network.Inputs, list[Array]]]:
             for down, across in tiles:
                 piece = images[..., down.with_margins, across.with_margins]
-                standard = network.standardised(piece, statistics)
-                yield down, across, standard, self._encode(np.concatenate([standard, piece], 1))
+                inputs = network.inputs(piece, statistics)
+                yield down, across, inputs, self._encode(inputs.stacked)
 
         # Many tiles' features would fill the memory, so they are computed twice.
         kept = list(encoded()) if len(tiles) == 1 else None
         means = sum(_share_of_means(*tile, images[0, 0].size) for tile in kept or encoded())
         summary = np.concatenate([means, statistics], axis=1)
         repaired = images.copy()
-        for down, across, standard, features in kept or encoded():
-            [correction] = self._decode(standard, *features, summary)
+        for down, across, inputs, features in kept or encoded():
+            [correction] = self._decode(inputs.standard, inputs.detail, summary, *features)
             inner = correction[..., down.within_margins(), across.within_margins()]
             repaired[..., down.own, across.own] += inner
         return repaired
@@ -98,13 +95,18 @@ class Restorer:
         return [_Span(at, min(at + self._tile, length)) for at in range(0, length, self._tile)]
 
 
+def _lacking(side: int) -> int:
+    """By how much a side falls short of one that the network takes."""
+    return max(-side % network.MULTIPLE, network.SMALLEST_SIDE - side)
+
+
 def _share_of_means(
-    down: _Span, across: _Span, standard: Array, features: list[Array], pixels: int
+    down: _Span, across: _Span, inputs: network.Inputs, features: list[Array], pixels: int
 ) -> Array:
     """What one tile adds to each feature's mean above 0, over an image of so many pixels."""
     shares = []
     for maps in features:
-        reduction = standard.shape[2] // maps.shape[2]
+        reduction = inputs.stacked.shape[2] // maps.shape[2]
         inner = maps[..., down.within_margins(reduction), across.within_margins(reduction)]
         shares.append(np.maximum(inner, 0).sum((2, 3), keepdims=True) * (reduction**2 / pixels))
     return np.concatenate(shares, axis=1)

@@ -4,9 +4,11 @@ An encoder describes the image at three resolutions. The means of its features o
 give a code for the damage, and that code scales and shifts the features of a decoder.
 """
 
+from itertools import product
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from corruptbench.images import Array
 from corruptbench.methods.repair.weights import Layer
@@ -14,10 +16,14 @@ from corruptbench.methods.repair.weights import Layer
 Maps: TypeAlias = Any  # (n, channels, height, width), with + and *
 
 MULTIPLE = 4  # of which an image's sides must be
-REACH = 32  # pixels; given the code, nothing further away changes a pixel's repair
+SMALLEST_SIDE = 8
+MARGIN = 36  # pixels; given the code, nothing further away changes a pixel's repair
 
-_FINE, _MIDDLE, _COARSE, _CODE = 16, 32, 64, 64  # channels
+_FINE, _MIDDLE, _COARSE, _CODE = 16, 48, 80, 64  # channels
 _LEAST_VARIANCE = 4e-4  # of an image from −1 to 1
+_LEAST_CURVATURE = 0.01
+# (down, across) to half of a pixel's 24 neighbours; the others lie opposite.
+_OFFSETS = [offset for offset in product(range(3), range(-2, 3)) if offset > (0, 0)]
 
 
 class Shape(NamedTuple):
@@ -27,6 +33,12 @@ class Shape(NamedTuple):
     after: int
     side: int
     gain: float  # of the first weights; a small one starts its branch near zero
+
+
+class Inputs(NamedTuple):
+    stacked: Array  # the images and the next two, as channels
+    standard: Array  # the images less their mean, over their deviation
+    detail: Array  # that, less its local mean
 
 
 class Operations(Protocol):
@@ -42,60 +54,90 @@ def layout(channels: int) -> dict[str, Shape]:
     """Every layer, in the order in which they are stored."""
 
     def block(name: str, width: int) -> dict[str, Shape]:
-        return {
-            f"{name}.in": Shape(width, width, 3, 1.2),
-            f"{name}.out": Shape(width, width, 3, 0.2),
-        }
+        first, second = Shape(width, width, 3, 1.2), Shape(width, width, 3, 0.2)
+        return {f"{name}.in": first, f"{name}.out": second}
 
     def steered(name: str, width: int) -> dict[str, Shape]:
         steering = Shape(_CODE, width, 1, 0.1)
         return {**block(name, width), f"{name}.scale": steering, f"{name}.shift": steering}
 
+    statistics = channels + 1 + len(_OFFSETS) + 1
     return {
-        "stem": Shape(2 * channels, _FINE, 3, 1),
+        "stem": Shape(3 * channels, _FINE, 3, 1),
         "to middle": Shape(_FINE, _MIDDLE, 2, 1.4),
         **block("middle", _MIDDLE),
         "to coarse": Shape(_MIDDLE, _COARSE, 2, 1),
         **block("coarse", _COARSE),
-        "code.in": Shape(_FINE + _MIDDLE + _COARSE + channels + 1, _CODE, 1, 1.4),
+        "code.in": Shape(_FINE + _MIDDLE + _COARSE + statistics, _CODE, 1, 1.4),
         "code.out": Shape(_CODE, _CODE, 1, 1.4),
         **steered("coarse 1", _COARSE),
         "from coarse": Shape(_COARSE, 4 * _MIDDLE, 1, 0.5),
         **steered("middle 1", _MIDDLE),
         **steered("middle 2", _MIDDLE),
         "from middle": Shape(_MIDDLE, 4 * _FINE, 1, 0.5),
+        "from fine": Shape(_FINE, _FINE, 1, 0.4),
+        "from code": Shape(_CODE, _FINE, 1, 0.1),
+        "filters": Shape(channels, _FINE, 5, 1),
         "contrast": Shape(_CODE, 1, 1, 0.02),
         "correction": Shape(_FINE, channels, 3, 0.02),
     }
 
 
 def statistics(images: Array) -> Array:
-    """(n, channels + 1, 1, 1): each channel's mean, and the log of the deviation from those."""
-    mean = images.mean(axis=(2, 3), keepdims=True)
-    variance = images.var(axis=(2, 3), keepdims=True).mean(axis=1, keepdims=True)
-    return np.concatenate([mean, np.log(variance + _LEAST_VARIANCE) / 2], axis=1)
+    """What is measured on whole images, as (n, measures, 1, 1).
+
+    First come each channel's mean and the log of the deviation from those. Then comes the log of
+    the mean second difference along each offset, which shows blur, its direction, and noise.
+    """
+    mean = images.mean(axis=(2, 3))
+    deviation = np.sqrt(images.var(axis=(2, 3)).mean(axis=1, keepdims=True) + _LEAST_VARIANCE)
+    around = sliding_window_view(images.mean(axis=1), (5, 5), axis=(1, 2))
+    twice = 2 * around[..., 2, 2]
+    differences = (
+        twice - around[..., 2 + y, 2 + x] - around[..., 2 - y, 2 - x] for y, x in _OFFSETS
+    )
+    sizes = np.stack([np.abs(values).mean(axis=(1, 2)) for values in differences], axis=1)
+    curvature = np.log((sizes / deviation + _LEAST_CURVATURE) / np.linalg.norm(_OFFSETS, axis=1))
+    level = curvature.mean(axis=1, keepdims=True)
+    # The factors and the offset bring each to about mean 0 and variance 1.
+    measures = mean, np.log(deviation), 5 * (curvature - level), 2 * (level + 1.2)
+    return np.concatenate(measures, axis=1, dtype=np.float32)[..., None, None]
 
 
-def standardised(images: Array, statistics: Array) -> Array:
-    return (images - statistics[:, :-1]) * np.exp(-statistics[:, -1:])
+def inputs(images: Array, statistics: Array) -> Inputs:
+    """Of whole images, or of a tile with the whole's `statistics`."""
+    channels = images.shape[1]
+    standard = (images - statistics[:, :channels]) * np.exp(-statistics[:, [channels]])
+    padded = np.pad(standard, ((0, 0), (0, 0), (1, 1), (1, 1)), "edge")
+    columns = padded[:, :, :-2] + padded[:, :, 1:-1] + padded[:, :, 2:]
+    smooth = (columns[..., :-2] + columns[..., 1:-1] + columns[..., 2:]) / 9
+    detail = 4 * (standard - smooth)  # amplified, or training would be slow to notice it
+    return Inputs(np.concatenate([images, standard, detail], axis=1), standard, detail)
 
 
-def encode(do: Operations, both: Maps) -> list[Maps]:
-    """The features of standardised images and the images themselves, stacked as channels."""
-    fine = do.relu(do.convolve("stem", both))
+def encode(do: Operations, stacked: Maps) -> list[Maps]:
+    """Features at full, half and quarter resolution."""
+    fine = do.relu(do.convolve("stem", stacked))
     middle = _block(do, "middle", do.convolve("to middle", fine))
     return [fine, middle, _block(do, "coarse", do.convolve("to coarse", middle))]
 
 
-def correction(do: Operations, standard: Maps, features: list[Maps], summary: Maps) -> Maps:
-    """What to add to the images. `summary` is each feature's mean above 0, then `statistics`."""
+def correction(
+    do: Operations, standard: Maps, detail: Maps, features: list[Maps], summary: Maps
+) -> Maps:
+    """What to add to the images. `summary` is each feature's mean above 0, then `statistics`.
+
+    The decoder gives each pixel its own mixture of linear filters. So to sharpen or to smooth, it
+    need only say how much, and not draw the image again.
+    """
     fine, middle, coarse = features
     code = do.relu(do.convolve("code.out", do.relu(do.convolve("code.in", summary))))
     coarse = _block(do, "coarse 1", coarse, code)
     middle = middle + do.enlarge(do.convolve("from coarse", coarse))
     middle = _block(do, "middle 2", _block(do, "middle 1", middle, code), code)
-    fine = fine + do.enlarge(do.convolve("from middle", middle))
-    return do.convolve("correction", fine) + do.convolve("contrast", code) * standard
+    gains = do.enlarge(do.convolve("from middle", middle)) + do.convolve("from fine", fine)
+    filtered = (gains + do.convolve("from code", code)) * do.convolve("filters", detail)
+    return do.convolve("correction", filtered) + do.convolve("contrast", code) * standard
 
 
 def _block(do: Operations, name: str, maps: Maps, code: Maps | None = None) -> Maps:
@@ -106,11 +148,12 @@ def _block(do: Operations, name: str, maps: Maps, code: Maps | None = None) -> M
 
 
 def initial_weights(channels: int, rng: np.random.Generator) -> Array:
-    values = []
+    values: list[Any] = []
     for name, (before, after, side, gain) in layout(channels).items():
-        inputs = before * side * side
-        values.append(rng.normal(0, gain / inputs**0.5, after * inputs))
-        values.append(np.full(after, name.endswith(".scale")))
+        fan_in = before * side * side
+        values.append(rng.normal(0, gain / fan_in**0.5, after * fan_in))
+        # A factor that starts at 1 lets the other through: every scale, and every second filter.
+        values.append(np.arange(after) % 2 if name == "filters" else [".scale" in name] * after)
     return np.concatenate(values, dtype=np.float32)
 
 

@@ -1,4 +1,4 @@
-"""What a repairer learns, as a chain of rounds: each can be stored, and the next started from it."""
+"""What a repairer learns, in rounds: each can be stored, and the next started from it."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,7 @@ from corruptbench.methods.repair.network import as_layers, initial_weights
 from corruptbench.methods.repair.weights import State, Trained
 from corruptbench.settings import Count
 
-DEFAULT_STEPS, QUICK_STEPS = 20_000, 1000
+DEFAULT_STEPS, QUICK_STEPS = 16_000, 1000
 _STEPS_IN_ROUND = 500
 
 

@@ -7,10 +7,11 @@ from torch.nn import functional
 from corruptbench.images import Array
 from corruptbench.methods.repair import network
 from corruptbench.methods.repair.examples import Examples
-from corruptbench.methods.repair.loss import loss
+from corruptbench.methods.repair.loss import loss, whitening_filters
 from corruptbench.methods.repair.weights import State
 
-_MUON_RATE, _ADAM_RATE = 0.01, 0.003
+_MUON_RATE, _ADAM_RATE = 0.01, 0.003  # for a short training; a longer one takes smaller steps
+_SHORT = 600  # steps
 _WARM_UP, _COOL_DOWN = 0.03, 0.7  # shares of the steps
 _MOMENTUM_DECAY, _VARIANCE_DECAY = 0.95, 0.99
 _WEIGHT_DECAY = 0.02
@@ -40,11 +41,11 @@ class TorchOperations:
     def repaired(self, images: Array) -> torch.Tensor:
         """Of (n, channels, height, width) images."""
         statistics = network.statistics(images)
-        standard = _tensor(network.standardised(images, statistics))
-        features = network.encode(self, torch.cat([standard, _tensor(images)], dim=1))
+        stacked, standard, detail = map(_tensor, network.inputs(images, statistics))
+        features = network.encode(self, stacked)
         means = [maps.relu().mean((2, 3), keepdim=True) for maps in features]
         summary = torch.cat([*means, _tensor(statistics)], dim=1)
-        return _tensor(images) + network.correction(self, standard, features, summary)
+        return _tensor(images) + network.correction(self, standard, detail, features, summary)
 
 
 def train(start: State, examples: Examples, until: int, steps: int) -> State:
@@ -52,28 +53,33 @@ def train(start: State, examples: Examples, until: int, steps: int) -> State:
     weights, momentum, variance = (np.array(values, np.float32) for values in start[2:])
     model = TorchOperations(weights, start.channels)
     moments = _views(momentum, start.channels), _views(variance, start.channels)
+    filters = whitening_filters(torch.cat([_tensor(examples.batch()[1]) for _ in range(8)]))
     for step in range(start.step + 1, until + 1):
         damaged, clean = examples.batch()
         with torch.enable_grad():  # the caller, or a plug-in, may have turned gradients off
-            error = loss(model.repaired(damaged), _tensor(clean))
+            error = loss(model.repaired(damaged), _tensor(clean), filters)
             gradients = torch.autograd.grad(error, model.parameters)
-        done = (step - 0.5) / steps
-        pace = min(done / _WARM_UP, 1, (1 - done) / _COOL_DOWN)
-        for values, gradient, mean, square in zip(
-            model.parameters, gradients, *moments, strict=True
-        ):
-            _update(values.detach(), gradient, mean, square, step, pace)
+        # Every batch counts alike, so that an odd one cannot take over the momentum.
+        norm = torch.nn.utils.get_total_norm(gradients) + 1e-12
+        for values, gradient, *running in zip(model.parameters, gradients, *moments, strict=True):
+            _update(values.detach(), gradient / norm, running, step, _pace(step, steps))
     return State(until, start.channels, weights, momentum, variance)
+
+
+def _pace(step: int, steps: int) -> float:
+    """The share of the full learning rates: a short rise, a plateau, and a straight fall to 0."""
+    done = (step - 0.5) / steps
+    return min(done / _WARM_UP, 1, (1 - done) / _COOL_DOWN) * min(_SHORT / steps, 1) ** 0.25
 
 
 def _update(
     values: torch.Tensor,
     gradient: torch.Tensor,
-    mean: torch.Tensor,
-    square: torch.Tensor,
+    running: list[torch.Tensor],
     step: int,
     pace: float,
 ) -> None:
+    mean, square = running
     mean.lerp_(gradient, 1 - _MOMENTUM_DECAY)
     if values.ndim == 1 or len(values) < _FEWEST_MUON_OUTPUTS:
         square.lerp_(gradient.square(), 1 - _VARIANCE_DECAY)
@@ -95,9 +101,8 @@ def orthogonalised(matrix: torch.Tensor) -> torch.Tensor:
     matrix = matrix / (matrix.norm() + 1e-12)
     for _ in range(5):
         gram = matrix @ matrix.T
-        matrix = matrix.addmm(
-            gram.addmm(gram, gram, beta=cubic, alpha=quintic), matrix, beta=linear
-        )
+        polynomial = gram.addmm(gram, gram, beta=cubic, alpha=quintic)
+        matrix = matrix.addmm(polynomial, matrix, beta=linear)
     return matrix
 
 

@@ -30,7 +30,7 @@ KINDS: dict[Family, dict[Damage, int]] = {
         digital.levels: 1,
     },
 }
-_ODDS_OF_COUNT = 0.12, 0.62, 0.21, 0.05  # of no kind, one, two and three in an image
+_ODDS_OF_COUNT = 0.15, 0.62, 0.19, 0.04  # of no kind, one, two and three in an image
 
 
 def damaged(

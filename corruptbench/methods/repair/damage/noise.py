@@ -23,9 +23,7 @@ def grain(image: Array, rng: np.random.Generator, reach: float) -> Array:
 def impulses(image: Array, rng: np.random.Generator, reach: float) -> Array:
     """Scattered values, or whole pixels, become black, white or anything."""
     shape = image.shape if rng.random() < 0.6 else (*image.shape[:2], 1)
-    values = rng.random(shape)
-    if rng.random() < 0.7:
-        values = values < rng.beta(2, 2)
+    values = rng.random(shape) if rng.random() < 0.3 else rng.binomial(1, rng.beta(2, 2), shape)
     return np.where(rng.random(shape) < log_uniform(rng, 0.004, 0.3), values, image)
 
 
