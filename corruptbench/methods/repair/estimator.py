@@ -1,5 +1,6 @@
 """`Repairer`: learns from clean, unlabelled images to undo damage that it is not told of."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -8,14 +9,21 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from corruptbench.arrays import check_shape, scale_of
+from corruptbench.errors import InputError
 from corruptbench.extras import require_extra
-from corruptbench.images import Array
+from corruptbench.images import BLACK, WHITE, Array, PixelScale, chunks
 from corruptbench.methods.base import Repair
+from corruptbench.methods.repair.checkpoints import train_or_resume
 from corruptbench.methods.repair.damage import Family
 from corruptbench.methods.repair.inference import Restorer
 from corruptbench.methods.repair.part import DEFAULT_STEPS, QUICK_STEPS, RepairPart
 from corruptbench.methods.repair.weights import Trained
+from corruptbench.methods.threads import for_each
 from corruptbench.settings import Count, Natural, settings_of, validate
+
+_BATCH_VALUES = 1 << 17
+_SLIVER = 1 / 250  # of the scale: all that 0 to 1 fills of 0 to 255, or that of 0 to 65535
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -37,25 +45,76 @@ class Repairer(TransformerMixin, BaseEstimator):
         return RepairPart(named.get(steps, steps), self.leave_out)
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        part, state = self.part(), None
-        images = np.asarray(X).reshape(*np.shape(X)[:3], -1)
-        images = (images / (127.5 if images.dtype == np.uint8 else 0.5) - 1).astype(np.float32)
-        for _ in range(part.rounds):
-            state = part.advance(images, state, self.random_state)
-        assert state is not None
-        return self.assemble(part.finish(state))
+        """Learn from clean images, (n, height, width) or (n, height, width, channels).
+
+        The state is cached about once a minute. The same call again goes on from there, or
+        returns at once if training had ended. `y` is ignored.
+        """
+        part = self.part()
+        given, scale = self._checked(X)
+        if not len(given):
+            raise InputError("a repairer needs at least one image to learn from")
+        images = np.empty(given.shape, np.float32)
+        for rows in chunks(given.shape):
+            images[rows] = _normalised(given[rows], scale)
+        return self.assemble(train_or_resume(part, images, self.random_state, self.verbose))
 
     def assemble(self, trained: Trained) -> Self:
         """Become a fitted repairer from weights that were learned elsewhere."""
         self.trained_, self.channels_ = trained, trained.channels
+        self._restorer: Restorer | None = None
         return self
 
     def transform(self, X: ArrayLike) -> Array:
+        """The repaired images, of the same shape and dtype. They may be of any size."""
         return self.restore(X).images
 
     def restore(self, X: ArrayLike) -> Repair:
+        """The repaired images, and a map of the damage, (n, height, width).
+
+        The map is how far the repair moved each pixel: 0 for not at all, 1 for black to white.
+        """
         check_is_fitted(self)
+        given, scale = self._checked(X)
+        restorer = self._restorer = self._restorer or Restorer(self.trained_)
+        restorer.check_channels(given.shape[3])
+        images, damage = np.empty_like(given), np.empty(given.shape[:3], np.float32)
+
+        def work(rows: slice) -> None:
+            repaired, damage[rows] = restorer(_normalised(given[rows], scale))
+            values = scale.denormalise(repaired.astype(np.float64))
+            images[rows] = values if given.dtype.kind == "f" else np.rint(values)
+
+        size = max(_BATCH_VALUES // math.prod(given.shape[1:]), 1)
+        for_each(work, [slice(start, start + size) for start in range(0, len(given), size)])
+        return Repair(images.reshape(np.shape(X)), damage)
+
+    def _checked(self, X: ArrayLike) -> tuple[Array, PixelScale]:
+        """The images as (n, height, width, channels), and their black and white."""
+        if isinstance(X, list | tuple) and len({np.shape(image) for image in X}) > 1:
+            raise InputError("the images differ in size; give each size in a call of its own")
         given = np.asarray(X)
-        half = 127.5 if given.dtype == np.uint8 else 0.5
-        images, damage = Restorer(self.trained_)(given.reshape(*given.shape[:3], -1) / half - 1)
-        return Repair(((images + 1) * half).reshape(given.shape).astype(given.dtype), damage)
+        check_shape(given.shape)
+        if given.dtype.kind == "f" and not np.isfinite(given).all():
+            first = np.isfinite(given).reshape(len(given), -1).all(axis=1).argmin()
+            raise InputError(f"image {first} holds NaN or infinity; fill in those pixels first")
+        scale = scale_of(given, self.scale)
+        low, high = (float(given.min()), float(given.max())) if given.size else scale
+        if low < high <= scale.low + _SLIVER * (scale.high - scale.low):
+            raise InputError(
+                f"the pixels run only from {low:g} to {high:g}, but black is taken as "
+                f"{scale.low:g} and white as {scale.high:g}; state their scale=(black, white)"
+            )
+        return given if given.ndim == 4 else given[..., None], scale
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_restorer": None}  # onnxruntime's cannot be copied
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
+        return tags
+
+
+def _normalised(images: Array, scale: PixelScale) -> Array:
+    return scale.normalise(images.astype(np.float64)).clip(BLACK, WHITE).astype(np.float32)

@@ -14,6 +14,7 @@ from corruptbench.methods.repair.weights import Trained
 
 _TILE = 512  # pixels, without its margins
 _BATCH_PIXELS = 1 << 13  # more would leave the processor's cache
+_CHANNELS = {1: "1 channel (grey)", 3: "3 channels (colour)"}
 
 
 class _Span(NamedTuple):
@@ -56,8 +57,7 @@ class Restorer:
         The map, (n, height, width), is how far each pixel was moved: 1 is from black to white.
         """
         count, height, width, channels = images.shape
-        if channels != self._channels:
-            raise InputError(f"the repairer knows {self._channels} channels, not {channels}")
+        self.check_channels(channels)
         repaired = np.empty(images.shape, np.float32)
         damage = np.empty(images.shape[:3], np.float32)
         padding = (0, 0), (0, 0), (0, _lacking(height)), (0, _lacking(width))
@@ -68,6 +68,11 @@ class Restorer:
             repaired[rows] = found.clip(BLACK, WHITE, out=found).transpose(0, 2, 3, 1)
             damage[rows] = np.abs(found - given).mean(axis=1) / (WHITE - BLACK)
         return repaired, damage
+
+    def check_channels(self, channels: int) -> None:
+        if channels != self._channels:
+            known, given = (_CHANNELS.get(n, f"{n} channels") for n in (self._channels, channels))
+            raise InputError(f"the repairer learned from images of {known}, but these have {given}")
 
     def _repaired(self, images: Array) -> Array:
         """Every tile is given the whole image's summary, so that they all undo the same damage."""
