@@ -1,5 +1,6 @@
-"""Images on which Robust's confidence is developed and checked. None is from a test set."""
+"""Images on which Robust is developed. None is from a test set."""
 
+import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +19,7 @@ from corruptbench.datasets.digits import Digits
 from corruptbench.datasets.mnist import MNIST
 from corruptbench.datasets.pie import PIE
 from corruptbench.datasets.usps import USPS
-from corruptbench.datasets.yaleb import YaleB
+from corruptbench.datasets.yaleb import YaleB, _decode, faces_in
 from corruptbench.downloads import Downloader
 from corruptbench.images import Array, grey
 from corruptbench.settings import load_kind
@@ -32,8 +33,9 @@ DEVELOPMENT = {  # each case, and the data set that it comes from
     "few characters": "fonts",
     "digits": "digits",
     "cifar10": "cifar10",
+    "mnist": "mnist",
+    "yaleb": "yaleb",
 }
-UNSEEN = "mnist", "yaleb"
 FONTS = "DejaVuSans", "DejaVuSerif-Bold", "DejaVuSansMono", "STIXGeneral", "cmss10"
 TRAINED_CHARACTERS, OTHER_CHARACTERS = "0123456789ABCEFHKPXZ", "DGJLMNRTUVWY"
 
@@ -89,17 +91,30 @@ def load_case(name: str) -> Case:
         built = {row: load_kind(CORRUPTIONS, kind)() for row, kind in rows.items()}
         return _split(images, labels, np.arange(len(labels)) < 3000, [3, 6], built)
     images, labels = _training_set(YaleB())
-    halved = images.reshape(-1, 48, 2, 42, 2).mean(axis=(2, 4))
     built = {"clean": load_kind(CORRUPTIONS, "none")()}
     for kind, setting, values in [
         ("baboon", "cover", (0.3, 0.5, 0.6)),
         ("random-pixels", "cover", (0.6, 0.8, 0.9)),
-        ("rotate", "degrees", (15,)),
     ]:
         for value in values:
             corruption = load_kind(CORRUPTIONS, kind)(**{setting: value})
             built[f"{kind} {value}"] = corruption.prepare(_fetch)
-    return _split(halved, labels, np.arange(len(labels)) % 2 == 0, list(range(0, 38, 6)), built)
+    aslant, people = _lit_aslant(images, labels)
+    images, labels = np.concatenate([images, aslant]), np.concatenate([labels, people])
+    trains = np.arange(len(labels)) < len(labels) - len(people)
+    case = _split(images, labels, trains, list(range(0, 38, 8)), built)
+    return case._replace(strangers=aslant[~np.isin(people, case.labels)])
+
+
+def _lit_aslant(frontal: Array, labels: Array) -> tuple[Array, Array]:
+    """Faces in a harder light: mostly subset 4, which is in neither set, and partly frontal."""
+    with zipfile.ZipFile(_fetch(YaleB.remote_files[0])) as archive:
+        faces = [face for face in faces_in(archive) if face.subset == 4]
+        grazing = np.stack([_decode(archive, face.member) for face in faces]) / 127.5 - 1
+    people = np.unique([face.subject for face in faces], return_inverse=True)[1]
+    rng = np.random.default_rng(0)
+    partners = [rng.choice(np.flatnonzero(labels == person)) for person in people]
+    return (0.8 * grazing + 0.2 * frontal[partners]).astype(np.float32), people
 
 
 def junk(case: Case, count: int) -> dict[str, Array]:

@@ -1,7 +1,7 @@
 """Whether Robust knows when it is wrong, on images held out of training sets.
 
-With `--fit`, it first prints the weights of `methods/robust/confidence.py`, fitted to the
-development cases, and measures each of those cases with weights fitted to the other data sets.
+With `--fit`, it first prints the weights of `methods/robust/confidence.py`, fitted to all
+the cases, and measures each case with weights fitted to the other data sets.
 """
 
 import sys
@@ -13,27 +13,27 @@ from scipy.special import expit, log_expit
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.measuring import show
-from benchmarks.robust_cases import DEVELOPMENT, UNSEEN, junk, load_case
+from benchmarks.robust_cases import DEVELOPMENT, junk, load_case
 from corruptbench import RobustClassifier
 from corruptbench.images import Array
 from corruptbench.methods.robust import confidence
-from corruptbench.methods.robust.confidence import Cues, log_odds, with_derived
+from corruptbench.methods.robust.confidence import log_odds
+from corruptbench.methods.robust.cues import cues_of
 from corruptbench.methods.robust.inference import infer
 from corruptbench.report.statistics import calibration_error
 
 MEMBER, STRANGER, JUNK = range(3)
-IMAGES_A_ROW = {"usps": 500, "usps, 7 digits": 200}  # and 150 elsewhere
+IMAGES_A_ROW = {"usps": 400, "usps, 7 digits": 200, "pie": 100, "yaleb": 50}  # and 150 elsewhere
 LEAST_ERRORS = 10  # of a row whose area counts
 JUNK_WEIGHT = 4  # in fitting, which makes junk about a sixth of the images
 STRANGER_ODDS = 0.25  # against members, in fitting: familiarity is a probability at these odds
 
 
 class Observed(NamedTuple):
-    cues: Cues
+    cues: dict[str, Array]
     right: Array
     kinds: Array
     rows: Array
-    usual_similarity: float
 
 
 class Weights(NamedTuple):
@@ -45,43 +45,48 @@ class Weights(NamedTuple):
 def observe(name: str) -> Observed:
     case = load_case(name)
     classifier = RobustClassifier().fit(case.train, case.labels)
+    count = IMAGES_A_ROW.get(name, 150)
     sets = [
         (MEMBER, row, images, case.truth[taken])
-        for row, taken, images in case.damaged(case.held_out, IMAGES_A_ROW.get(name, 150))
+        for row, taken, images in case.damaged(case.held_out, count)
     ]
     if len(case.strangers):
-        damaged = case.damaged(case.strangers, 600 // len(case.rows))
+        damaged = case.damaged(case.strangers, 3 * count // len(case.rows))
         sets += [(STRANGER, row, images, None) for row, _, images in damaged if row != "clean"]
-        sets.append((STRANGER, "clean", case.strangers[:: 1 + len(case.strangers) // 200], None))
-    sets += [(JUNK, row, images, None) for row, images in junk(case, 40).items()]
-    model, batches = classifier._model(), []
+        clean = case.strangers[:: 1 + len(case.strangers) // count]
+        sets.append((STRANGER, "clean", clean, None))
+    sets += [(JUNK, row, images, None) for row, images in junk(case, min(count // 4, 40)).items()]
+    model, cues, batches = classifier._model(), [], []
     for kind, row, images, truth in sets:
         for rows in np.array_split(np.arange(len(images)), 1 + len(images) // 64):
-            found, cues = infer(model, classifier.scale_.normalise(images[rows]))
+            found = infer(model, classifier.scale_.normalise(images[rows]))
             labels = classifier.classes_[found.scores.argmax(axis=1)]
             right = np.zeros(len(rows), bool) if truth is None else labels == truth[rows]
-            batches.append((*cues, right, np.full(len(rows), kind), np.full(len(rows), row)))
-    *columns, right, kinds, rows = map(np.concatenate, zip(*batches, strict=True))
-    return Observed(Cues(*columns), right, kinds, rows, model.recogniser.usual_similarity)
+            cues.append(cues_of(model, found))
+            batches.append((right, np.full(len(rows), kind), np.full(len(rows), row)))
+    return Observed(joined(cues), *map(np.concatenate, zip(*batches, strict=True)))
+
+
+def joined(cues: list[dict[str, Array]]) -> dict[str, Array]:
+    return {name: np.concatenate([each[name] for each in cues]) for name in cues[0]}
 
 
 def fit(cases: list[Observed]) -> Weights:
     """Maximum likelihood, in which junk should get no certainty and a member the right amount."""
     kinds, right = (np.concatenate([getattr(c, f) for c in cases]) for f in ("kinds", "right"))
-
-    def pooled(weights: dict[str, float]) -> dict[str, Array]:
-        each = [with_derived(case.cues, case.usual_similarity, weights) for case in cases]
-        return {name: np.concatenate([named[name] for named in each]) for name in each[0]}
-
+    cues = joined([case.cues for case in cases])
     factors = [confidence.PRESENT, confidence.RIGHT]
     counts = np.select([kinds == MEMBER, kinds == JUNK], [1, JUNK_WEIGHT])
-    present, sure = _fit_product(factors, pooled(confidence.RIGHT), right, counts)
+    sizes = [len(case.right) for case in cases]
+    counts = counts / np.sqrt(np.repeat(sizes, sizes))  # so that a small case counts too
+    present, sure = _fit_product(factors, cues, right, counts)
     shares = []
     for case in cases:
         members, strangers = case.right, case.kinds == STRANGER
         share = members / members.sum() + STRANGER_ODDS * strangers / max(strangers.sum(), 1)
         shares.append(share * strangers.any())
-    (known,) = _fit_product([confidence.KNOWN], pooled(sure), right, np.concatenate(shares))
+    cues["right"] = log_odds(sure, cues)
+    (known,) = _fit_product([confidence.KNOWN], cues, right, np.concatenate(shares))
     return Weights(present, sure, known)
 
 
@@ -106,10 +111,10 @@ def _fit_product(
 
 
 def measure(case: Observed, weights: Weights) -> dict[str, str]:
-    named = with_derived(case.cues, case.usual_similarity, weights.right)
+    named = case.cues | {"right": log_odds(weights.right, case.cues)}
     present = expit(log_odds(weights.present, named))
     certainty = present * expit(named["right"])
-    probability = certainty + (1 - certainty) * np.exp(-case.cues.classes)
+    probability = certainty + (1 - certainty) * np.exp(-case.cues["classes"])
     familiarity = present * expit(log_odds(weights.known, named))
     members, strangers, nothing = (case.kinds == kind for kind in (MEMBER, STRANGER, JUNK))
     rows = {row: members & (case.rows == row) for row in np.unique(case.rows[members])}
@@ -147,7 +152,7 @@ def report(title: str, measured: dict[str, dict[str, str]]) -> None:
 def main(cases: dict[str, Observed], refit: bool) -> None:
     weights = Weights(confidence.PRESENT, confidence.RIGHT, confidence.KNOWN)
     if refit:
-        weights = fit([cases[name] for name in DEVELOPMENT])
+        weights = fit(list(cases.values()))
         for name, factor in weights._asdict().items():
             print(f"{name.upper()} = {factor}\n")
         apart = {}
@@ -159,4 +164,4 @@ def main(cases: dict[str, Observed], refit: bool) -> None:
 
 
 if __name__ == "__main__":
-    main({name: observe(name) for name in (*DEVELOPMENT, *UNSEEN)}, "--fit" in sys.argv)
+    main({name: observe(name) for name in DEVELOPMENT}, "--fit" in sys.argv)

@@ -79,7 +79,7 @@ def test_what_workers_run_hides_no_import_from_the_keys():
     {
         "vb": ["PriorPart"],
         "gmm": ["PriorPart"],
-        "robust": ["ExemplarsPart", "RecogniserPart", "TemplatesPart"],
+        "robust": ["ExemplarsPart", "RecogniserPart", "RecogniserPart", "TemplatesPart"],
         "kpca-svm": ["SVMPart", "KernelPCAPart"],
         "median-svm": ["MedianSVMPart"],
     }.items(),

@@ -35,6 +35,10 @@ _SVM = _record("vectors coefficients intercepts counts labels gamma penalty temp
 _LDA_REGION = _record(
     "groups dimensions temperature", groups=[_record("centre projection gallery labels")]
 )
+_RECOGNISER = _record(
+    "edges mean projection centres coefficients features?",
+    features=_record("grid blur signed above_median"),
+)
 _NETWORK = _record(
     "convolutions weights bias",
     convolutions=[_record("kernel scale offset mean variance stride pool")],
@@ -47,7 +51,8 @@ PARTS: dict[str, Layout] = {
     ),
     "gp": _record("posteriors shrinkage", posteriors=_GP_POSTERIORS),
     "exemplars": _record("images sources warps cell_starts cell_labels law"),
-    "recogniser": _record("edges mean projection centres coefficients usual_similarity?"),
+    "recogniser": _RECOGNISER,
+    "unsigned-recogniser": _RECOGNISER,
     "templates": _record("outlines"),
     "svm": _SVM,
     "median-svm": _record("machine trained_on_filtered", machine=_SVM),
@@ -60,7 +65,7 @@ PARTS: dict[str, Layout] = {
     "repairer": _record("layers", layers=[_record("kernel bias")]),
 }
 # Parts that a kind gained after format 1. A model whose file lacks one works without it.
-LATER_PARTS: frozenset[str] = frozenset()
+LATER_PARTS: frozenset[str] = frozenset({"unsigned-recogniser"})
 
 
 def as_stored(value: Any, layout: Layout) -> Any:

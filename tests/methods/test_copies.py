@@ -13,7 +13,8 @@ from corruptbench.methods import METHODS
 from corruptbench.methods.baselines.reconstruction import parts as reconstruction
 from corruptbench.methods.maths.folds import stratified_folds
 from corruptbench.methods.part import fit_part
-from corruptbench.methods.robust.exemplars import fit_exemplars
+from corruptbench.methods.robust.constants import Constants
+from corruptbench.methods.robust.parts import ExemplarsPart
 from corruptbench.methods.training_set import TrainingSet
 from corruptbench.methods.variational.mixture import Mixture, choose_components
 from corruptbench.methods.variational.refinement import RefinementProblem, objective
@@ -111,8 +112,7 @@ def test_kernel_pca_reconstructs_only_images_that_it_has_not_seen(monkeypatch):
 
 def test_robust_does_not_learn_that_an_exemplar_is_exact():
     def sharpness(origins):
-        rng = np.random.default_rng(0)
-        law = fit_exemplars(TRAIN.images, TRAIN.labels, False, rng, origins).law
+        law = fit_part(replace(TRAIN, origins=origins), ExemplarsPart(False, Constants()), 0).law
         return law.max(axis=0).mean()
 
     assert sharpness(ORIGINS) < 0.9 * sharpness(None)

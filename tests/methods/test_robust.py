@@ -98,6 +98,24 @@ def test_classes_left_out_of_training_are_less_familiar():
     assert roc_auc_score(TRUTH < 7, model.score_samples(TEST)) > 0.85
 
 
+def test_classes_that_differ_only_in_colour_are_told_apart_and_repaired_in_colour():
+    rng, tints = np.random.default_rng(0), np.array([[1, 0.3, 0.3], [0.3, 0.66, 0.3]])  # one grey
+    labels = rng.integers(2, size=200)
+    images = (IMAGES[:200, ..., None] + 1) * tints[labels, None, None] - 1
+    model, clean = RobustClassifier().fit(images[:120], labels[:120]), images[120:]
+    struck = rng.random(clean.shape[:3])[..., None] < 0.3
+    damaged = np.where(struck, rng.uniform(-1, 1, clean.shape), clean)
+    assert model.score(damaged, labels[120:]) > 0.97
+    repair = model.restore(damaged)
+    assert np.mean((repair.images - clean) ** 2) < 0.2 * np.mean((damaged - clean) ** 2)
+    assert roc_auc_score(struck.ravel(), repair.corruption.mean(axis=3).ravel()) > 0.9
+
+
+def test_a_smooth_veil_is_seen_through(model):
+    veil = np.cos(np.linspace(0, 3, 16))[:, None] * np.linspace(0.2, 0.6, 16)
+    assert model.score(0.3 * TEST + veil, TRUTH) > 0.85
+
+
 def test_a_table_of_features_is_not_taken_for_blanks():
     rows, labels = load_iris(return_X_y=True)
     model = RobustClassifier().fit(rows[::2], labels[::2])

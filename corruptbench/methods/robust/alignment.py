@@ -25,35 +25,43 @@ def fit_templates(images: Array, rng: np.random.Generator) -> Templates:
     return Templates(unit(np.stack(means)))
 
 
-def propose_shifts(templates: Templates, images: Array) -> tuple[Array, Array]:
-    """Each image's best shift, (n, 2), and how much it raises the best correlation."""
-    shifts, sources, visible = _candidates(*images.shape[1:])
-    fits = np.stack(
-        [(unit(row[sources] * visible) @ templates.outlines.T).max(1) for row in _outlines(images)]
-    )
-    return shifts[fits.argmax(axis=1)], fits.max(axis=1) - fits[:, len(shifts) // 2]
+def propose_shifts(templates: Templates, images: Array, count: int) -> tuple[Array, Array]:
+    """The images' best shifts, (count, n, 2), and how much each raises the best correlation."""
+    shape, outlines = images.shape[1:], _outlines(images).reshape(images.shape)
+    shifts, patterns = _candidates(shape), templates.outlines.reshape(-1, *shape)
+    fits = np.empty((len(images), len(shifts)), np.float32)
+    for k, shift in enumerate(shifts):
+        seen, met = flatten(_overlap(outlines, shift)), flatten(_overlap(patterns, -shift))
+        fits[:, k] = (met @ seen.T).max(axis=0) / np.sqrt(np.vecdot(seen, seen) + 1e-9)
+    best = np.argsort(-fits, axis=1)[:, :count].T
+    return shifts[best], fits[np.arange(len(fits)), best] - fits[:, len(shifts) // 2]
 
 
-def shifted(shape: tuple[int, int], shifts: Array) -> tuple[Array, Array]:
-    """For each shift, the pixel that lands at each place, and 0 where none does (else 1)."""
-    places = np.indices(shape).reshape(2, -1) + shifts[:, :, None]
-    inside = np.clip(places, 0, np.array(shape)[:, None] - 1)
-    return inside[:, 0] * shape[1] + inside[:, 1], (places == inside).all(axis=1).astype(np.float32)
+def shifted(shape: tuple[int, ...], shifts: Array) -> tuple[Array, Array]:
+    """For each shift, the value that lands at each place, and 0 where none does (else 1)."""
+    places = np.indices(shape).reshape(len(shape), 1, -1).repeat(len(shifts), axis=1)
+    places[-2:] += shifts.T[..., None]
+    sources = np.ravel_multi_index(tuple(places), shape, mode="clip")
+    inside = (places >= 0) & (places < np.array(shape)[:, None, None])
+    return sources, np.asarray(inside.all(axis=0), np.float32)
 
 
 @cache
-def _candidates(height: int, width: int) -> tuple[Array, Array, Array]:
+def _candidates(shape: tuple[int, ...]) -> Array:
     """Up to a fifth of each side and at most 11 steps along it. The middle one is no shift."""
-    steps = [
-        np.unique(np.rint(np.linspace(-1, 1, 11) * (min(side // 5, max(5, side // 6)))))
-        for side in (height, width)
-    ]
-    shifts = np.stack(np.meshgrid(*steps), axis=-1).reshape(-1, 2).astype(int)
-    return shifts, *shifted((height, width), shifts)
+    reaches = (min(side // 5, max(5, side // 6)) for side in shape[-2:])
+    steps = [np.unique(np.rint(np.linspace(-reach, reach, 11))) for reach in reaches]
+    return np.stack(np.meshgrid(*steps), axis=-1).reshape(-1, 2).astype(int)
+
+
+def _overlap(images: Array, shift: Array) -> Array:
+    """The part that stays in the frame when the shift is undone."""
+    rows, columns = (slice(step, None) if step >= 0 else slice(step) for step in shift)
+    return images[..., rows, columns]
 
 
 def _outlines(images: Array) -> Array:
     """A band of middle frequencies: lighting lies below it and pixel noise above."""
-    side = min(images.shape[1:])
+    side = min(images.shape[-2:])
     band = flatten(blur(images, side / 32) - blur(images, side / 6))
     return unit(band - band.mean(axis=1, keepdims=True))

@@ -11,9 +11,12 @@ from corruptbench.images import Array
 from corruptbench.methods.base import Inference, RestoringClassifier
 from corruptbench.methods.part import Part
 from corruptbench.methods.robust.confidence import probabilities_of, weigh
+from corruptbench.methods.robust.constants import Constants
+from corruptbench.methods.robust.cues import cues_of
+from corruptbench.methods.robust.diagnosis import Diagnoser
 from corruptbench.methods.robust.inference import Model, infer
 from corruptbench.methods.robust.parts import ExemplarsPart, RecogniserPart, TemplatesPart
-from corruptbench.methods.robust.plane import is_picture
+from corruptbench.methods.robust.plane import as_planes, from_planes, is_picture
 from corruptbench.methods.robust.search import ExemplarIndex
 from corruptbench.methods.threads import for_each
 
@@ -26,7 +29,8 @@ _OTHER_AFFINE_MAPS = {"rotate", "scale", "mnist-c/rotate", "mnist-c/scale", "mni
 class RobustClassifier(RestoringClassifier):
     """Infers what damaged each image, repairs it from exemplars, and classifies the repair.
 
-    Nothing needs tuning. Each switch removes one part of the model, to show what it is worth.
+    It takes grey or colour images, and nothing needs tuning. Each switch removes one part of the
+    model, to show what it is worth.
 
     Parameters
     ----------
@@ -46,12 +50,15 @@ class RobustClassifier(RestoringClassifier):
     edges: bool = True
     contest: bool = True
 
+    takes_colour: ClassVar[bool] = True
     batch_pixels: ClassVar[int] = 1 << 15
+    _constants: ClassVar[Constants] = Constants()
 
     def parts(self) -> dict[str, Part]:
         return {
-            "exemplars": ExemplarsPart(self.warps),
-            "recogniser": RecogniserPart(self.edges, self.warps),
+            "exemplars": ExemplarsPart(self.warps, self._constants),
+            "recogniser": RecogniserPart(self.edges, True, self.warps, self._constants),
+            "unsigned-recogniser": RecogniserPart(self.edges, False, self.warps, self._constants),
             "templates": TemplatesPart(),
         }
 
@@ -70,8 +77,11 @@ class RobustClassifier(RestoringClassifier):
         return self.infer_with_familiarity(images, False, self.scale_.normalise)[1]
 
     def _prepare(self) -> None:
-        self._index = ExemplarIndex.of(self.parts_["exemplars"])
-        self._centre_labels = self.parts_["recogniser"].centre_labels()
+        self._index = ExemplarIndex.of(self.parts_["exemplars"], self._constants.code)
+        signed = self.parts_["recogniser"]
+        unsigned = self.parts_.get("unsigned-recogniser", signed)  # older files have none
+        self._recognisers = signed.in_double_precision(), unsigned.in_double_precision()
+        self._centre_labels = signed.centre_labels()
 
     def _infer(self, images: Array, groups: Array | None, restore: bool) -> Inference:
         return self._judge(images)[0]
@@ -94,14 +104,15 @@ class RobustClassifier(RestoringClassifier):
         return Inference(probabilities, repairs), familiarities
 
     def _judge(self, images: Array) -> tuple[Inference, Array]:
-        found, cues = infer(self._model(), images)
-        usual = self.parts_["recogniser"].usual_similarity
-        certainty, familiarity = weigh(cues, usual, is_picture(images.shape))
-        maps = found.repaired.reshape(images.shape), found.outliers.reshape(images.shape)
+        model, planes = self._model(), as_planes(images)
+        found = infer(model, planes)
+        certainty, familiarity = weigh(cues_of(model, found), is_picture(planes.shape))
+        maps = (from_planes(a.reshape(planes.shape)) for a in (found.repaired, found.outliers))
         return Inference(probabilities_of(found.scores, certainty), *maps), familiarity
 
     def _model(self) -> Model:
         picture = is_picture(self.image_shape_)
         templates = self.parts_["templates"] if self.alignment and picture else None
-        recogniser, spatial = self.parts_["recogniser"], self.spatial_prior and picture
-        return Model(self._index, recogniser, self._centre_labels, templates, spatial, self.contest)
+        spatial = self.spatial_prior and picture
+        diagnose = Diagnoser(self._index, templates, spatial, self._constants)
+        return Model(diagnose, *self._recognisers, self._centre_labels, self.contest)

@@ -1,48 +1,55 @@
-"""Close calls: each class in the running refits the trusted pixels from its own exemplars."""
+"""Close calls: each class in the running fits the image from its own exemplars.
+
+A fit is judged by its likelihood, and by the regions in which its edges run as the image's do. A
+textured occluder can match pixel by pixel, but not edge by edge over a region.
+"""
 
 import numpy as np
 
-from corruptbench.images import Array
-from corruptbench.methods.robust.channel import Channel, log_likelihoods, to_levels
-from corruptbench.methods.robust.search import ExemplarIndex, best_exemplars, cubics
-from corruptbench.methods.robust.subspace import FIT_STEPS, fit_subspace
-
-CONTEST_MARGIN = 0.8  # classes this close to the best score take part
-CONTEST_CLASSES, CONTEST_EXEMPLARS, CONTEST_BUDGET = 5, 24, 500
-CONTEST_WEIGHT = 0.4  # over √pixels
+from corruptbench.images import Array, flatten
+from corruptbench.methods.robust.constants import Constants
+from corruptbench.methods.robust.edges import directions
+from corruptbench.methods.robust.plane import blur, is_picture
+from corruptbench.methods.robust.search import ExemplarIndex, Query, best_exemplars
+from corruptbench.methods.robust.subspace import Observation, fit_subspaces
 
 
-def close_classes(scores: Array) -> Array:
-    """Which classes are in the running, the best among them."""
+def close_classes(scores: Array, pixels: int, c: Constants) -> Array:
+    """Which classes are in the running. More pixels let a contest overturn a larger lead."""
     ranks = np.argsort(np.argsort(-scores, axis=1), axis=1)
     behind = scores.max(axis=1, keepdims=True) - scores
-    return (behind < CONTEST_MARGIN) & (ranks < CONTEST_CLASSES)
+    return (behind < c.contest_margin * pixels**0.25) & (ranks < c.contestants)
 
 
 def contest(
-    index: ExemplarIndex,
-    close: Array,
-    pixels: Array,
-    visible: Array,
-    channel: Channel,
-    outliers: Array,
+    index: ExemplarIndex, query: Query, seen: Observation, close: Array, c: Constants
 ) -> Array:
-    """How much worse than the best each close class's own subspace fits the trusted pixels."""
-    contested = np.flatnonzero(close.sum(axis=1) > 1)
+    """How much worse than the best each class does, (n, classes); 0 where the call is clear."""
     penalties = np.zeros(close.shape, np.float32)
-    if not len(contested):
+    contested = close.sum(axis=1) > 1
+    images, labels = np.nonzero(close & contested[:, None])
+    if not len(images):
         return penalties
-    tables = log_likelihoods(channel.take(contested), to_levels(pixels[contested]))
-    polynomials = cubics(tables) * visible[contested, None]
-    entries, labels = np.nonzero(close[contested])
-    rows = best_exemplars(index, polynomials[entries], CONTEST_EXEMPLARS, CONTEST_BUDGET, labels)
-    at = contested[entries]
-    fit = fit_subspace(
-        index, rows, pixels[at], visible[at], channel.take(at), outliers[at], FIT_STEPS
-    )
-    fits = np.full((len(contested), close.shape[1]), np.nan)
-    fits[entries, labels] = fit.log_likelihood
+    count = c.contest_exemplars
+    rows, _ = best_exemplars(index, query, count, c.cells // 8, 2 * count, (images, labels))
+    fit = fit_subspaces(index, seen, images, rows, c)
+    likelihood = np.log(fit.inlier + seen.outlier[images]).sum(axis=1)
+    merits = c.likelihood_weight * likelihood / seen.pixels.shape[1] ** 0.5
+    if is_picture(index.shape):
+        given, fitted = (a.reshape(-1, *index.shape) for a in (seen.pixels[images], fit.fitted))
+        merits += c.edge_weight * agreement(given, fitted, c.region)
+
+    table = np.full(close.shape, np.nan, np.float32)
+    table[images, labels] = merits
+    table = table[contested]
     # A class left out does no better than the worst that took part.
-    fits = np.fmax(fits, np.nanmin(fits, axis=1, keepdims=True))
-    penalties[contested] = fits - fits.max(axis=1, keepdims=True)
-    return penalties * (CONTEST_WEIGHT / pixels.shape[1] ** 0.5)
+    table = np.fmax(table, np.nanmin(table, axis=1, keepdims=True))
+    penalties[contested] = table - table.max(axis=1, keepdims=True)
+    return penalties
+
+
+def agreement(images: Array, fits: Array, region: float) -> Array:
+    """Σᵢ ρᵢ² over ρᵢ > 0, with ρ the local mean cosine between the two images' gradients."""
+    cosines = (directions(images) * directions(fits)).sum(axis=1).reshape(images.shape)
+    local = flatten(np.maximum(blur(cosines, region), 0))
+    return np.vecdot(local, local)

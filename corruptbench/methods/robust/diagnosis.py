@@ -1,129 +1,196 @@
-"""What happened to an image: alternate between its best exemplars and its channel."""
+"""What happened to an image: its shift, its tone, its channel and its best exemplars."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from corruptbench.compiled import compiled
 from corruptbench.images import Array
+from corruptbench.methods.robust.alignment import Templates, propose_shifts, shifted
 from corruptbench.methods.robust.channel import (
-    GREYS,
     LEVELS,
     Channel,
     fit_channel,
-    histograms,
+    laws_of,
+    level_of,
     log_likelihoods,
+    outlier_posterior,
     to_levels,
-    transfer,
 )
-from corruptbench.methods.robust.mask import NEIGHBOURHOODS, outlier_rates
-from corruptbench.methods.robust.search import (
-    ExemplarIndex,
-    best_exemplars,
-    cubics,
-    exemplar_posterior,
-)
+from corruptbench.methods.robust.constants import Constants
+from corruptbench.methods.robust.mask import fit_mask
+from corruptbench.methods.robust.plane import from_bytes
+from corruptbench.methods.robust.search import ExemplarIndex, Query, best_exemplars
+from corruptbench.methods.robust.tone import retoned, stretched, veil_of
 
-SHORTLIST = 40
-BUDGETS = 1000, 4000  # exemplars tried in each round
-MASK_STEPS = 5
-FIRST_RATE, FIRST_NOISE = 0.3, 0.05
-SHARPNESS = 4.0  # over √pixels: neighbouring pixels are far from independent evidence
-GAIN_LIMITS = 0.05, 3.0
-STRETCH_COST = 5.0
+_NEGLIGIBLE = 0.02  # an exemplar's weight, or a change of tone
+_FIRST_NOISE = 2  # of `NOISES`
+_GLANCE = 3  # times fewer exemplars in a first search
+
+
+class View(NamedTuple):
+    """An image with a shift and a tone undone."""
+
+    moved: Array  # (n, pixels) with the shift alone undone
+    pixels: Array  # (n, pixels)
+    visible: Array  # (n, pixels): 0 where the shift brought nothing, else 1
+    shift: Array  # (n, 2)
+    is_retoned: Array  # (n,)
 
 
 class Diagnosis(NamedTuple):
+    view: View
     channel: Channel
-    outliers: Array  # (n, pixels): posterior probabilities
-    shortlist: Array  # (n, SHORTLIST) rows of the index
-    weights: Array  # (n, SHORTLIST)
-    evidence: Array  # (n,)
+    shortlist: Array  # (n, k) rows of the index, or -1
+    weights: Array  # (n, k)
+    evidence: Array  # (n,) in nats, for the exemplars against the image's own histogram
 
 
-def diagnose(index: ExemplarIndex, pixels: Array, visible: Array, spatial: bool) -> Diagnosis:
-    """`pixels` is (n, pixels) in [-1, 1]; where `visible` is 0 they count for nothing."""
-    ones = np.ones(len(pixels), np.float32)
-    channel = _first_channel(index, pixels, ones, 0 * ones)
-    found = _round(index, pixels, visible, channel, BUDGETS[0], spatial)
+@dataclass(frozen=True)
+class Diagnoser:
+    index: ExemplarIndex
+    templates: Templates | None  # None leaves images where they are
+    spatial: bool
+    constants: Constants
 
-    # A faded image looks like nothing but outliers, so it also starts from a stretched tone.
-    gain = np.ptp(pixels, axis=1) / max(index.lightest - index.darkest, 1e-3)
-    gain = np.clip(gain, *GAIN_LIMITS)
-    offset = pixels.min(axis=1) - gain * index.darkest
-    faded = np.flatnonzero(np.abs(gain - 1) + np.abs(offset) > 0.15)
-    channel = found.channel
-    if len(faded):
-        start = _first_channel(index, pixels[faded], gain[faded], offset[faded])
-        other = _round(index, pixels[faded], visible[faded], start, BUDGETS[0], spatial)
-        better = other.evidence > found.evidence[faded] + STRETCH_COST
-        for mine, theirs in zip(channel, other.channel, strict=True):
-            mine[faded[better]] = theirs[better]
-    for budget in BUDGETS[1:]:
-        found = _round(index, pixels, visible, channel, budget, spatial)
-        channel = found.channel
-    return found
+    def __call__(self, pixels: Array) -> tuple[Diagnosis, Array, Query]:
+        """Also each pixel's posterior of being an outlier, and the last search."""
+        index, count = self.index, len(pixels)
+        still = np.zeros((count, 2), int), np.zeros(count, bool)
+        found = self._first_look(View(pixels, pixels.copy(), np.ones_like(pixels), *still))
+
+        # A faded or veiled image looks like nothing but outliers, so it gets a second start.
+        veil = veil_of(pixels, index.mean, index.shape)
+        rows = np.flatnonzero(np.ptp(pixels - veil, axis=1) < 0.9 * index.span)
+        wide = stretched(pixels[rows], veil[rows], index.median, index.span)
+        view = _take(found.view, rows)._replace(pixels=wide, is_retoned=rows >= 0)
+        found = self._better(found, rows, view)
+
+        found, _ = self._refine(self._aligned(found, pixels))
+        found, query = self._look(found.view, found.channel, 1)
+        return *self._refine(found), query
+
+    def _aligned(self, found: Diagnosis, pixels: Array) -> Diagnosis:
+        """Try the shifts that raise the correlation with a template by more than chance does."""
+        if self.templates is None:
+            return found
+        shape, c, start = self.index.shape, self.constants, found.view
+        proposed = propose_shifts(self.templates, pixels.reshape(-1, *shape), c.shifts)
+        for shifts, gains in zip(*proposed, strict=True):
+            rows = np.flatnonzero(gains > c.shift_gain / pixels.shape[1] ** 0.5)
+            sources, visible = shifted(shape, shifts[rows])
+            view = _take(start, rows)
+            moved, toned = (np.take_along_axis(a, sources, axis=1) for a in view[:2])
+            view = View(moved, toned, visible, shifts[rows], view.is_retoned)
+            found = self._better(found, rows, view)
+        return found
+
+    def _first_look(self, view: View) -> Diagnosis:
+        noise = np.full(len(view.pixels), _FIRST_NOISE, np.intp)
+        outlier = laws_of(to_levels(view.pixels), view.visible)
+        rate = np.full_like(view.pixels, self.constants.first_rate)
+        return self._look(view, Channel(noise, outlier, rate), _GLANCE)[0]
+
+    def _look(self, view: View, channel: Channel, haste: int) -> tuple[Diagnosis, Query]:
+        """Shortlist the best exemplars under one channel, and fit a better one to them."""
+        index, c = self.index, self.constants
+        tables = log_likelihoods(index.inlier_laws, channel, to_levels(view.pixels), view.visible)
+        query = Query.of(index, tables)
+        effort = c.cells // haste, c.rescored // haste
+        shortlist, scores = best_exemplars(index, query, c.shortlist, *effort)
+        # Over √pixels, since neighbouring pixels are far from independent evidence.
+        weights = np.exp((scores - scores[:, :1]) * (c.sharpness / tables.shape[1] ** 0.5))
+        weights *= weights > _NEGLIGIBLE
+        return self._explain(view, shortlist, weights / weights.sum(axis=1, keepdims=True)), query
+
+    def _explain(self, view: View, shortlist: Array, weights: Array) -> Diagnosis:
+        index, size = self.index, view.pixels.shape[1]
+        pairs = count_pairs(to_levels(view.pixels), view.visible, index.pixels, shortlist, weights)
+        channel, evidence = fit_channel(pairs, index.inlier_laws, size, self.constants.noise_cost)
+        return Diagnosis(view, channel, shortlist, weights, evidence)
+
+    def _refine(self, found: Diagnosis) -> tuple[Diagnosis, Array]:
+        """Try the tone that the shortlist suggests, then let the rate vary over the image."""
+        index, c, view = self.index, self.constants, found.view
+        levels, inlier, expected = self._expectations(found)
+        trust = view.visible * (1 - outlier_posterior(found.channel, levels, inlier))
+        pixels = retoned(view.moved, expected, trust, index.shape, c.field_order, c.field_ridge)
+        rows = np.flatnonzero((trust * np.abs(pixels - view.pixels)).mean(axis=1) > _NEGLIGIBLE)
+        if len(rows):
+            other = _take(view, rows)._replace(pixels=pixels[rows], is_retoned=rows >= 0)
+            other = self._explain(other, found.shortlist[rows], found.weights[rows])
+            wins = self._merit(other) > self._merit(found)[rows]
+            rows, other = rows[wins], _take(other, wins)
+            found = _put(found, rows, other)
+            levels[rows], inlier[rows], _ = self._expectations(other)
+        if self.spatial:
+            channel = fit_mask(found.channel, levels, inlier, view.visible, index.shape, c)
+            found = found._replace(channel=channel)
+        return found, outlier_posterior(found.channel, levels, inlier)
+
+    def _expectations(self, found: Diagnosis) -> tuple[Array, Array, Array]:
+        levels, laws = to_levels(found.view.pixels), self.index.inlier_laws[found.channel.noise]
+        inlier, expected = average(levels, laws, self.index.pixels, found.shortlist, found.weights)
+        return levels, inlier, from_bytes(expected)
+
+    def _better(self, found: Diagnosis, rows: Array, view: View) -> Diagnosis:
+        """`found`, with another view of some rows where that explains them better."""
+        if not len(rows):
+            return found
+        other = self._first_look(view)
+        wins = self._merit(other) > self._merit(found)[rows]
+        return _put(found, rows[wins], _take(other, wins))
+
+    def _merit(self, found: Diagnosis) -> Array:
+        """The log posterior of a view, in nats a pixel. The prior favours an untouched image."""
+        c, view, size = self.constants, found.view, found.view.pixels.shape[1]
+        evidence = found.evidence / size * (1 - c.tone_share * view.is_retoned)
+        # A change has two free numbers, which could explain a few features entirely.
+        cost = c.change_cost + 2 * np.log(LEVELS) / size
+        return evidence - cost * np.add(view.is_retoned, view.shift.any(axis=1), dtype=int)
 
 
-def outlier_posterior(channel: Channel, levels: Array, inlier: Array) -> Array:
-    """oᵢ = πᵢ q(yᵢ) / (πᵢ q(yᵢ) + (1 − πᵢ) pᵢ), given each pixel's likelihood p as an inlier."""
-    outlier = channel.rate * channel.outlier[np.arange(len(levels))[:, None], levels]
-    return outlier / (outlier + (1 - channel.rate) * inlier)
+def _take(record: Any, rows: Array) -> Any:
+    """Some images' share of nested named tuples of arrays."""
+    return record._make(_take(f, rows) if isinstance(f, tuple) else f[rows] for f in record)
 
 
-def _first_channel(index: ExemplarIndex, pixels: Array, gain: Array, offset: Array) -> Channel:
-    noise = np.full_like(gain, FIRST_NOISE)
-    inlier = transfer(gain, offset, noise) @ index.law
-    outlier = _law_of(to_levels(pixels), np.ones_like(pixels))
-    return Channel(gain, offset, noise, inlier, outlier, np.full_like(pixels, FIRST_RATE))
+def _put(record: Any, rows: Array, other: Any) -> Any:
+    if isinstance(record, tuple):
+        return type(record)(*(_put(a, rows, b) for a, b in zip(record, other, strict=True)))
+    record = record.copy()
+    record[rows] = other
+    return record
 
 
-def _round(
-    index: ExemplarIndex,
-    pixels: Array,
-    visible: Array,
-    channel: Channel,
-    budget: int,
-    spatial: bool,
-) -> Diagnosis:
-    count, size = pixels.shape
-    levels, images = to_levels(pixels), np.arange(count)[:, None]
-    tables = log_likelihoods(channel, levels)
-    tables *= visible[..., None]
-    shortlist = best_exemplars(index, cubics(tables), SHORTLIST, budget)
-    weights, shares = exemplar_posterior(tables, index.pixels, shortlist, SHARPNESS / size**0.5)
-
-    def inlier_likelihood(channel: Channel) -> Array:
-        return np.einsum("nim,nim->ni", shares, channel.inlier[images, levels])
-
-    trust = visible * (1 - outlier_posterior(channel, levels, inlier_likelihood(channel)))
-    gain, offset = _regress(pixels, shares @ (GREYS @ index.law), trust)
-    pairs = ((levels[:, None] == np.arange(LEVELS)[:, None]) * visible[:, None]) @ shares
-    channel, evidence = fit_channel(
-        pairs, index.law, np.c_[channel.gain, gain], np.c_[channel.offset, offset]
-    )
-    channel = channel._replace(rate=np.repeat(channel.rate, size, axis=1))
-
-    inlier = inlier_likelihood(channel)
-    outliers = outlier_posterior(channel, levels, inlier)
-    coupling = np.zeros((count, 1 + NEIGHBOURHOODS), np.float32)
-    for _ in range(MASK_STEPS if spatial else 0):
-        known = np.where(visible, outliers, channel.rate).reshape(count, *index.shape)
-        rate, coupling = outlier_rates(known, coupling)
-        channel = channel._replace(rate=rate, outlier=_law_of(levels, outliers * visible))
-        outliers = outlier_posterior(channel, levels, inlier)
-    return Diagnosis(channel, outliers, shortlist, weights, evidence)
+@compiled
+def count_pairs(levels: Array, visible: Array, pixels: Array, rows: Array, weights: Array) -> Array:
+    """(n, y, m): how often the image has the level y where its shortlist has m."""
+    pairs = np.zeros((len(rows), LEVELS, LEVELS), np.float32)
+    for n in range(len(rows)):
+        for j in range(rows.shape[1]):
+            weight = weights[n, j]
+            if weight > 0:
+                counts, exemplar = pairs[n], pixels[rows[n, j]]
+                for i in range(len(exemplar)):
+                    counts[levels[n, i], level_of(exemplar[i])] += weight * visible[n, i]
+    return pairs
 
 
-def _law_of(levels: Array, weights: Array) -> Array:
-    counts = histograms(levels, weights) + 0.02
-    return counts / counts.sum(axis=1, keepdims=True)
-
-
-def _regress(observed: Array, expected: Array, weights: Array) -> tuple[Array, Array]:
-    """The gain and offset of the weighted least-squares line from `expected` to `observed`."""
-    weights = (weights + 1e-6) / (weights + 1e-6).sum(axis=1, keepdims=True)
-    mean = (weights * expected).sum(axis=1)
-    centred = expected - mean[:, None]
-    gain = (weights * centred * observed).sum(1) / ((weights * centred**2).sum(1) + 1e-4)
-    gain = np.clip(gain, *GAIN_LIMITS)
-    return gain, (weights * observed).sum(axis=1) - gain * mean
+@compiled
+def average(
+    levels: Array, laws: Array, pixels: Array, rows: Array, weights: Array
+) -> tuple[Array, Array]:
+    """Over the shortlist: each pixel's likelihood as an inlier, and its expected byte."""
+    inlier, expected = np.zeros(levels.shape, np.float32), np.zeros(levels.shape, np.float32)
+    for n in range(len(rows)):
+        for j in range(rows.shape[1]):
+            weight = weights[n, j]
+            if weight > 0:
+                law, exemplar = laws[n], pixels[rows[n, j]]
+                for i in range(len(exemplar)):
+                    inlier[n, i] += weight * law[levels[n, i], level_of(exemplar[i])]
+                for i in range(len(exemplar)):
+                    expected[n, i] += weight * exemplar[i]
+    return inlier, expected

@@ -4,8 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from corruptbench.methods.maths.folds import numbered
 from corruptbench.methods.robust.alignment import Templates, fit_templates
-from corruptbench.methods.robust.exemplars import Exemplars, fit_exemplars
+from corruptbench.methods.robust.constants import Constants
+from corruptbench.methods.robust.edges import Edges
+from corruptbench.methods.robust.exemplars import Exemplars, Labelled, fit_exemplars
+from corruptbench.methods.robust.plane import as_planes, is_picture, to_bytes
 from corruptbench.methods.robust.recogniser import Recogniser, fit_recogniser
 from corruptbench.methods.training_set import TrainingSet
 
@@ -13,23 +17,27 @@ from corruptbench.methods.training_set import TrainingSet
 @dataclass(frozen=True)
 class ExemplarsPart:
     warps: bool
+    constants: Constants
 
     stream_name = "ExemplarsPart"
 
     def fit(self, train: TrainingSet, rng: np.random.Generator) -> Exemplars:
-        return fit_exemplars(train.images, train.labels, self.warps, rng, train.origins)
+        return fit_exemplars(_labelled(train), self.warps, self.constants, rng)
 
 
 @dataclass(frozen=True)
 class RecogniserPart:
     edges: bool
+    signed: bool
     warps: bool
+    constants: Constants
 
     stream_name = "RecogniserPart"
 
     def fit(self, train: TrainingSet, rng: np.random.Generator) -> Recogniser:
-        images, labels = train.images, train.labels
-        return fit_recogniser(images, labels, self.edges, self.warps, rng, train.origins)
+        wanted = self.edges and is_picture(train.shape)
+        edges = Edges.suiting(train.shape, self.signed, self.constants) if wanted else None
+        return fit_recogniser(_labelled(train), edges, self.warps, self.constants, rng)
 
 
 @dataclass(frozen=True)
@@ -37,4 +45,9 @@ class TemplatesPart:
     stream_name = "TemplatesPart"
 
     def fit(self, train: TrainingSet, rng: np.random.Generator) -> Templates:
-        return fit_templates(train.images, rng)
+        return fit_templates(as_planes(train.images), rng)
+
+
+def _labelled(train: TrainingSet) -> Labelled:
+    images = to_bytes(as_planes(train.images))
+    return Labelled(images, train.labels, numbered(train.origins, len(train)))

@@ -8,18 +8,33 @@ from scipy.ndimage import gaussian_filter1d
 from corruptbench.compiled import compiled
 from corruptbench.images import Array
 
-WARP_STRETCH = 0.08  # deviation of each entry of a warp's matrix from the identity
-WARP_SHIFT = 0.035  # deviation of its shift, as a share of the side
-
 
 def is_picture(shape: tuple[int, ...]) -> bool:
     """Whether neighbouring pixels mean anything. A table of features arrives as one row."""
     return min(shape[-2:]) >= 4
 
 
+def as_planes(images: Array) -> Array:
+    """Colour images with their channels before their rows. Grey ones stay as they are."""
+    return np.moveaxis(images, 3, 1) if images.ndim == 4 else images
+
+
+def from_planes(planes: Array) -> Array:
+    return np.moveaxis(planes, 1, 3) if planes.ndim == 4 else planes
+
+
 def blur(images: Array, sigma: float) -> Array:
     height, width = images.shape[-2:]
     return _gaussian(height, sigma) @ images @ _gaussian(width, sigma).T
+
+
+def gradient(images: Array, sigma: float) -> tuple[Array, Array]:
+    """The slopes of the blurred images, down and across."""
+    height, width = images.shape[-2:]
+    return (
+        _derivative(height, sigma) @ images @ _gaussian(width, sigma).T,
+        _gaussian(height, sigma) @ images @ _derivative(width, sigma).T,
+    )
 
 
 def pool(images: Array, cells: int) -> Array:
@@ -32,14 +47,27 @@ def unit(rows: Array) -> Array:
     return rows / (np.linalg.norm(rows, axis=-1, keepdims=True) + 1e-6)
 
 
-def random_warps(count: int, rng: np.random.Generator) -> Array:
-    """Small affine maps, (count, 2, 3), as departures from the identity: zero is no warp."""
-    return rng.normal(0, [WARP_STRETCH, WARP_STRETCH, WARP_SHIFT], (count, 2, 3)).astype(np.float32)
+def random_warps(count: int, stretch: float, turn: float, rng: np.random.Generator) -> Array:
+    """Small affine maps, (count, 2, 3), as departures from the identity: zero is no warp.
+
+    `stretch` is the deviation of each entry, and `turn` that of a rotation and of a zoom on top.
+    """
+    warps = rng.normal(0, [stretch, stretch, stretch / 2], (count, 2, 3))
+    angle, zoom = rng.normal(0, turn, (2, count, 1, 1))
+    warps[..., :2] += angle * np.array([[0, 1], [-1, 0]]) + zoom * np.eye(2)
+    return warps.astype(np.float32)
+
+
+def warp(images: Array, sources: Array, warps: Array) -> Array:
+    """Each `images[source]` (bytes) under its warp about the centre, interpolated bilinearly."""
+    planes = images.reshape(-1, *images.shape[-2:])
+    channels = len(planes) // len(images)
+    sources = (sources[:, None] * channels + np.arange(channels)).ravel()
+    return _warp(planes, sources, np.repeat(warps, channels, axis=0)).reshape(-1, *images.shape[1:])
 
 
 @compiled
-def warp(images: Array, sources: Array, warps: Array) -> Array:
-    """Each `images[source]` (bytes) under its warp about the centre, interpolated bilinearly."""
+def _warp(images: Array, sources: Array, warps: Array) -> Array:
     _, height, width = images.shape
     warped = np.empty((len(sources), height, width), np.uint8)
     for n in range(len(sources)):
@@ -70,6 +98,11 @@ def from_bytes(pixels: Array) -> Array:
 def _gaussian(size: int, sigma: float) -> Array:
     matrix = gaussian_filter1d(np.eye(size), sigma, axis=0, mode="nearest")
     return matrix.astype(np.float32)
+
+
+@cache
+def _derivative(size: int, sigma: float) -> Array:
+    return np.gradient(_gaussian(size, sigma), axis=0)
 
 
 @cache
