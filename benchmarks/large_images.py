@@ -4,6 +4,7 @@ The images are MNIST digits, enlarged. Each method runs in a fresh process.
 """
 
 import re
+import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -44,16 +45,16 @@ def measure(kind: str, images: Array, labels: Array) -> list[str]:
     return [kind, f"{fitting:.1f}", f"{1000 * each:.2f}", f"{peak:.1f}", f"{100 * accuracy:.1f}"]
 
 
-def main() -> None:
+def main(kinds: list[str]) -> None:
     digits = plan_for(load_config("mnist"), Cache.default(), progress=False).data.train
     digits = digits.take(slice(TRAINING + TESTING))
     images = zoom(digits.read()[..., 0], (1, SIDE / 28, SIDE / 28), order=1)
     with ProcessPoolExecutor(2, max_tasks_per_child=1) as pool:
-        jobs = [pool.submit(measure, kind, images, digits.labels) for kind in METHODS]
+        jobs = [pool.submit(measure, kind, images, digits.labels) for kind in kinds]
         rows = [job.result() for job in jobs]
     header = ["kind", "fit, s", "predict, ms an image", "peak, GiB", "accuracy at T=0.2, %"]
     show(f"{TRAINING:,} training images of {SIDE}×{SIDE}", [header, *rows])
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:] or list(METHODS))

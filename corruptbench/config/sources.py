@@ -79,7 +79,9 @@ def apply_override(tree: dict[str, Any], override: str) -> None:
             typed = f"{key}{separator}{rest}".rpartition("=")[0].rpartition(".")[0]
             raise InputError(f"{place}: {unknown('label', typed, node)}")
         if separator == "=":
-            node[key] = parse(rest, place, Path())
+            value = parse(rest, place, Path())
+            drops_column = value is None and node is tree.get("methods") and key in node
+            node[key] = LEFT_OUT if drops_column else value
             return
         child = node.get(key)
         if isinstance(child, list):

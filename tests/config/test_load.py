@@ -29,6 +29,11 @@ def load(tmp_path, monkeypatch):
     return load
 
 
+def test_an_override_may_leave_a_column_out(load):
+    config = load("extends: yaleb", "methods.SRC=null")
+    assert [column.label for column in config.columns] == ["NN", "Robust"]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_labels_stay_as_typed_and_numbers_are_numbers(load, encoding):
     config = load(GOOD.replace("\n", "\r\n"), encoding=encoding)
