@@ -68,7 +68,7 @@ def _dataset_lines(found: Survey, folder: Path) -> list[str]:
     comments = {
         "test_share": "of each class, drawn with the seed below",
         "resize": f"[height, width], or one number for the short side; the images are {sizes}",
-        "colour": "for networks; the grey methods get grey",
+        "colour": "for networks and Robust; the grey methods get grey",
     }
     for field in fields(source):
         value = getattr(source, field.name)

@@ -106,9 +106,17 @@ def test_classes_that_differ_only_in_colour_are_told_apart_and_repaired_in_colou
     struck = rng.random(clean.shape[:3])[..., None] < 0.3
     damaged = np.where(struck, rng.uniform(-1, 1, clean.shape), clean)
     assert model.score(damaged, labels[120:]) > 0.97
+    blanks = np.ones((2, 16, 16, 3)) * (2 * tints[:, None, None] - 1)
+    assert model.score_samples(blanks).max() < 0.2 < 0.8 < np.median(model.score_samples(clean))
     repair = model.restore(damaged)
     assert np.mean((repair.images - clean) ** 2) < 0.2 * np.mean((damaged - clean) ** 2)
     assert roc_auc_score(struck.ravel(), repair.corruption.mean(axis=3).ravel()) > 0.9
+
+
+def test_classes_that_differ_only_in_tone_are_told_apart():
+    labels = np.arange(120) % 4
+    swatches = np.random.default_rng(0).normal(60 * labels, 4, (12, 12, 120)).T
+    assert RobustClassifier().fit(swatches[:80], labels[:80]).score(swatches[80:], labels[80:]) == 1
 
 
 def test_a_smooth_veil_is_seen_through(model):

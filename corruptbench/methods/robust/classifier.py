@@ -70,8 +70,8 @@ class RobustClassifier(RestoringClassifier):
     def score_samples(self, X: ArrayLike) -> Array:
         """Each image's familiarity, from 0 to 1: higher = more like a trained class.
 
-        It is under 0.5 for most blanks, dirt and noise, and lower for other classes than for
-        damaged members of these.
+        It is lower for other classes than for damaged members of these. For pictures, as against
+        a table of features, it is under 0.5 for most blanks, dirt and noise.
         """
         images = self._checked(X)
         return self.infer_with_familiarity(images, False, self.scale_.normalise)[1]

@@ -1,6 +1,7 @@
 """What an inference leaves behind that says how far it can be trusted."""
 
 import numpy as np
+from scipy.special import entr
 
 from corruptbench.images import Array, flatten
 from corruptbench.methods.robust.channel import LEVELS, laws_of, to_levels
@@ -27,6 +28,8 @@ def cues_of(model: Model, found: Estimate) -> dict[str, Array]:
 
     outliers = found.outliers.reshape(count, *index.shape)
     clumps = flatten(blur(outliers, min(index.shape[-2:]) * _CLUMP_SIZE))
+    channels = view.moved.reshape(count, -1, index.shape[-2] * index.shape[-1])
+    evidence = found.diagnosis.evidence - _tint(to_levels(channels))
     greys = _coarse(laws_of(to_levels(view.pixels), found.outliers))
     return {
         "bias": np.ones(count),
@@ -42,10 +45,21 @@ def cues_of(model: Model, found: Estimate) -> dict[str, Array]:
         "camouflage": np.minimum(greys, _coarse(index.greys)).sum(axis=1),
         # With more classes, a lead is harder to get by chance.
         "classes": np.full(count, np.log(classes)),
-        "evidence": np.arcsinh(found.diagnosis.evidence / np.sqrt(view.pixels.shape[1])),
+        "evidence": np.arcsinh(evidence / np.sqrt(view.pixels.shape[1])),
         "trusted": np.log(1.01 - found.outliers.mean(axis=1)),
-        "contrast": np.log(view.moved.std(axis=1) + 0.01),
+        "contrast": np.log(channels.std(axis=2).mean(axis=1) + 0.01),
     }
+
+
+def _tint(levels: Array) -> Array:
+    """What a histogram for each channel gains over one for all, in nats. A blank has that too."""
+
+    def entropy(rows: Array) -> Array:
+        laws = laws_of(rows, np.ones(rows.shape, np.float32))
+        return entr(laws).sum(axis=1).reshape(len(levels), -1).mean(axis=1)
+
+    apart = entropy(levels.reshape(-1, levels.shape[2]))
+    return levels[0].size * (entropy(flatten(levels)) - apart)
 
 
 def _coarse(laws: Array) -> Array:

@@ -10,19 +10,13 @@ from corruptbench.images import Array, flatten
 from corruptbench.methods.maths.distances import squared_distances
 from corruptbench.methods.robust.channel import LEVELS, to_levels
 from corruptbench.methods.robust.constants import Constants
-from corruptbench.methods.robust.plane import from_bytes, is_picture, random_warps, warp
+from corruptbench.methods.robust.leave_one_out import SAMPLE, Labelled, nearest_others, warps_help
+from corruptbench.methods.robust.plane import from_bytes, random_warps, warp
 
 MAX_WARPS = 16  # of each image
 MAX_BYTES = 150_000_000  # of all exemplars; large training sets get fewer warps
 CELL_SIZE = 48
-SAMPLE = 500  # training images that are matched against the others
 LAW_NEIGHBOURS = 3
-
-
-class Labelled(NamedTuple):
-    images: Array  # bytes, (n, height, width) or (n, channels, height, width)
-    labels: Array
-    origins: Array  # images of one origin are copies of one picture
 
 
 class Exemplars(NamedTuple):
@@ -60,27 +54,11 @@ def fit_exemplars(
             cell_labels.append(label)
     order = np.concatenate(cells)
     starts = np.cumsum([0, *map(len, cells)])
-    nearest = _nearest_others(pixels[probes], origins[probes], pixels, origins[sources])
+    nearest = nearest_others(
+        pixels[probes], origins[probes], pixels, origins[sources], LAW_NEIGHBOURS
+    )
     law = _pixel_law(sample, from_bytes(pixels[nearest]))
     return Exemplars(images, sources[order], warps[order], starts, np.array(cell_labels), law)
-
-
-def warps_help(train: Labelled, constants: Constants) -> bool:
-    """False where warped neighbours are clearly worse guides to the class, as on aligned faces."""
-    images, labels, origins = train
-    if not is_picture(images.shape):
-        return False
-    rng = np.random.default_rng(0)  # every part gets the same answer
-    taken = rng.permutation(len(images))[: 4 * SAMPLE]
-    sources, probes = np.tile(taken, 1 + MAX_WARPS // 2), np.arange(min(len(taken), SAMPLE))
-    warps = random_warps(len(sources), constants.warp_stretch, 0, rng)
-    warps[: len(taken)] = 0
-    pixels = flatten(warp(images, sources, warps))
-    labels, origins, wrong = labels[sources], origins[sources], []
-    for rows in (slice(len(taken), None), slice(len(taken))):
-        nearest = _nearest_others(pixels[probes], origins[probes], pixels[rows], origins[rows])
-        wrong.append(labels[rows][nearest[:, 0]] != labels[probes])
-    return not clearly_worse(*wrong)
 
 
 def principal_axes(sample: Array, count: int) -> Array:
@@ -95,12 +73,6 @@ def blocks(images: Array) -> list[Array]:
     return np.array_split(images, min(1 + images.size // 100_000, len(images)))
 
 
-def clearly_worse(wrong: Array, rival_wrong: Array) -> bool:
-    """McNemar's test on two lists of errors, one-sided at two deviations."""
-    lost, won = (wrong & ~rival_wrong).sum(), (rival_wrong & ~wrong).sum()
-    return bool(lost - won > 2 * np.sqrt(lost + won))
-
-
 def clusters(points: Array, count: int, rng: np.random.Generator) -> list[Array]:
     """The members of at most `count` clusters, and at least one, after a few k-means steps.
 
@@ -113,18 +85,6 @@ def clusters(points: Array, count: int, rng: np.random.Generator) -> list[Array]
         members = np.split(order, np.flatnonzero(np.diff(nearest[order])) + 1)
         centres = np.stack([points[cluster].mean(axis=0) for cluster in members])
     return members
-
-
-def _nearest_others(probes: Array, probe_origins: Array, pixels: Array, origins: Array) -> Array:
-    """For each probe, the nearest exemplars of another origin, nearest first."""
-    points = from_bytes(probes)
-    distances = np.empty((len(probes), len(pixels)), np.float32)
-    for start in range(0, len(pixels), 4096):
-        rows = slice(start, start + 4096)
-        distances[:, rows] = squared_distances(points, from_bytes(pixels[rows]))
-        distances[:, rows][probe_origins[:, None] == origins[rows]] = np.inf
-    ranks = np.arange(min(LAW_NEIGHBOURS, len(pixels) - 1))
-    return np.stack([np.argpartition(row, ranks)[ranks] for row in distances])
 
 
 def _pixel_law(images: Array, neighbours: Array) -> Array:

@@ -8,7 +8,8 @@ from corruptbench.methods.maths.folds import numbered
 from corruptbench.methods.robust.alignment import Templates, fit_templates
 from corruptbench.methods.robust.constants import Constants
 from corruptbench.methods.robust.edges import Edges
-from corruptbench.methods.robust.exemplars import Exemplars, Labelled, fit_exemplars
+from corruptbench.methods.robust.exemplars import Exemplars, fit_exemplars
+from corruptbench.methods.robust.leave_one_out import Labelled
 from corruptbench.methods.robust.plane import as_planes, is_picture, to_bytes
 from corruptbench.methods.robust.recogniser import Recogniser, fit_recogniser
 from corruptbench.methods.training_set import TrainingSet

@@ -9,7 +9,8 @@ from corruptbench.images import Array, flatten
 from corruptbench.methods.maths.distances import gaussian_kernel
 from corruptbench.methods.robust.constants import Constants
 from corruptbench.methods.robust.edges import Edges
-from corruptbench.methods.robust.exemplars import Labelled, blocks, principal_axes, warps_help
+from corruptbench.methods.robust.exemplars import blocks, principal_axes
+from corruptbench.methods.robust.leave_one_out import Labelled, edges_help, warps_help
 from corruptbench.methods.robust.plane import from_bytes, random_warps, unit, warp
 
 MAX_WARPED = 30_000
@@ -58,6 +59,7 @@ def fit_recogniser(
     """Minimise ‖Kα − one-hot labels‖² + λ αᵀK₀α, with kernels on a sample of the images."""
     images, labels, _ = train
     count, extra = len(images), 0
+    edges = edges if edges and edges_help(train, edges) else None
     if warped and warps_help(train, constants):
         extra = min(constants.copies * count, MAX_WARPED)
     sources = np.resize(rng.permutation(count), count + extra)

@@ -13,7 +13,8 @@ import numpy as np
 from corruptbench.compiled import compiled
 from corruptbench.images import Array, flatten
 from corruptbench.methods.robust.channel import GREYS, LEVELS, inlier_laws, level_of
-from corruptbench.methods.robust.exemplars import SAMPLE, Exemplars, blocks, principal_axes
+from corruptbench.methods.robust.exemplars import Exemplars, blocks, principal_axes
+from corruptbench.methods.robust.leave_one_out import SAMPLE
 from corruptbench.methods.robust.plane import from_bytes, warp
 
 

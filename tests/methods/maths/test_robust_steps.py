@@ -19,7 +19,8 @@ from corruptbench.methods.robust.constants import Constants
 from corruptbench.methods.robust.contest import agreement
 from corruptbench.methods.robust.diagnosis import Diagnoser
 from corruptbench.methods.robust.edges import Edges
-from corruptbench.methods.robust.exemplars import Labelled, fit_exemplars
+from corruptbench.methods.robust.exemplars import fit_exemplars
+from corruptbench.methods.robust.leave_one_out import Labelled
 from corruptbench.methods.robust.search import ExemplarIndex, Query, best_exemplars
 from corruptbench.methods.robust.subspace import posterior_mean
 
