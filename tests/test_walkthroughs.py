@@ -74,7 +74,9 @@ def test_the_readmes_three_uses_work(tmp_path, shared):
     follow(CHECKOUT / "README.md", tmp_path, SHORTENED)
 
     assert (tmp_path / "results/usps/report.html").is_file()
-    on_clean, on_fog = pd.read_csv(tmp_path / "first-look/cells.csv")["accuracy"]
+    cells = pd.read_csv(tmp_path / "first-look/cells.csv", index_col="method")
+    assert set(cells.index) == {"ResNet-20", "Median + ResNet-20", "Mine"}
+    on_clean, on_fog = cells.loc["Mine", "accuracy"]
     assert on_clean > 85 > on_fog
     assert (pd.read_csv(tmp_path / "labels.csv")["label"] == digits.target[120:140]).mean() > 0.8
     assert len(list(tmp_path.glob("repaired/*.png"))) == len(damaged)

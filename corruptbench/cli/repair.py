@@ -91,8 +91,8 @@ def repair(
 ) -> None:
     """Repair image files and folders with a saved model.
 
-    MODEL comes from `train-repairer`. Each file keeps its name, format, size and depth, and no
-    input is ever replaced.
+    MODEL comes from `train-repairer`, or is a Robust or VB model. Each file keeps its name, format,
+    size and depth, and no input is ever replaced.
     """
     from tqdm import tqdm
 

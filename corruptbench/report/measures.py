@@ -46,8 +46,8 @@ def measure_grids(config: Config, cells: Cells) -> list[Grid]:
         "psnr",
         ".1f",
         "Restoration",
-        "PSNR (peak signal-to-noise ratio) of the restored images against the test images as "
-        "given, which may themselves be damaged. In dB; 3 more is half the squared error."
+        "PSNR (peak signal-to-noise ratio) of the restored images against the test images "
+        "before any row's corruption. In dB; 3 more is half the squared error."
         + " The mean is over the damaged rows."
         * bool(scored),
     )
