@@ -146,7 +146,8 @@ def read_any(path: Path) -> Saved | Repairer:
     except (hdf5.DamagedFile, TypeError, ValueError) as error:
         raise InputError(
             f"{path}: not a corruptbench model file, or one that is cut off or damaged ({error}); "
-            "`corruptbench train-prior CONFIG --method NAME --save MODEL` writes one"
+            "`corruptbench train-prior CONFIG --method NAME --save MODEL` writes one, as does "
+            "`train-repairer`"
         ) from None
 
 
