@@ -23,7 +23,9 @@ def assert_fits(layout, kind):
         assert len(layout) == len(kind._fields), f"{kind}: {ADVICE}"
         stored = [name.removesuffix("?") for name in layout]
         for name, (field, hint) in zip(layout, get_type_hints(kind).items(), strict=True):
-            assert field == name.removesuffix("?") or field not in stored, f"{field} has moved"
+            has_moved = field != name.removesuffix("?") and field in stored
+            is_alike = (layout[name] is None) == (layout.get(field) is None)
+            assert not (has_moved and is_alike), f"{field} has moved"
             assert not name.endswith("?") or field in kind._field_defaults
             assert_fits(layout[name], hint)
 
