@@ -87,8 +87,7 @@ def load_case(name: str) -> Case:
     if name == "mnist":
         images, labels = _training_set(MNIST(train_limit=5000))
         kinds = [f"mnist-c/{kind}" for kind in SUITES["mnist-c"].families]
-        rows = {"clean": "none"} | {kind: kind for kind in kinds}
-        built = {row: load_kind(CORRUPTIONS, kind)() for row, kind in rows.items()}
+        built = _rows_of("mnist") | {kind: load_kind(CORRUPTIONS, kind)() for kind in kinds}
         return _split(images, labels, np.arange(len(labels)) < 3000, [3, 6], built)
     images, labels = _training_set(YaleB())
     built = {"clean": load_kind(CORRUPTIONS, "none")()}

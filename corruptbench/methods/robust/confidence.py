@@ -13,26 +13,19 @@ from scipy.special import expit, softmax
 from corruptbench.images import Array
 
 # `python -m benchmarks.robust_confidence --fit` prints these. They are the same for all data.
-PRESENT = {
-    "bias": 0.24,
-    "evidence": 4.68,
-    "trusted": 0.92,
-    "contrast": 0.66,
-    "lead": 1.0,
-    "image_lead": 5.37,
-}
+PRESENT = {"bias": 0.92, "evidence": 4.86, "trusted": 0.99, "contrast": 0.72, "image_lead": 5.62}
 RIGHT = {
-    "bias": -2.22,
-    "lead": 3.88,
-    "score": 2.39,
-    "image_lead": 0.33,
-    "image_similarity": 2.87,
-    "moved": -1.8,
-    "clumping": -4.21,
-    "camouflage": -2.04,
-    "classes": 0.48,
+    "bias": -1.74,
+    "lead": 3.92,
+    "score": 1.62,
+    "image_lead": 0.85,
+    "image_similarity": 3.09,
+    "moved": -1.84,
+    "clumping": -4.72,
+    "camouflage": -2.52,
+    "classes": 0.49,
 }
-KNOWN = {"bias": -1.72, "right": 0.45, "repair_nearness": 0.65, "lead": 2.45}
+KNOWN = {"bias": -1.37, "right": 0.49, "repair_nearness": 0.52, "lead": 1.79}
 
 _NEWTON_STEPS = 12
 _CERTAINTY_LIMITS = 1e-6, 1 - 1e-9

@@ -32,7 +32,7 @@ class Constants(NamedTuple):
 
     # Recognition.
     vote: float = 0.45  # the shortlist's weight, against the repair's 1
-    image_weight: float = 5.5  # the image's
+    image_weight: float = 4.0  # the image's
     nearness_gain: float = 5.7
     change_loss: float = 1.9
     contest_margin: float = 0.125  # times the fourth root of the pixels

@@ -22,7 +22,7 @@ def close_classes(scores: Array, pixels: int, c: Constants) -> Array:
 
 
 def contest(
-    index: ExemplarIndex, query: Query, seen: Observation, close: Array, c: Constants
+    index: ExemplarIndex, query: Query, seen: Observation, intact: Array, close: Array, c: Constants
 ) -> Array:
     """How much worse than the best each class does, (n, classes); 0 where the call is clear."""
     penalties = np.zeros(close.shape, np.float32)
@@ -37,7 +37,7 @@ def contest(
     merits = c.likelihood_weight * likelihood / seen.pixels.shape[1] ** 0.5
     if is_picture(index.shape):
         given, fitted = (a.reshape(-1, *index.shape) for a in (seen.pixels[images], fit.fitted))
-        merits += c.edge_weight * agreement(given, fitted, c.region)
+        merits += c.edge_weight * agreement(given, fitted, intact[images], c.region)
 
     table = np.full(close.shape, np.nan, np.float32)
     table[images, labels] = merits
@@ -48,8 +48,8 @@ def contest(
     return penalties
 
 
-def agreement(images: Array, fits: Array, region: float) -> Array:
-    """Σᵢ ρᵢ² over ρᵢ > 0, with ρ the local mean cosine between the two images' gradients."""
+def agreement(images: Array, fits: Array, intact: Array, region: float) -> Array:
+    """Σᵢ ρᵢ² over ρᵢ > 0, with ρ the local mean of `intact` times the gradients' cosine."""
     cosines = (directions(images) * directions(fits)).sum(axis=1).reshape(images.shape)
-    local = flatten(np.maximum(blur(cosines, region), 0))
+    local = flatten(np.maximum(blur(intact * cosines, region), 0))
     return np.vecdot(local, local)

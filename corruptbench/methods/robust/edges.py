@@ -30,12 +30,15 @@ class Edges(NamedTuple):
         grid = int(np.clip(min(shape[-2:]) / constants.edge_cell, *_GRIDS))
         return cls(grid, constants.edge_blur, signed, True)
 
-    def __call__(self, images: Array) -> Array:
+    def __call__(self, images: Array, intact: Array | None = None) -> Array:
+        """`intact` is how much each pixel's edge counts, from 0 to 1."""
         count, (height, width) = len(images), images.shape[-2:]
         slopes, lengths = _slopes(images, self.blur)
         along = _COMPASS @ slopes
         along -= lengths / 2
         np.maximum(along, 0, out=along)
+        if intact is not None:
+            along *= flatten(intact)[:, None]
         if not self.signed:
             along = along[:, :4] + along[:, 4:]
         pooled = pool(along.reshape(count, -1, height, width), self.grid)

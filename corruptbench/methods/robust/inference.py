@@ -8,6 +8,7 @@ from corruptbench.images import Array, flatten
 from corruptbench.methods.robust.alignment import shifted
 from corruptbench.methods.robust.contest import close_classes, contest
 from corruptbench.methods.robust.diagnosis import Diagnoser, Diagnosis
+from corruptbench.methods.robust.plane import blur
 from corruptbench.methods.robust.recogniser import Recogniser, Recognition
 from corruptbench.methods.robust.subspace import fit_subspaces, observe, repair
 
@@ -34,7 +35,8 @@ def infer(model: Model, images: Array) -> Estimate:
     """score = (f(repair) + the vote + Σₖ gₖ fₖ(image) + the contest) / (1 + Σₖ gₖ).
 
     A repair can erase what makes an unusual image recognisable. So each recogniser also sees the
-    image itself, with a weight g that grows if it finds that more familiar than the repair.
+    image itself, with a weight g that grows if it finds that more familiar than the repair. Damage
+    has edges of its own, so the second recogniser and the contest count only those that are intact.
     """
     index, c = model.diagnose.index, model.diagnose.constants
     shape = len(images), *index.shape
@@ -45,8 +47,8 @@ def infer(model: Model, images: Array) -> Estimate:
     repaired, trust = repair(seen, fit, index.shape, c.residual_reach)
 
     of_repair = model.recogniser(repaired.reshape(shape))
-    given = view.pixels.reshape(shape)
-    of_image = model.recogniser(given), model.unsigned_recogniser(given)
+    given, intact = view.pixels.reshape(shape), blur(trust.reshape(shape), c.edge_blur)
+    of_image = model.recogniser(given), model.unsigned_recogniser(given, intact)
     change = np.abs(repaired - view.pixels).mean(axis=1)
     votes = np.zeros_like(of_repair.scores)
     np.add.at(votes, (np.arange(len(votes))[:, None], index.labels[found.shortlist]), found.weights)
@@ -59,7 +61,7 @@ def infer(model: Model, images: Array) -> Estimate:
     recognised = scores / total
     if model.contest:
         close = close_classes(recognised, repaired.shape[1], c)
-        scores += contest(index, query, seen._replace(trust=trust), close, c)
+        scores += contest(index, query, seen._replace(trust=trust), intact, close, c)
 
     back, was_seen = shifted(index.shape, -view.shift)
     outliers = np.take_along_axis(1 - trust, back, axis=1) * was_seen

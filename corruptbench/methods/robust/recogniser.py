@@ -31,8 +31,8 @@ class Recogniser(NamedTuple):
     coefficients: Array  # (centres, classes)
     edges: Edges = Edges()
 
-    def __call__(self, images: Array) -> Recognition:
-        centred = _features(images, self.edges if self.sees_edges else None) - self.mean
+    def __call__(self, images: Array, intact: Array | None = None) -> Recognition:
+        centred = _features(images, self.edges if self.sees_edges else None, intact) - self.mean
         similarities = (_onto_sphere(centred @ self.projection) @ self.centres.T).astype(np.float32)
         return Recognition(_kernel(similarities) @ self.coefficients, similarities)
 
@@ -97,8 +97,8 @@ def _kernel(similarities: Array) -> Array:
     return np.exp(2 * GAMMA * (similarities - 1))
 
 
-def _features(images: Array, edges: Edges | None) -> Array:
-    return edges(images) if edges else flatten(images)
+def _features(images: Array, edges: Edges | None, intact: Array | None = None) -> Array:
+    return edges(images, intact) if edges else flatten(images)
 
 
 def _whitening(centred: Array, labels: Array, dimensions: int, rng: np.random.Generator) -> Array:

@@ -152,8 +152,17 @@ def test_edges_agree_over_a_region_but_not_pixel_by_pixel():
     rng = np.random.default_rng(0)
     face, texture = plane.blur(rng.standard_normal((2, 1, 40, 40), np.float32), 1)
     covered = np.where(np.arange(40) < 20, texture, 0.2 * face)
-    whole = agreement(face, face, 5)
-    assert agreement(texture, face, 5) < 0.05 * whole < 0.2 * whole < agreement(covered, face, 5)
+    none, half, whole = (agreement(seen, face, 1, 5) for seen in (texture, covered, face))
+    assert none < 0.05 * whole < 0.2 * whole < half
+
+
+def test_the_edges_of_damage_count_for_nothing():
+    stroke, band, intact = np.zeros((3, 1, 32, 32), np.float32)
+    stroke[:, 2:12, 14:17], band[:, 24:28], intact[:, :18] = 1, 1, 1
+    edges = Edges.suiting((32, 32), False, Constants())
+    assert_allclose(edges(stroke + band, intact), edges(stroke), atol=1e-3)
+    assert np.abs(edges(stroke + band) - edges(stroke)).max() > 0.05
+    assert agreement(stroke + band, band, intact, 2) < 1e-3 * agreement(stroke + band, band, 1, 2)
 
 
 def test_warps_are_kept_for_digits_and_dropped_for_aligned_faces(index, mirror):
