@@ -1,6 +1,7 @@
 """Prediction speed and memory against yardsticks timed in the same run."""
 
 import tracemalloc
+from functools import partial
 from typing import Any
 from unittest.mock import patch
 
@@ -9,13 +10,12 @@ from sklearn.decomposition import PCA
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from benchmarks.measuring import Case, load_case, seconds, show
+from benchmarks.measuring import Case, load_case, seconds, seconds_in_turns, show
 from benchmarks.plain_loop import PlainLoop
 from corruptbench.images import Array, flatten
 from corruptbench.methods.variational import inference
 
 FEW_PIXELS = 1 << 18  # whole batches, for every method
-LEAST_SECONDS = 20
 
 
 def matrix_product_rate() -> float:
@@ -71,18 +71,20 @@ def against_pca_svm(case: Case) -> list[list[str]]:
     svm = SVC(C=ours.penalty, gamma=ours.gamma).fit(train.flat, train.labels)
     small = SVC(C=ours.penalty, gamma=ours.gamma).fit(pca.transform(train.flat), train.labels)
     rivals = {
-        "scikit-learn: PCA reconstruction, then SVC (the paper's PCA-SVM)": seconds(
-            lambda: svm.predict(pca.inverse_transform(pca.transform(images)))
+        "scikit-learn: PCA reconstruction, then SVC (the paper's PCA-SVM)": lambda: svm.predict(
+            pca.inverse_transform(pca.transform(images))
         ),
-        "scikit-learn: SVC on the 30 coordinates": seconds(
-            lambda: small.predict(pca.transform(images))
-        ),
-        "our pca-svm, whose kernel is one matrix product": seconds(
-            lambda: case.models["PCA-SVM"].predict(images)
+        "scikit-learn: SVC on the 30 coordinates": lambda: small.predict(pca.transform(images)),
+        "our pca-svm, whose kernel is one matrix product": partial(
+            case.models["PCA-SVM"].predict, images
         ),
     }
-    times = [seconds(lambda c=c: case.models[c].predict(images)) for c in ("VB", "Robust")]
-    rows = [[name, *(f"{rival / time:.2f}" for time in times)] for name, rival in rivals.items()]
+    methods = [partial(case.models[name].predict, images) for name in ("VB", "Robust")]
+    *theirs, vb, robust = seconds_in_turns(*rivals.values(), *methods)
+    rows = [
+        [name, f"{rival / vb:.2f}", f"{rival / robust:.2f}"]
+        for name, rival in zip(rivals, theirs, strict=True)
+    ]
     return [["times faster than", "VB", "Robust"], *rows]
 
 
@@ -90,21 +92,20 @@ def scaling(model: Any, images: Array) -> dict[str, str]:
     few = images[: FEW_PIXELS // images[0].size]
     many = np.tile(few, (10, 1, 1))
 
-    def timed(threads: int, *sets: Array) -> float:
+    def predict(threads: int, *sets: Array) -> None:
         with threadpool_limits(threads):
-            return seconds(lambda: [model.predict(each) for each in sets], rounds=1)
+            for each in sets:
+                model.predict(each)
 
-    # Equal work, taken in turns, so that a slow spell of the machine falls on all three alike.
-    rounds: list[list[float]] = []
-    while len(rounds) < 3 or np.sum(rounds) < LEAST_SECONDS:
-        rounds.append([timed(1, *[few] * 10) / 10, timed(1, many), timed(2, many)])
-    one, tenfold, two = np.min(rounds, axis=0)
+    ten_small, tenfold, two = seconds_in_turns(
+        partial(predict, 1, *[few] * 10), partial(predict, 1, many), partial(predict, 2, many)
+    )
     with threadpool_limits(1):
         memory = working_memory(model, many) / working_memory(model, few)
     return {
         "ms an image, one thread": f"{1000 * tenfold / len(many):.3f}",
         "two threads, times faster than one": f"{tenfold / two:.2f}",
-        "ten times the images, times the time": f"{tenfold / one:.1f}",
+        "ten times the images, times the time": f"{10 * tenfold / ten_small:.1f}",
         "ten times the images, times the working memory": f"{memory:.2f}",
     }
 

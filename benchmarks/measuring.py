@@ -47,5 +47,13 @@ def seconds(work: Callable[[], object], rounds: int = 3) -> float:
     return min(times)
 
 
+def seconds_in_turns(*works: Callable[[], object], least: float = 60) -> list[float]:
+    """The best time of each, taken in turns so that a slow spell falls on all alike."""
+    rounds: list[list[float]] = []
+    while len(rounds) < 3 or sum(map(sum, rounds)) < least:
+        rounds.append([seconds(work, rounds=1) for work in works])
+    return [min(times) for times in zip(*rounds, strict=True)]
+
+
 def show(title: str, rows: list[list[str]]) -> None:
     print(f"### {title}\n\n{markdown_grid(Grid(title, '', rows))}\n", flush=True)
