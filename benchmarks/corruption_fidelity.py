@@ -19,11 +19,11 @@ from corruptbench import corrupt
 from corruptbench.corruptions import CORRUPTIONS
 from corruptbench.corruptions.suites import SUITES
 from corruptbench.datasets import DATASETS
-from corruptbench.downloads import Downloader
+from corruptbench.engine.collect import collect
+from corruptbench.engine.request import Request
+from corruptbench.engine.session import open_stages
 from corruptbench.images import Array
-from corruptbench.pipeline.collect import collect
-from corruptbench.pipeline.request import Request
-from corruptbench.pipeline.session import open_stages
+from corruptbench.io.downloads import Downloader
 from corruptbench.settings import load_kind
 from corruptbench.store.cache import Cache
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from corruptbench import GPClassifier
 from corruptbench.datasets.mnist import MNIST
-from corruptbench.downloads import Downloader
 from corruptbench.images import Array, grey
+from corruptbench.io.downloads import Downloader
 from corruptbench.methods.baselines.naive_bayes.classifier import NaiveBayes
 from corruptbench.methods.gp.empirical import summarise
 from corruptbench.methods.maths.distances import squared_distances

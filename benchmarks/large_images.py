@@ -16,9 +16,9 @@ from threadpoolctl import threadpool_limits
 from benchmarks.measuring import show
 from corruptbench.config.load import load_config
 from corruptbench.corruptions.noise import Impulse
+from corruptbench.engine.session import plan_for
 from corruptbench.images import Array
 from corruptbench.methods import METHODS
-from corruptbench.pipeline.session import plan_for
 from corruptbench.settings import load_kind
 from corruptbench.store.cache import Cache
 

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from corruptbench.datasets.base import Dataset
+from corruptbench.engine.request import Request
+from corruptbench.engine.session import open_stages
 from corruptbench.images import Array, grey
 from corruptbench.methods.training_set import TrainingSet
-from corruptbench.pipeline.request import Request
-from corruptbench.pipeline.session import open_stages
-from corruptbench.report.grids import Grid
-from corruptbench.report.tables import markdown_grid
+from corruptbench.report.text.grids import Grid
+from corruptbench.report.text.tables import markdown_grid
 
 
 class Case(NamedTuple):

@@ -11,8 +11,8 @@ from benchmarks.measuring import show
 from corruptbench.corruptions.base import Clean
 from corruptbench.corruptions.occlusion import Block, Mesh
 from corruptbench.datasets.pie import PIE, TRAINING_FLASHES
-from corruptbench.downloads import Downloader
 from corruptbench.images import Array, Domain, Images, grey
+from corruptbench.io.downloads import Downloader
 from corruptbench.methods.variational.classifier import VBClassifier
 from corruptbench.methods.variational.gmm import GMMClassifier
 from corruptbench.store.cache import Cache

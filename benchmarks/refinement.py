@@ -9,8 +9,8 @@ import numpy as np
 
 from benchmarks.measuring import show
 from corruptbench.datasets.pie import PIE, TRAINING_FLASHES
-from corruptbench.downloads import Downloader
 from corruptbench.images import Domain, grey
+from corruptbench.io.downloads import Downloader
 from corruptbench.methods.variational.classifier import VBClassifier
 from corruptbench.methods.variational.gmm import GMMClassifier
 from corruptbench.store.cache import Cache

@@ -16,8 +16,8 @@ import pandas as pd
 
 import corruptbench
 from benchmarks.measuring import show
+from corruptbench.api.train import train_repairer_on_files
 from corruptbench.corruptions.suites import SUITES
-from corruptbench.pipeline.saving import train_repairer_on_files
 
 SUITE = SUITES["cifar10-c"]
 FAMILIES = list(dict.fromkeys(SUITE.scored.values()))

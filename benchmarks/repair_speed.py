@@ -18,8 +18,8 @@ from corruptbench.columns.base import Chunk
 from corruptbench.columns.networks.onnx_file import Onnx
 from corruptbench.columns.networks.resnet20 import ResNet20
 from corruptbench.datasets.cifar10 import CLASSES
-from corruptbench.downloads import Downloader
 from corruptbench.images import Domain, PixelScale
+from corruptbench.io.downloads import Downloader
 from corruptbench.methods.repair.inference import Restorer
 from corruptbench.store.cache import Cache
 

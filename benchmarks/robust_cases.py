@@ -20,8 +20,8 @@ from corruptbench.datasets.mnist import MNIST
 from corruptbench.datasets.pie import PIE
 from corruptbench.datasets.usps import USPS
 from corruptbench.datasets.yaleb import YaleB, _decode, faces_in
-from corruptbench.downloads import Downloader
 from corruptbench.images import Array, grey
+from corruptbench.io.downloads import Downloader
 from corruptbench.settings import load_kind
 from corruptbench.store.cache import Cache
 

@@ -20,7 +20,7 @@ from corruptbench.methods.robust import confidence
 from corruptbench.methods.robust.confidence import log_odds
 from corruptbench.methods.robust.cues import cues_of
 from corruptbench.methods.robust.inference import infer
-from corruptbench.report.statistics import calibration_error
+from corruptbench.report.analysis.statistics import calibration_error
 
 MEMBER, STRANGER, JUNK = range(3)
 IMAGES_A_ROW = {"usps": 400, "usps, 7 digits": 200, "pie": 100, "yaleb": 50}  # and 150 elsewhere

@@ -10,8 +10,8 @@ from contextlib import closing
 import psutil
 
 from benchmarks.footprint import memory_in_use
-from corruptbench.pipeline.local import LocalExecutor
-from corruptbench.pipeline.tasks import Task
+from corruptbench.executors.local import LocalExecutor
+from corruptbench.executors.tasks import Task
 
 TASKS = 300
 

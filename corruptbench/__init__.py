@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from corruptbench.api.corrupt import corrupt
+    from corruptbench.api.run import run
     from corruptbench.methods.gp.classifier import GPClassifier
     from corruptbench.methods.gp.regressor import ReplicatedGPRegressor
     from corruptbench.methods.repair.estimator import Repairer
     from corruptbench.methods.robust.classifier import RobustClassifier
     from corruptbench.methods.variational.classifier import VBClassifier
-    from corruptbench.pipeline.corrupt import corrupt
-    from corruptbench.pipeline.run import run
     from corruptbench.store.model_file import load, save
 
 __all__ = [
@@ -32,9 +32,9 @@ _HOMES = {
     "ReplicatedGPRegressor": "methods.gp.regressor",
     "RobustClassifier": "methods.robust.classifier",
     "VBClassifier": "methods.variational.classifier",
-    "corrupt": "pipeline.corrupt",
+    "corrupt": "api.corrupt",
     "load": "store.model_file",
-    "run": "pipeline.run",
+    "run": "api.run",
     "save": "store.model_file",
 }
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 import corruptbench
-from corruptbench.compiled import _frozen
+from corruptbench.keys.compiled import _frozen
 
 LOOP = """\
-from corruptbench.compiled import compiled
+from corruptbench.keys.compiled import compiled
 from far import BITS, TABLE, inner
 
 @compiled
@@ -22,7 +22,7 @@ print(loop(1), sum(loop.stats.cache_hits.values()))
 """
 FAR = """\
 import numpy as np
-from corruptbench.compiled import compiled
+from corruptbench.keys.compiled import compiled
 
 BITS, STEP, TABLE = 10, 100, np.array([1000])
 

@@ -8,8 +8,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from corruptbench.downloads import Downloader, RemoteFile, file_digest
 from corruptbench.errors import InputError
+from corruptbench.io.downloads import Downloader, RemoteFile, file_digest
 
 CONTENT = bytes(range(256)) * 500
 GOOD = gzip.compress(CONTENT)
@@ -112,7 +112,7 @@ def test_a_server_may_unpack_a_gz_or_pack_it_again(fetch, behaviour):
 )
 def test_retry_after_is_honoured(fetch, server, monkeypatch, header, seconds):
     pauses = []
-    monkeypatch.setattr("corruptbench.downloads.time.sleep", pauses.append)
+    monkeypatch.setattr("corruptbench.io.downloads.time.sleep", pauses.append)
     is_date = isinstance(header, int)
     server.retry_after = formatdate(time.time() + header, usegmt=True) if is_date else header
     assert fetch("limited").read_bytes() == GOOD

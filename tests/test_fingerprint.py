@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import corruptbench
-from corruptbench import fingerprint
+from corruptbench.keys import fingerprint
 from corruptbench.methods import METHODS
 from corruptbench.settings import load_kind
 
@@ -85,4 +85,4 @@ def test_what_workers_run_hides_no_import_from_the_keys():
     }.items(),
 )
 def test_parts_that_draw_keep_their_streams(kind, names):
-    assert [part.stream_name for part in load_kind(METHODS, kind)().parts().values()] == names
+    assert [part.rng_name for part in load_kind(METHODS, kind)().parts().values()] == names

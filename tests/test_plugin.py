@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from corruptbench.fingerprint import key_of
-from corruptbench.plugin import Plugin
+from corruptbench.keys.fingerprint import key_of
+from corruptbench.plugins.plugin import Plugin
 
 
 @pytest.fixture

@@ -51,7 +51,7 @@ def cache(context: click.Context) -> None:
 def prune(keep: tuple[str, ...], older_than: float | None, everything: bool) -> None:
     """Delete computed entries. Downloads always stay."""
     from corruptbench.config.load import load_config
-    from corruptbench.pipeline.session import plan_for
+    from corruptbench.engine.session import plan_for
     from corruptbench.store.cache import Cache
 
     if everything == (bool(keep) or older_than is not None):

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from corruptbench.pipeline.request import Request
+from corruptbench.engine.request import Request
 
 _SHARED = [
     click.argument("config"),

@@ -68,7 +68,7 @@ def classify(
         raise click.BadParameter(f"{reject:g} is not from 0 to 1", param_hint="--reject")
     if "-" in paths and len(paths) > 1:
         raise click.UsageError("- reads the paths from standard input, so give no other PATH")
-    from corruptbench.pipeline import classify as labelling
+    from corruptbench.api import classify as labelling
 
     named = [Path(path) for path in paths if path != "-"]
     lines = () if named else sys.stdin.buffer

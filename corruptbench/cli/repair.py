@@ -67,8 +67,8 @@ def train_repairer(
 
     Each PATH is a file or a folder. If training is stopped, the same command goes on with it.
     """
+    from corruptbench.api.train import train_repairer_on_files
     from corruptbench.images import PixelScale
-    from corruptbench.pipeline.saving import train_repairer_on_files
 
     train_repairer_on_files(paths, model, steps, seed, scale and PixelScale(*scale), not quiet)
     click.echo(f"wrote {model}")
@@ -96,8 +96,8 @@ def repair(
     """
     from tqdm import tqdm
 
+    from corruptbench.api.repair import FileRepair, plan_jobs
     from corruptbench.images import PixelScale
-    from corruptbench.pipeline.repair_files import FileRepair, plan_jobs
 
     repairing, jobs = FileRepair.of(model), plan_jobs(model, paths, out, damage)
     failed = 0

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from corruptbench.cli.options import with_request
-from corruptbench.pipeline.request import Request
+from corruptbench.engine.request import Request
 
 
 @click.command()
@@ -20,7 +20,7 @@ from corruptbench.pipeline.request import Request
 @click.option("--accept-terms", is_flag=True, help="Accept the source's terms, where it has any.")
 def download(request: Request, local_copy: Path | None, accept_terms: bool) -> None:
     """Fetch, verify and cache a data set, or a config's."""
-    from corruptbench.pipeline import session
+    from corruptbench.engine import session
 
     paths = session.download(request, local_copy, accept_terms)
     click.echo("\n".join(map(str, paths)) or "nothing to download: this data set is local")
@@ -37,8 +37,8 @@ def download(request: Request, local_copy: Path | None, accept_terms: bool) -> N
 )
 def corrupt(request: Request, folder: Path | None) -> None:
     """Draw and cache the damaged test sets, with their true masks."""
-    from corruptbench.pipeline.export import export
-    from corruptbench.pipeline.session import open_stages
+    from corruptbench.api.export import export
+    from corruptbench.engine.session import open_stages
     from corruptbench.report.folder import require_writable
 
     if folder is not None:
@@ -61,8 +61,8 @@ def corrupt(request: Request, folder: Path | None) -> None:
 )
 def train_prior(request: Request, model: Path | None) -> None:
     """Fit and cache each method's model."""
-    from corruptbench.pipeline.saving import train_and_save
-    from corruptbench.pipeline.session import open_stages
+    from corruptbench.api.train import train_and_save
+    from corruptbench.engine.session import open_stages
 
     if model is not None:
         sys.exit(0 if train_and_save(request, model) else 1)
@@ -75,7 +75,7 @@ def train_prior(request: Request, model: Path | None) -> None:
 @with_request
 def infer(request: Request) -> None:
     """Cache each method's predictions on each damaged set."""
-    from corruptbench.pipeline.session import open_stages
+    from corruptbench.engine.session import open_stages
 
     with open_stages(request) as stages:
         stages.infer()

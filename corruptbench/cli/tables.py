@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from corruptbench.cli.options import with_request
-from corruptbench.pipeline.request import Request
+from corruptbench.engine.request import Request
 
 
 @click.command()
@@ -24,11 +24,11 @@ def report(request: Request) -> None:
 
 
 def _tabulate(request: Request, compute: bool) -> None:
-    from corruptbench.pipeline.collect import collect
-    from corruptbench.pipeline.session import config_for, open_stages
-    from corruptbench.report.cells import measure
-    from corruptbench.report.tables import table_text
-    from corruptbench.report.verdicts import count_verdicts
+    from corruptbench.engine.collect import collect
+    from corruptbench.engine.session import config_for, open_stages
+    from corruptbench.report.analysis.cells import measure
+    from corruptbench.report.text.tables import table_text
+    from corruptbench.report.text.verdicts import count_verdicts
     from corruptbench.report.write import require_report_folder, write_report
 
     config = config_for(request)
@@ -59,15 +59,15 @@ def _tabulate(request: Request, compute: bool) -> None:
 @click.option("--strict", is_flag=True, help="Fail on declared gaps too.")
 def check(request: Request, against: Path | None, update: bool, strict: bool) -> None:
     """Hold the cells against the expected and published figures."""
-    from corruptbench.atomic import write_whole
-    from corruptbench.pipeline.collect import collect
-    from corruptbench.pipeline.session import config_for, open_stages
-    from corruptbench.report.cells import measure
+    from corruptbench.engine.collect import collect
+    from corruptbench.engine.session import config_for, open_stages
+    from corruptbench.io.atomic import write_whole
+    from corruptbench.report.analysis.cells import measure
     from corruptbench.report.check import read_expected, regressions
     from corruptbench.report.folder import require_writable
-    from corruptbench.report.frames import cells_csv
-    from corruptbench.report.tables import table_text
-    from corruptbench.report.verdicts import count_verdicts
+    from corruptbench.report.text.frames import cells_csv
+    from corruptbench.report.text.tables import table_text
+    from corruptbench.report.text.verdicts import count_verdicts
 
     if update and not (request.is_whole or against):
         raise click.UsageError("--update on a filtered or changed table needs --against FILE")

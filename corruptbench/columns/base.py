@@ -5,8 +5,8 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from corruptbench.downloads import Fetch, RemoteFile
 from corruptbench.images import Array, Domain
+from corruptbench.io.downloads import Fetch, RemoteFile
 from corruptbench.methods.part import Part
 
 NO_CLASS = -1  # the label of an answer, such as a network's, that the data set does not have
@@ -26,7 +26,7 @@ class Answer(NamedTuple):
     labels: Array  # (n,) indices into the classes, or `NO_CLASS`
     # (n,) the probability left for the other classes, which still ranks images where the
     # label's own rounds to 1. None from a column that gives labels only.
-    doubt: Array | None = None
+    error_probability: Array | None = None
     restored: Array | None = None  # shaped as the chunk's images
     corruption: Array | None = None  # (n, height, width), higher = more likely damaged
     converged: Array | None = None  # (n,) from a method that iterates on each image

@@ -70,13 +70,13 @@ class _Fitted(Model):
     def _infer(self, chunk: Chunk, restore: bool) -> Answer:
         groups = chunk.groups if self.estimator.needs_groups else None
         found = self.estimator.infer(squeezed(chunk.images), groups, restore)
-        labels, doubt, *_ = Answer.of(found.probabilities)
+        labels, error_probability, *_ = Answer.of(found.probabilities)
         scores = found.corruption
         if scores is not None and scores.ndim == 4:  # one for each channel
             scores = scores.max(axis=3)
         return Answer(
             labels,
-            doubt if self.estimator.gives_probabilities else None,
+            error_probability if self.estimator.gives_probabilities else None,
             None if found.restored is None else found.restored.reshape(chunk.images.shape),
             scores,
             found.converged,

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from corruptbench.columns.base import Answer, Chunk, ColumnKind, Model
-from corruptbench.downloads import Fetch
 from corruptbench.errors import InputError, unknown
 from corruptbench.images import Array, Domain
-from corruptbench.labels import NO_SUCH_CLASS, class_indices
+from corruptbench.io.downloads import Fetch
+from corruptbench.io.labels import NO_SUCH_CLASS, class_indices
 
 _REQUIRED = ("corruption", "index", "label")
 
@@ -27,7 +27,7 @@ class Imported(ColumnKind):
         lines = pd.DataFrame({"index": self._numbers(table["index"], 0, np.inf, whole=True)})
         lines["label"] = self._labels(table["label"], domain.classes.tolist())
         if "probability" in table and (table["probability"] != "").any():
-            lines["doubt"] = 1 - self._numbers(table["probability"], 0, 1, whole=False)
+            lines["error_probability"] = 1 - self._numbers(table["probability"], 0, 1, whole=False)
         draws = self._numbers(table["draw"], 1, np.inf, whole=True) if "draw" in table else 1
         cells = lines.assign(row=table["corruption"], draw=draws).groupby(["row", "draw"])
         return _Table(self.path, dict(iter(cells)))
@@ -103,15 +103,17 @@ class _Table(ColumnKind):
                 line = fault.idxmax()
                 raise InputError(f"{self.path}:{line}: index {indices[line]} of {what} {cause}")
         lines = lines.sort_values("index")
-        doubt = lines["doubt"].to_numpy(float) if "doubt" in lines else None
-        return _Answers(positions, lines["label"].to_numpy(int), doubt)
+        error_probability = (
+            lines["error_probability"].to_numpy(float) if "error_probability" in lines else None
+        )
+        return _Answers(positions, lines["label"].to_numpy(int), error_probability)
 
 
 @dataclass(frozen=True)
 class _Answers(ColumnKind, Model):
     positions: Array
     labels: Array
-    doubt: Array | None
+    error_probability: Array | None
 
     is_timed = False
 
@@ -124,4 +126,7 @@ class _Answers(ColumnKind, Model):
 
     def label(self, chunk: Chunk) -> Answer:
         rows = np.searchsorted(self.positions, chunk.positions)
-        return Answer(self.labels[rows], None if self.doubt is None else self.doubt[rows])
+        return Answer(
+            self.labels[rows],
+            None if self.error_probability is None else self.error_probability[rows],
+        )

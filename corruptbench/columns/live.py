@@ -15,9 +15,9 @@ from corruptbench.columns.base import ColumnKind
 from corruptbench.columns.networks.base import Forward, Network, NormalisingSettings
 from corruptbench.columns.networks.torch_module import forward_of
 from corruptbench.columns.plugin import PluginColumn
-from corruptbench.downloads import Fetch
 from corruptbench.errors import InputError
 from corruptbench.images import Domain
+from corruptbench.io.downloads import Fetch
 from corruptbench.settings import validate
 
 

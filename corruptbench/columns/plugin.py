@@ -19,7 +19,7 @@ from corruptbench.errors import InputError
 from corruptbench.images import Array, Domain, flatten, squeezed
 from corruptbench.methods.part import Part
 from corruptbench.methods.training_set import TrainingSet
-from corruptbench.plugin import FAR_OUTSIDE
+from corruptbench.plugins.plugin import FAR_OUTSIDE
 
 
 class Code(Protocol):
@@ -39,7 +39,7 @@ class Fitted(NamedTuple):
 class PluginPart:
     plugin: Code
 
-    stream_name = "PluginPart"
+    rng_name = "PluginPart"
     stored: ClassVar[bool] = False  # the cache holds no pickle
 
     def fit(self, train: TrainingSet, rng: np.random.Generator) -> Fitted:
@@ -99,7 +99,9 @@ class _Unpickled(Model):
 
     def complete(self, chunk: Chunk, answer: Answer) -> Answer:
         if hasattr(self._model, "predict_proba"):
-            answer = answer._replace(doubt=self._doubt(chunk, answer.labels))
+            answer = answer._replace(
+                error_probability=self._error_probability(chunk, answer.labels)
+            )
         if not hasattr(self._model, "restore"):
             return answer
         found = self._call("restore", chunk)
@@ -117,7 +119,7 @@ class _Unpickled(Model):
             raise InputError("restore gave a damage score of nan")
         return answer._replace(restored=restored, corruption=scores)
 
-    def _doubt(self, chunk: Chunk, labels: Array) -> Array:
+    def _error_probability(self, chunk: Chunk, labels: Array) -> Array:
         """Left by the most probable class, which ties and Platt scaling can part from the label."""
         shape = len(chunk.images), self._classes
         given = _numbers("predict_proba", self._call("predict_proba", chunk), shape)

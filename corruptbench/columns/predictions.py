@@ -12,7 +12,7 @@ class Predictions(NamedTuple):
     """An array that the column cannot give is empty."""
 
     labels: Array  # (n,) indices into the classes, or `NO_CLASS`
-    doubt: Array  # (n,) 1 less the label's probability
+    error_probability: Array  # (n,) 1 less the label's probability
     seconds: float  # to label the images; NaN where they were labelled elsewhere
     converged: Array  # (n,)
     squared_error: Array  # (n,) mean over pixels, restored against undamaged
@@ -23,11 +23,11 @@ class Predictions(NamedTuple):
 
     @property
     def gives_probabilities(self) -> bool:
-        return len(self.doubt) > 0
+        return len(self.error_probability) > 0
 
     @property
     def confidence(self) -> Array:
-        return 1 - self.doubt.astype(float)
+        return 1 - self.error_probability.astype(float)
 
     @property
     def restores(self) -> bool:

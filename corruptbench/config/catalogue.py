@@ -7,13 +7,13 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from corruptbench.columns import COLUMNS
-from corruptbench.columns.repairs import REPAIRS
 from corruptbench.config.kinds import NOT_IN_CONFIGS
 from corruptbench.config.sources import bundled_configs, read_tree
 from corruptbench.corruptions import CORRUPTIONS
 from corruptbench.corruptions.suites import SUITES
 from corruptbench.datasets import DATASETS
 from corruptbench.methods import METHODS
+from corruptbench.repairs import REPAIRS
 from corruptbench.settings import load_kind
 
 

@@ -7,7 +7,6 @@ from typing import Any
 from corruptbench.columns import COLUMNS
 from corruptbench.columns.base import ColumnKind
 from corruptbench.columns.plugin import PluginColumn
-from corruptbench.columns.repairs import REPAIRS
 from corruptbench.config.corruptions import build_corruptions
 from corruptbench.config.document import Text
 from corruptbench.config.kinds import (
@@ -22,7 +21,8 @@ from corruptbench.config.repairs import build_repair
 from corruptbench.config.schema import Column, Row
 from corruptbench.corruptions.base import Corruption
 from corruptbench.methods import METHODS
-from corruptbench.plugin import Plugin
+from corruptbench.plugins.plugin import Plugin
+from corruptbench.repairs import REPAIRS
 from corruptbench.settings import SettingError
 
 SAME_CORRUPTION, OTHER_FAMILIES = "same-corruption", "other-families"

@@ -8,7 +8,7 @@ from typing import Any
 from corruptbench.config.document import Text, typed, untyped
 from corruptbench.datasets import DATASETS
 from corruptbench.datasets.base import Source
-from corruptbench.plugin import Plugin
+from corruptbench.plugins.plugin import Plugin
 from corruptbench.settings import SettingError, load_kind, validate
 
 # The pipeline gives these to every method.

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from corruptbench.columns.repairs import REPAIRS
-from corruptbench.columns.repairs.base import RepairKind
 from corruptbench.config.document import Text
 from corruptbench.config.kinds import built_in
 from corruptbench.errors import InputError, unknown
+from corruptbench.repairs import REPAIRS
+from corruptbench.repairs.base import RepairKind
 from corruptbench.settings import SettingError
 
 _FORMS = f"{', '.join(REPAIRS)}, a saved repairer's path, or a mapping such as {{steps: quick}}"

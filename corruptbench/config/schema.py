@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from corruptbench.columns.base import ColumnKind
-from corruptbench.columns.repairs.base import RepairKind
 from corruptbench.config.published import Published
 from corruptbench.corruptions.base import Compose, Corruption
 from corruptbench.corruptions.suites import SUITES
 from corruptbench.datasets.base import Source
 from corruptbench.datasets.stored import StoredRow
+from corruptbench.repairs.base import RepairKind
 from corruptbench.settings import Count
 
 _DROPOUTS = ("lines", "occlusion")  # a repairer's imitation of noise has lost lines and boxes

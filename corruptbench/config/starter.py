@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
 
-from corruptbench.atomic import write_whole
 from corruptbench.config.survey import Survey, survey
 from corruptbench.errors import InputError
+from corruptbench.io.atomic import write_whole
 
 # Label, kind, what it is, and the most training images and pixels an image for a quick first run.
 _METHODS = (

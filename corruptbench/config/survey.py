@@ -15,10 +15,10 @@ from corruptbench.config.sources import apply_override
 from corruptbench.datasets.files import Files
 from corruptbench.errors import InputError
 from corruptbench.formats.base import HasNoLabels, HoldsBothSplits, Raw
-from corruptbench.formats.folder import TEST_NAMES, TRAINING_NAMES, report_other_folders
 from corruptbench.formats.names import entries
 from corruptbench.formats.pictures import ImageFiles
 from corruptbench.formats.preprocessing import Size
+from corruptbench.formats.readers.folder import TEST_NAMES, TRAINING_NAMES, report_other_folders
 from corruptbench.formats.reading import format_of
 
 _LARGEST_KEPT = 64 * 64

@@ -9,8 +9,8 @@ from PIL import Image
 
 from corruptbench.corruptions.base import Damaged
 from corruptbench.corruptions.by_image import ByImage
-from corruptbench.downloads import Fetch, RemoteFile, file_digest
 from corruptbench.images import Array, PixelScale
+from corruptbench.io.downloads import Fetch, RemoteFile, file_digest
 from corruptbench.settings import Fraction
 
 _MANDRILL = RemoteFile(
@@ -32,7 +32,7 @@ class Baboon(ByImage):
 
     cover: Fraction = 0.3
 
-    stream_name = "baboon"
+    rng_name = "baboon"
     family = "occlusion"
     picture: ClassVar[Array]  # uint8, once prepared
     square: ClassVar[Array]  # the picture as it is pasted, while drawing

@@ -5,8 +5,8 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from corruptbench.downloads import Fetch, RemoteFile
 from corruptbench.images import BLACK, WHITE, Array
+from corruptbench.io.downloads import Fetch, RemoteFile
 
 
 class Damaged(NamedTuple):
@@ -21,7 +21,7 @@ class Corruption:
     Damage that has no place, such as blur, gives a mask that is true everywhere.
     """
 
-    stream_name: ClassVar[str]  # seeds the draws, so it never changes once released
+    rng_name: ClassVar[str]  # seeds the draws, so it never changes once released
     family: ClassVar[str | None] = None  # such as noise or blur
 
     @property
@@ -86,7 +86,7 @@ def _in_range(images: Array) -> Array:
 class Clean(Corruption):
     """No damage."""
 
-    stream_name = "Clean"
+    rng_name = "Clean"
 
     @property
     def random(self) -> bool:
@@ -102,7 +102,7 @@ class Compose(Corruption):
 
     steps: tuple[Any, ...] = ()
 
-    stream_name = "Compose"
+    rng_name = "Compose"
 
     @property
     def random(self) -> bool:

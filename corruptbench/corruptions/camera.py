@@ -20,7 +20,7 @@ class Blur(Corruption):
 
     sigma: Annotated[float, Ge(0), Le(1000)] = 1.0
 
-    stream_name = "Blur"
+    rng_name = "Blur"
     family = "blur"
 
     @property
@@ -37,7 +37,7 @@ class Brightness(Corruption):
 
     offset: Annotated[float, Ge(0), Le(2)] = 0.5
 
-    stream_name = "Brightness"
+    rng_name = "Brightness"
     family = "tone"
 
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
@@ -51,7 +51,7 @@ class Contrast(Corruption):
 
     loss: Fraction = 0.5
 
-    stream_name = "Contrast"
+    rng_name = "Contrast"
     family = "tone"
 
     @property
@@ -68,7 +68,7 @@ class Shift(Corruption):
 
     pixels: Annotated[int, Ge(0), Le(1000)] = 1
 
-    stream_name = "Shift"
+    rng_name = "Shift"
     family = "geometry"
 
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:

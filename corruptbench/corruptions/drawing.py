@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from corruptbench.corruptions.base import Corruption, Damaged
-from corruptbench.fingerprint import stream
 from corruptbench.images import Array
+from corruptbench.keys.fingerprint import rng_for
 
 _NEVER_USED = np.random.default_rng(0)
 
@@ -18,11 +18,11 @@ class Draw(NamedTuple):
     split: Literal["test", "train"]
     number: int
 
-    def stream(self, corruption: Corruption, first_position: int = 0) -> np.random.Generator:
+    def rng_for(self, corruption: Corruption, first_position: int = 0) -> np.random.Generator:
         if not corruption.random:
             return _NEVER_USED  # seeding takes longer than damaging a small image
         start = [first_position] if first_position and not corruption.by_image else []
-        return stream(self.seed, self.split, corruption, self.number, *start)
+        return rng_for(self.seed, self.split, corruption, self.number, *start)
 
 
 def damage(corruption: Corruption, images: Array, positions: Array, draw: Draw) -> Damaged:
@@ -31,7 +31,7 @@ def damage(corruption: Corruption, images: Array, positions: Array, draw: Draw) 
     The result has the same shape, and a mask of (n, height, width). Unless the corruption is
     seeded by image, its pixels depend on which images are drawn together.
     """
-    rng = draw.stream(corruption, int(positions[0]) if len(positions) else 0)
+    rng = draw.rng_for(corruption, int(positions[0]) if len(positions) else 0)
     damaged, mask = corruption.at(
         positions, images[..., 0] if images.shape[3] == 1 else images, rng
     )

@@ -21,7 +21,7 @@ class Stripes(Corruption):
     cover: Fraction = 0.25
     period: Annotated[float, Ge(2)] = 6.0
 
-    stream_name = "Stripes"
+    rng_name = "Stripes"
     family = "lines"
 
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
@@ -40,7 +40,7 @@ class DeadRows(Corruption):
 
     rate: Fraction = 0.25
 
-    stream_name = "DeadRows"
+    rng_name = "DeadRows"
     family = "lines"
 
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
@@ -55,7 +55,7 @@ class Scribbles(Corruption):
 
     strokes: Natural = 3
 
-    stream_name = "Scribbles"
+    rng_name = "Scribbles"
     family = "lines"
 
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:

@@ -16,7 +16,7 @@ class Impulse(Corruption):
 
     rate: Fraction = 0.3
 
-    stream_name = "Impulse"
+    rng_name = "Impulse"
     family = "noise"
 
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
@@ -31,7 +31,7 @@ class RandomImpulse(Corruption):
 
     rate: Fraction = 0.3
 
-    stream_name = "RandomImpulse"
+    rng_name = "RandomImpulse"
     family = "noise"
 
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
@@ -46,7 +46,7 @@ class RandomPixels(ByImage):
 
     cover: Fraction = 0.3
 
-    stream_name = "random-pixels"
+    rng_name = "random-pixels"
     family = "noise"
 
     def draw(self, image: Array, rng: np.random.Generator) -> Damaged:
@@ -63,7 +63,7 @@ class Gaussian(Corruption):
 
     sigma: NonNegative = 0.5
 
-    stream_name = "Gaussian"
+    rng_name = "Gaussian"
     family = "noise"
 
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:

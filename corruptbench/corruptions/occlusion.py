@@ -20,7 +20,7 @@ class Block(Corruption):
 
     cover: Fraction = 0.25
 
-    stream_name = "Block"
+    rng_name = "Block"
     family = "occlusion"
 
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
@@ -40,7 +40,7 @@ class Mesh(Corruption):
 
     spacing: Annotated[int, Ge(2)] = 8
 
-    stream_name = "Mesh"
+    rng_name = "Mesh"
     family = "occlusion"
 
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:

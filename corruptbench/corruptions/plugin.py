@@ -8,14 +8,14 @@ import numpy as np
 
 from corruptbench.corruptions.base import Corruption, Damaged, spread
 from corruptbench.images import BLACK, WHITE, Array, flatten
-from corruptbench.plugin import FAR_OUTSIDE, Plugin
+from corruptbench.plugins.plugin import FAR_OUTSIDE, Plugin
 
 
 @dataclass(frozen=True)
 class PluginCorruption(Corruption):
     plugin: Plugin
 
-    stream_name = "PluginCorruption"
+    rng_name = "PluginCorruption"
 
     @property
     def reproducible(self) -> bool:

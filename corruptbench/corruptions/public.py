@@ -36,7 +36,7 @@ class PublicKind(ByImage):
         members = {
             "__module__": cls.__module__,
             "__doc__": operation.__doc__,
-            "stream_name": f"{cls.suite}/{name}",
+            "rng_name": f"{cls.suite}/{name}",
             "family": SUITES[cls.suite].families[name],
             "operation": staticmethod(operation),
             "table": tuple(row if isinstance(row, tuple) else (row,) for row in table),
@@ -65,7 +65,7 @@ class PublicKind(ByImage):
         """Damage images of any scale, and give them back on it, in their own type."""
         if min(images.shape[1:3]) < _SMALLEST_SIDE:
             raise InputError(
-                f"{self.stream_name} needs images of at least {_SMALLEST_SIDE}×{_SMALLEST_SIDE}, "
+                f"{self.rng_name} needs images of at least {_SMALLEST_SIDE}×{_SMALLEST_SIDE}, "
                 f"not {images.shape[1]}×{images.shape[2]}"
             )
         if images.dtype == np.uint8 and scale == EIGHT_BIT:

@@ -16,7 +16,7 @@ class Blocks(Corruption):
     cover: Fraction = 0.25
     count: Count = 3
 
-    stream_name = "Blocks"
+    rng_name = "Blocks"
     family = "occlusion"
 
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
@@ -35,7 +35,7 @@ class Patch(Corruption):
 
     cover: Fraction = 0.25
 
-    stream_name = "Patch"
+    rng_name = "Patch"
     family = "occlusion"
 
     def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:

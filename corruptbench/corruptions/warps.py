@@ -21,7 +21,7 @@ class Rotate(ByImage):
 
     degrees: Degrees = 15.0
 
-    stream_name = "rotate"
+    rng_name = "rotate"
     family = "geometry"
 
     def draw(self, image: Array, rng: np.random.Generator) -> Array:
@@ -34,7 +34,7 @@ class Scale(ByImage):
 
     change: Fraction = 0.15
 
-    stream_name = "scale"
+    rng_name = "scale"
     family = "geometry"
 
     def draw(self, image: Array, rng: np.random.Generator) -> Array:
@@ -51,7 +51,7 @@ class Affine(ByImage):
     shear: Fraction = 0.2
     shift: Fraction = 0.08  # of the side
 
-    stream_name = "affine"
+    rng_name = "affine"
     family = "geometry"
 
     def draw(self, image: Array, rng: np.random.Generator) -> Array:

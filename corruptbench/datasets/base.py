@@ -9,12 +9,12 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from corruptbench.datasets.limiting import first_images
-from corruptbench.downloads import Fetch, RemoteFile
 from corruptbench.errors import InputError
-from corruptbench.fingerprint import code_of, key_of
 from corruptbench.formats.file_settings import FileSettings
 from corruptbench.formats.preprocessing import Preprocessing
 from corruptbench.images import Array, Images, InMemory, Pixels, PixelScale
+from corruptbench.io.downloads import Fetch, RemoteFile
+from corruptbench.keys.fingerprint import code_of, key_of
 from corruptbench.settings import Count
 
 

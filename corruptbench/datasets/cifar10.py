@@ -10,8 +10,8 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 
 from corruptbench.datasets.base import Dataset, Source, checksums_of, image_set
-from corruptbench.downloads import RemoteFile
 from corruptbench.images import Array, PixelScale
+from corruptbench.io.downloads import RemoteFile
 
 CLASSES = (
     "airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck",

@@ -18,17 +18,17 @@ from corruptbench.datasets.file_scale import (
     training_range,
 )
 from corruptbench.datasets.splitting import held_out
-from corruptbench.downloads import Fetch
 from corruptbench.errors import InputError, unknown
 from corruptbench.formats import FORMATS
 from corruptbench.formats.base import Layout, Raw
-from corruptbench.formats.image_file import FILE_SCALE
+from corruptbench.formats.image.file import FILE_SCALE
 from corruptbench.formats.names import a_few, natural
 from corruptbench.formats.pictures import ImageFiles, read_alike
 from corruptbench.formats.preprocessing import Preprocessing
 from corruptbench.formats.reading import read_set
 from corruptbench.formats.scales import file_scale_for
 from corruptbench.images import Array, Images, PixelScale
+from corruptbench.io.downloads import Fetch
 from corruptbench.settings import Count, Natural, SettingError
 
 log = logging.getLogger(__name__)

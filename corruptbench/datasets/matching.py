@@ -9,7 +9,7 @@ from corruptbench.datasets.base import Dataset
 from corruptbench.errors import InputError
 from corruptbench.formats.base import Raw
 from corruptbench.images import Array, Images
-from corruptbench.labels import class_indices
+from corruptbench.io.labels import class_indices
 
 UNMATCHED = -1
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from corruptbench.datasets.base import Dataset, Source, checksums_of, image_set
-from corruptbench.downloads import RemoteFile
-from corruptbench.formats.idx import read_idx
+from corruptbench.formats.readers.idx import read_idx
 from corruptbench.images import PixelScale
+from corruptbench.io.downloads import RemoteFile
 
 _SITES = (
     "https://ossci-datasets.s3.amazonaws.com/mnist/",

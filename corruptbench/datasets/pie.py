@@ -12,8 +12,8 @@ import numpy as np
 from PIL import Image
 
 from corruptbench.datasets.base import Dataset, Source, checksums_of, image_set
-from corruptbench.downloads import RemoteFile
 from corruptbench.images import Array, PixelScale
+from corruptbench.io.downloads import RemoteFile
 from corruptbench.settings import Count
 
 TRAINING_FLASHES = (2, 4, 6, 13, 15, 18, 19, 20)

@@ -15,7 +15,7 @@ from corruptbench.datasets.alignment import SHAPE, aligned
 from corruptbench.datasets.base import Dataset, Source, image_set
 from corruptbench.datasets.pie import TRAINING_FLASHES
 from corruptbench.errors import InputError
-from corruptbench.formats.image_file import FILE_SCALE, read_picture
+from corruptbench.formats.image.file import FILE_SCALE, read_picture
 from corruptbench.formats.limits import check_count
 from corruptbench.formats.names import a_few, natural
 from corruptbench.formats.table import Line, Table, open_table

@@ -22,7 +22,7 @@ from corruptbench.datasets.stored import (
 from corruptbench.datasets.stored_scale import scale_of_pictures, scale_of_row
 from corruptbench.errors import InputError
 from corruptbench.formats.base import Layout
-from corruptbench.formats.image_file import FILE_SCALE
+from corruptbench.formats.image.file import FILE_SCALE
 from corruptbench.formats.names import a_few, entries
 from corruptbench.formats.pictures import ImageFiles, Listed
 from corruptbench.formats.reading import read_set

@@ -4,8 +4,8 @@ from collections import defaultdict
 
 import numpy as np
 
-from corruptbench.fingerprint import stream
 from corruptbench.images import Array
+from corruptbench.keys.fingerprint import rng_for
 
 
 def held_out(labels: Array, groups: Array, share: float, seed: int) -> Array:
@@ -17,5 +17,5 @@ def held_out(labels: Array, groups: Array, share: float, seed: int) -> Array:
     for stratum, rows in strata.items():
         count = min(max(round(share * len(rows)), 1), len(rows) - 1)
         # A stream of its own, so that adding to one class leaves the others' split alone.
-        is_test[stream(seed, "split", stratum).permutation(rows)[:count]] = True
+        is_test[rng_for(seed, "split", stratum).permutation(rows)[:count]] = True
     return is_test

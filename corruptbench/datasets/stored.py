@@ -12,12 +12,13 @@ from corruptbench.datasets.matching import UNMATCHED, originals, require_telling
 from corruptbench.datasets.normalising import normalised
 from corruptbench.datasets.stored_scale import scale_of_row
 from corruptbench.errors import InputError
-from corruptbench.formats import exported, folder
+from corruptbench.formats import exported
 from corruptbench.formats.base import Layout, Raw
-from corruptbench.formats.image_file import FILE_SCALE
+from corruptbench.formats.image.file import FILE_SCALE
 from corruptbench.formats.names import report_left_out
-from corruptbench.formats.npy import read_unlabelled
 from corruptbench.formats.pictures import ImageFiles
+from corruptbench.formats.readers import folder
+from corruptbench.formats.readers.npy import read_unlabelled
 from corruptbench.formats.reading import format_of, preprocessed, read_set
 from corruptbench.images import Array, Images, Pixels, PixelScale
 from corruptbench.settings import SettingError

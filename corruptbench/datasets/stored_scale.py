@@ -9,7 +9,7 @@ import numpy as np
 from corruptbench.datasets.base import Dataset
 from corruptbench.errors import InputError
 from corruptbench.formats.base import Raw
-from corruptbench.formats.image_file import FILE_SCALE
+from corruptbench.formats.image.file import FILE_SCALE
 from corruptbench.images import Array, PixelScale, chunks, flatten
 
 # Pixels lie too far outside if this share of them is this many spans beyond black or white.

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from corruptbench.datasets.base import Dataset, Source, checksums_of, image_set
-from corruptbench.downloads import RemoteFile
 from corruptbench.images import PixelScale
+from corruptbench.io.downloads import RemoteFile
 
 _SITE = "https://hastie.su.domains/ElemStatLearn/datasets/"
 _SHA256 = {

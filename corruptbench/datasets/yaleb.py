@@ -15,8 +15,8 @@ import numpy as np
 from PIL import Image
 
 from corruptbench.datasets.base import Dataset, Source, checksums_of, image_set
-from corruptbench.downloads import RemoteFile
 from corruptbench.images import Array, PixelScale
+from corruptbench.io.downloads import RemoteFile
 
 _ARCHIVE = "CroppedYale.zip"
 _MEMBER = re.compile(r"(?:[^/]+/)?CroppedYale/((yaleB\d\d)/yaleB\d\d_P00A([+-]\d+)E([+-]\d+)\.pgm)")

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from corruptbench.formats.image_file import FILE_SCALE
+from corruptbench.formats.image.file import FILE_SCALE
 from corruptbench.formats.preprocessing import Preprocessing
 from corruptbench.images import Array, PixelScale
 

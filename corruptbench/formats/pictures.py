@@ -12,7 +12,7 @@ import numpy as np
 
 from corruptbench.errors import InputError
 from corruptbench.formats.base import Layout, Raw, spelled, spelled_groups
-from corruptbench.formats.image_file import (
+from corruptbench.formats.image.file import (
     FILE_SCALE,
     Header,
     Picture,
@@ -20,10 +20,10 @@ from corruptbench.formats.image_file import (
     read_picture,
     read_samples,
 )
+from corruptbench.formats.image.wide_samples import WideScale
 from corruptbench.formats.limits import check_count, check_set
 from corruptbench.formats.locations import ImagePath, content_of
 from corruptbench.formats.preprocessing import Preprocessing, Size
-from corruptbench.formats.wide_samples import WideScale
 from corruptbench.images import Array
 
 _SAMPLED_HEADERS = 100

@@ -12,7 +12,7 @@ import numpy as np
 from corruptbench.errors import InputError
 from corruptbench.formats import FORMATS
 from corruptbench.formats.base import Layout, Raw
-from corruptbench.formats.image_file import FILE_SCALE
+from corruptbench.formats.image.file import FILE_SCALE
 from corruptbench.formats.limits import check_set
 from corruptbench.formats.preprocessing import Preprocessed, Preprocessing, is_colour
 from corruptbench.formats.text import looks_like_a_table
@@ -41,7 +41,7 @@ def read_set(path: Path, kind: str | None, layout: Layout) -> Raw:
         )
         raise InputError(f"{path}: {cause}")
     try:
-        raw: Raw = import_module(f"{__package__}.{FORMATS[kind][0]}").read(path, layout)
+        raw: Raw = import_module(f"{__package__}.readers.{FORMATS[kind][0]}").read(path, layout)
     except InputError:
         raise
     except _FAULTS as error:

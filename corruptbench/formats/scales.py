@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from corruptbench.formats.image_file import FILE_SCALE
+from corruptbench.formats.image.file import FILE_SCALE
 from corruptbench.images import Array, Pixels, PixelScale, chunks
 
 _USUAL = (PixelScale(0.0, 1.0), PixelScale(-1.0, 1.0), FILE_SCALE, PixelScale(0.0, 65535.0))

@@ -4,7 +4,7 @@ from typing import Any, Protocol, get_type_hints
 
 import numpy as np
 
-from corruptbench.fingerprint import stream
+from corruptbench.keys.fingerprint import rng_for
 from corruptbench.methods.training_set import TrainingSet
 
 
@@ -16,7 +16,7 @@ class Part(Protocol):
     """
 
     @property
-    def stream_name(self) -> str:
+    def rng_name(self) -> str:
         """Seeds the part's random choices, so it never changes once released."""
 
     def fit(self, train: TrainingSet, rng: np.random.Generator) -> Any: ...
@@ -24,7 +24,7 @@ class Part(Protocol):
 
 def fit_part(train: TrainingSet, part: Part, seed: int) -> Any:
     # Settings stay out of the stream, so that an ablation's columns share their random choices.
-    return part.fit(train, stream(seed, part.stream_name))
+    return part.fit(train, rng_for(seed, part.rng_name))
 
 
 def result_type(part: Part) -> Any:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from corruptbench.config.published import Published
 from corruptbench.errors import InputError
-from corruptbench.report.cells import ABOVE, BELOW, Cell, Cells
+from corruptbench.report.analysis.cells import ABOVE, BELOW, Cell, Cells
 from corruptbench.report.escape import from_csv
-from corruptbench.report.verdicts import covering_gap
+from corruptbench.report.text.verdicts import covering_gap
 
 ALLOWED_DRIFT = 0.5  # points
 

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
-from corruptbench.atomic import replacing
 from corruptbench.errors import InputError
+from corruptbench.io.atomic import replacing
 
 
 def require_writable(folder: Path, *files: str) -> None:

@@ -7,15 +7,15 @@ from urllib.parse import quote
 
 import click
 
-from corruptbench.atomic import write_whole
 from corruptbench.config.published import build_published
 from corruptbench.errors import InputError
-from corruptbench.report import grids
+from corruptbench.io.atomic import write_whole
 from corruptbench.report.escape import for_markdown
-from corruptbench.report.frames import read_cells, read_summary
-from corruptbench.report.notes import TOLD_NOTE
-from corruptbench.report.tables import markdown_grid
-from corruptbench.report.verdicts import count_verdicts
+from corruptbench.report.text import grids
+from corruptbench.report.text.frames import read_cells, read_summary
+from corruptbench.report.text.notes import TOLD_NOTE
+from corruptbench.report.text.tables import markdown_grid
+from corruptbench.report.text.verdicts import count_verdicts
 from corruptbench.report.wording import counted
 
 _HEAD = """# Results

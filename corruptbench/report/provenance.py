@@ -12,13 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from corruptbench.columns.repairs.base import RepairKind
 from corruptbench.config.kinds import NOT_IN_CONFIGS
 from corruptbench.config.published import Gap
 from corruptbench.config.schema import Column, Row
 from corruptbench.corruptions import kind_of
-from corruptbench.fingerprint import installation, library_versions
-from corruptbench.plugin import Plugin
+from corruptbench.keys.fingerprint import installation, library_versions
+from corruptbench.plugins.plugin import Plugin
+from corruptbench.repairs.base import RepairKind
 from corruptbench.report.escape import without_folders
 from corruptbench.report.results import Results
 

@@ -4,17 +4,17 @@ import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from corruptbench.report.cells import Cells
+from corruptbench.report.analysis.cells import Cells
+from corruptbench.report.analysis.summary import has_summary, summarise
 from corruptbench.report.figures import draw_figures
 from corruptbench.report.figures.canvas import is_ours
 from corruptbench.report.folder import require_writable, write_together
-from corruptbench.report.frames import cells_csv, summary_csv, table_csv
-from corruptbench.report.latex import table_latex
 from corruptbench.report.page import report_page
 from corruptbench.report.provenance import provenance
 from corruptbench.report.results import Results
-from corruptbench.report.summary import has_summary, summarise
-from corruptbench.report.tables import table_markdown
+from corruptbench.report.text.frames import cells_csv, summary_csv, table_csv
+from corruptbench.report.text.latex import table_latex
+from corruptbench.report.text.tables import table_markdown
 
 _TABLES = ("cells.csv", "table.csv", "summary.csv", "table.md", "table.tex")
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
-from corruptbench.atomic import UNFINISHED
-from corruptbench.home import cache_home
+from corruptbench.io.atomic import UNFINISHED
+from corruptbench.io.home import cache_home
 from corruptbench.store import hdf5
 
 FORMAT = 1

@@ -11,7 +11,7 @@ from typing import Any, get_args, get_origin, get_type_hints
 import h5py
 import numpy as np
 
-from corruptbench.atomic import write_whole
+from corruptbench.io.atomic import write_whole
 
 
 class DamagedFile(Exception):

@@ -11,9 +11,6 @@ from pydantic import TypeAdapter
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from corruptbench.columns.repairs.base import RepairKind
-from corruptbench.columns.repairs.blind import TrainedRepair
-from corruptbench.columns.repairs.step import RepairStep
 from corruptbench.errors import InputError
 from corruptbench.formats.file_settings import FileSettings
 from corruptbench.formats.preprocessing import Size
@@ -23,6 +20,9 @@ from corruptbench.methods import METHODS
 from corruptbench.methods.base import ImageClassifier
 from corruptbench.methods.part import result_type
 from corruptbench.methods.repair.estimator import Repairer
+from corruptbench.repairs.base import RepairKind
+from corruptbench.repairs.blind import TrainedRepair
+from corruptbench.repairs.step import RepairStep
 from corruptbench.settings import SettingError, load_kind, settings_of, validate
 from corruptbench.store import hdf5
 from corruptbench.store.schema import LATER_PARTS, PARTS, as_stored, from_stored

@@ -4,11 +4,11 @@ from typing import Any
 
 import h5py
 
-from corruptbench.columns.repairs import REPAIRS
-from corruptbench.columns.repairs.base import RepairKind
-from corruptbench.columns.repairs.blind import BlindRepair, TrainedRepair
 from corruptbench.methods.repair.estimator import Repairer
 from corruptbench.methods.repair.weights import Trained
+from corruptbench.repairs import REPAIRS
+from corruptbench.repairs.base import RepairKind
+from corruptbench.repairs.blind import BlindRepair, TrainedRepair
 from corruptbench.settings import load_kind, settings_of, validate
 from corruptbench.store.schema import PARTS, as_stored, from_stored
 

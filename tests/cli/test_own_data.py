@@ -12,6 +12,7 @@ from PIL import Image
 from sklearn.datasets import load_digits
 
 import corruptbench
+from corruptbench.api import classify
 from corruptbench.cli import main
 from corruptbench.config.load import load_config
 from corruptbench.config.starter import _method_lines
@@ -19,7 +20,6 @@ from corruptbench.config.survey import Survey
 from corruptbench.datasets.files import Files
 from corruptbench.images import grey
 from corruptbench.methods import METHODS
-from corruptbench.pipeline import classify
 from corruptbench.settings import load_kind
 
 DIGITS = load_digits(n_class=3)

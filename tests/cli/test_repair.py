@@ -16,9 +16,9 @@ from scipy.ndimage import median_filter
 from sklearn.datasets import load_digits
 
 import corruptbench
+from corruptbench.api.patches import read_patches
 from corruptbench.methods.repair.network import as_layers, initial_weights
 from corruptbench.methods.repair.weights import Trained
-from corruptbench.pipeline.patches import read_patches
 
 MODELS = Path(__file__).parents[1] / "release/recorded/models"
 PHOTO = np.random.default_rng(0).integers(256, size=(21, 34, 3), dtype=np.uint8)

@@ -53,7 +53,10 @@ def test_exported_images_labelled_elsewhere_give_the_same_cells(cli, table, line
 )
 def test_a_file_as_people_save_it(tmp_path, text):
     answers = read(tmp_path, text)
-    assert (answers.labels.tolist(), answers.doubt.tolist()) == ([0, 1, 2], [0, 0.5, 0.75])
+    assert (answers.labels.tolist(), answers.error_probability.tolist()) == (
+        [0, 1, 2],
+        [0, 0.5, 0.75],
+    )
 
 
 @pytest.mark.parametrize(

@@ -106,7 +106,7 @@ def test_bad_settings_are_refused_before_any_work(table, linear, column, message
 
 
 def test_a_missing_extra_is_named_with_its_install_command(table, monkeypatch):
-    monkeypatch.setattr("corruptbench.extras.find_spec", lambda module: None)
+    monkeypatch.setattr("corruptbench.plugins.extras.find_spec", lambda module: None)
     assert "pip install '.[onnx]'" in table(["Net: {kind: onnx, path: n}"], code=2).stderr
 
 
@@ -121,7 +121,9 @@ def test_the_network_gets_pixels_from_0_to_1_less_mean_over_std(linear, tmp_path
         ((images.reshape(5, 64) + 1) / 2 - 0.25) / 0.5 @ linear.weights.T + linear.bias
     )
     assert answer.labels.tolist() == weights.argmax(axis=1).tolist()
-    np.testing.assert_allclose(1 - answer.doubt, weights.max(axis=1) / weights.sum(axis=1), 1e-5)
+    np.testing.assert_allclose(
+        1 - answer.error_probability, weights.max(axis=1) / weights.sum(axis=1), 1e-5
+    )
 
 
 def test_new_weights_under_the_same_name_are_run_again(table, linear):

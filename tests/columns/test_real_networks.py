@@ -37,7 +37,7 @@ def test_released_cifar10_c_files_score_as_in_a_plain_loop(table, shared):
 def test_released_mnist_c_files_score_as_in_a_plain_loop(table, shared):
     from sklearn.linear_model import RidgeClassifier
 
-    from corruptbench.formats.idx import read_idx
+    from corruptbench.formats.readers.idx import read_idx
 
     folder = shared / "samples/mnist_c"
     result = table(
@@ -59,9 +59,9 @@ def test_released_mnist_c_files_score_as_in_a_plain_loop(table, shared):
 
 def test_a_hub_model_agrees_with_transformers_pipeline_image_by_image(cli, shared):
     transformers = pytest.importorskip("transformers")
-    from corruptbench.pipeline.collect import collect
-    from corruptbench.pipeline.request import Request
-    from corruptbench.pipeline.session import open_stages
+    from corruptbench.engine.collect import collect
+    from corruptbench.engine.request import Request
+    from corruptbench.engine.session import open_stages
 
     listing = shared / "samples/imagenet-classes.csv"
     for folder in sorted((shared / "samples/imagenet").iterdir())[::5]:

@@ -8,10 +8,10 @@ from sklearn.datasets import load_digits
 from sklearn.neighbors import KNeighborsClassifier
 
 import corruptbench
-from corruptbench.columns.repairs.median import MedianRepair
 from corruptbench.config.load import load_config
+from corruptbench.engine.session import plan_for
 from corruptbench.errors import InputError
-from corruptbench.pipeline.session import plan_for
+from corruptbench.repairs.median import MedianRepair
 from corruptbench.store.cache import Cache
 
 NEAREST = {"kind": "nearest-neighbour"}

@@ -10,7 +10,7 @@ from corruptbench.corruptions import CORRUPTIONS, kind_of
 from corruptbench.corruptions.base import Compose
 from corruptbench.corruptions.drawing import Draw, damage
 from corruptbench.errors import InputError
-from corruptbench.fingerprint import key_of
+from corruptbench.keys.fingerprint import key_of
 from corruptbench.settings import load_kind, settings_of, validate
 
 PUBLIC = [name for name in CORRUPTIONS if "/" in name]
@@ -86,7 +86,7 @@ def test_every_kind_has_its_own_key_and_fetching_leaves_it(build):
 
 
 def test_a_kind_that_is_seeded_by_image_is_seeded_from_its_public_name():
-    assert [load_kind(CORRUPTIONS, name).stream_name for name in BY_IMAGE] == BY_IMAGE
+    assert [load_kind(CORRUPTIONS, name).rng_name for name in BY_IMAGE] == BY_IMAGE
 
 
 @pytest.mark.parametrize("name", DAMAGING)

@@ -13,7 +13,7 @@ from corruptbench.corruptions.noise import Gaussian, Impulse, RandomImpulse, Ran
 from corruptbench.corruptions.occlusion import Block, Mesh
 from corruptbench.corruptions.rectangles import Blocks, Patch
 from corruptbench.corruptions.warps import Affine, Rotate, Scale
-from corruptbench.downloads import Downloader
+from corruptbench.io.downloads import Downloader
 
 
 def grey(count=300, height=32, width=32):

@@ -9,7 +9,7 @@ from corruptbench.corruptions.base import Compose
 from corruptbench.corruptions.drawing import Draw, damage
 from corruptbench.corruptions.noise import Impulse
 from corruptbench.corruptions.plugin import PluginCorruption
-from corruptbench.plugin import Plugin
+from corruptbench.plugins.plugin import Plugin
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from corruptbench.corruptions.drawing import Draw, damage
 from corruptbench.corruptions.hendrycks import blur, digital, filters, noise, weather
 from corruptbench.corruptions.suites import SUITES
 from corruptbench.datasets import DATASETS
-from corruptbench.downloads import Downloader
+from corruptbench.io.downloads import Downloader
 from corruptbench.settings import load_kind
 
 FIXED = (

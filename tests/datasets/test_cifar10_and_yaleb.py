@@ -9,8 +9,8 @@ from PIL import Image
 
 from corruptbench.datasets.cifar10 import CIFAR10
 from corruptbench.datasets.yaleb import YaleB, faces_digest, faces_in
-from corruptbench.downloads import Downloader
 from corruptbench.errors import InputError
+from corruptbench.io.downloads import Downloader
 
 OFFICIAL_MD5 = [
     "5dd7e06a14cb22eb9f671a540d1b7c25",

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from corruptbench.datasets.mnist import MNIST
-from corruptbench.downloads import gzip_digest
 from corruptbench.errors import InputError
-from corruptbench.formats.idx import read_idx
+from corruptbench.formats.readers.idx import read_idx
+from corruptbench.io.downloads import gzip_digest
 
 
 def header(code, *shape):

@@ -7,8 +7,8 @@ import tifffile
 from PIL import Image, ImageCms, ImageOps, PngImagePlugin
 
 from corruptbench.errors import InputError
-from corruptbench.formats.editing import open_editable
-from corruptbench.formats.image_file import read_picture
+from corruptbench.formats.image.file import read_picture
+from corruptbench.formats.rewriting.editing import open_editable
 from corruptbench.images import PixelScale
 
 LIGHT = np.random.default_rng(0).random((6, 9, 4))

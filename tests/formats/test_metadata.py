@@ -9,7 +9,7 @@ import pytest
 from PIL import Image, ImageOps, PngImagePlugin
 
 from corruptbench.errors import InputError
-from corruptbench.formats.image_file import read_header, read_picture
+from corruptbench.formats.image.file import read_header, read_picture
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (24, 17, 3), dtype=np.uint8)
 

@@ -9,9 +9,9 @@ import psutil
 import pytest
 
 from corruptbench.errors import InputError
-from corruptbench.formats import npy, npz
 from corruptbench.formats.base import Layout
 from corruptbench.formats.preprocessing import Preprocessing
+from corruptbench.formats.readers import npy, npz
 from corruptbench.formats.reading import read_set
 from corruptbench.images import InMemory
 

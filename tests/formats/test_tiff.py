@@ -9,7 +9,7 @@ import tifffile
 from PIL import Image
 
 from corruptbench.errors import InputError
-from corruptbench.formats.image_file import read_header, read_picture
+from corruptbench.formats.image.file import read_header, read_picture
 
 LIGHT = np.random.default_rng(0).uniform(0, 1, (20, 18, 3))
 LIGHT[0, :2] = [[0], [1]]

@@ -12,7 +12,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from corruptbench import RobustClassifier
 from corruptbench.corruptions import CORRUPTIONS
 from corruptbench.methods.robust.confidence import probabilities_of
-from corruptbench.report.statistics import calibration_error
+from corruptbench.report.analysis.statistics import calibration_error
 from corruptbench.settings import load_kind
 
 DIGITS = load_digits()

@@ -9,7 +9,7 @@ from corruptbench.corruptions.drawing import Draw, damage
 from corruptbench.corruptions.noise import Gaussian
 from corruptbench.datasets.base import Dataset, image_set
 from corruptbench.images import PixelScale
-from corruptbench.report.cells import measure
+from corruptbench.report.analysis.cells import measure
 from corruptbench.report.results import Results, RowImages
 from corruptbench.report.write import write_report
 
@@ -64,10 +64,10 @@ def invent_results(
         given = np.where(
             right, labels, (labels + rng.integers(1, len(classes), count)) % len(classes)
         )
-        doubt = (
+        error_probability = (
             np.empty(0) if column in labels_only else rng.uniform(0, 0.6, count) ** (1 + 3 * right)
         )
-        answer = given, doubt, 0.5, np.empty(0)
+        answer = given, error_probability, 0.5, np.empty(0)
         if column not in restoring:
             return Predictions(*answer, *[np.empty(0)] * 4)
         restored, mask, kept = images + 0.1, damaged[row.label].mask, np.sort(shown)

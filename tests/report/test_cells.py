@@ -5,13 +5,13 @@ from sklearn.metrics import confusion_matrix
 
 from corruptbench.columns.base import NO_CLASS
 from corruptbench.config.published import Gap, Published
-from corruptbench.report.cells import measure, verdict
-from corruptbench.report.measures import measure_grids
-from corruptbench.report.mistakes import confusion, worst_mistakes
-from corruptbench.report.notes import judge_claims, notes
-from corruptbench.report.rejection import ranking
-from corruptbench.report.standings import standings
-from corruptbench.report.verdicts import count_verdicts
+from corruptbench.report.analysis.cells import measure, verdict
+from corruptbench.report.analysis.mistakes import confusion, worst_mistakes
+from corruptbench.report.analysis.rejection import ranking
+from corruptbench.report.analysis.standings import standings
+from corruptbench.report.text.measures import measure_grids
+from corruptbench.report.text.notes import judge_claims, notes
+from corruptbench.report.text.verdicts import count_verdicts
 
 FIGURE = {"row": {"A": 86.2}}
 
@@ -156,20 +156,29 @@ def test_of_a_thousand_classes_the_most_confused_are_shown(invent):
 
 def test_the_worst_mistakes_are_the_most_confident(invent):
     results = invent(columns="ABC", each=20, accuracy={("noisy", "B"): 100}, labels_only="C")
-    doubt = results.runs("noisy", "A")[0].doubt
+    error_probability = results.runs("noisy", "A")[0].error_probability
     worst = {column: worst_mistakes(results, "noisy", column, 6) for column in "ABC"}
-    assert [m.image for m in worst["A"]] == sorted(range(56, 80), key=lambda i: doubt[i])[:6]
+    assert [m.image for m in worst["A"]] == sorted(
+        range(56, 80), key=lambda i: error_probability[i]
+    )[:6]
     assert all(m.truth == "abcd"[m.image % 4] != m.label for m in worst["A"])
     assert worst["B"] == []
-    assert [(m.image, m.doubt) for m in worst["C"]] == [(i, None) for i in range(56, 62)]
+    assert [(m.image, m.error_probability) for m in worst["C"]] == [
+        (i, None) for i in range(56, 62)
+    ]
 
 
 def test_rejection_is_what_a_threshold_gives(invent):
     results = invent(each=50, labels_only="B")
     run = results.runs("noisy", "A")[0]
-    run.doubt[:] = run.doubt.round(1)  # many ties
+    run.error_probability[:] = run.error_probability.round(1)  # many ties
     right, ranked = run.labels == results.data.test.labels, ranking(results, ["noisy"], "A")
-    by_hand = {d: ((run.doubt <= d).mean(), right[run.doubt <= d].mean()) for d in run.doubt}
-    assert {doubt: ranked.kept(doubt) for doubt in by_hand} == by_hand
+    by_hand = {
+        d: ((run.error_probability <= d).mean(), right[run.error_probability <= d].mean())
+        for d in run.error_probability
+    }
+    assert {
+        error_probability: ranked.kept(error_probability) for error_probability in by_hand
+    } == by_hand
     assert set(ranked.curve()) <= set(by_hand.values()) and ranked.curve()[-1] == (1, 0.7)
     assert ranking(results, ["noisy"], "B") is None

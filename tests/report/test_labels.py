@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from matplotlib.text import Text
 
-from corruptbench.report.cells import measure
+from corruptbench.report.analysis.cells import measure
 from corruptbench.report.escape import for_csv, for_latex, for_markdown, from_csv, without_folders
-from corruptbench.report.frames import cells_csv, cells_frame
 from corruptbench.report.index import index_markdown
+from corruptbench.report.text.frames import cells_csv, cells_frame
 
 LABELS = ["<script>", "=1+1", "a|b", "50%_x", "$x$", "../x", r"_$\nonsense{$", "[数]"]
 

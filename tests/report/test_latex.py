@@ -6,9 +6,9 @@ import subprocess
 
 import pytest
 
-from corruptbench.report.cells import measure
+from corruptbench.report.analysis.cells import measure
 from corruptbench.report.escape import LATEX_CHARACTER_MACRO, for_latex
-from corruptbench.report.latex import table_latex
+from corruptbench.report.text.latex import table_latex
 
 pytestmark = pytest.mark.skipif(
     not (shutil.which("pdflatex") and shutil.which("pdftotext")),

@@ -8,7 +8,7 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 from corruptbench.columns.predictions import area_under_roc
-from corruptbench.report import statistics
+from corruptbench.report.analysis import statistics
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -118,9 +118,16 @@ def test_roc_area_agrees_with_scikit_learn_on_tied_scores(seed):
 @given(seeds)
 def test_the_measures_of_confidence_on_tied_doubts(seed):
     rng = np.random.default_rng(seed)
-    doubt, right = rng.integers(0, 3, 5) / 4, np.array([True, False, *(rng.random(3) < 0.5)])
-    assert statistics.confidence_auc(doubt, right) == pytest.approx(roc_auc_score(~right, doubt))
-    assert np.isnan(statistics.confidence_auc(doubt, right | True))
-    orders = [list(o) for o in permutations(range(5)) if (np.diff(doubt[list(o)]) >= 0).all()]
+    error_probability, right = (
+        rng.integers(0, 3, 5) / 4,
+        np.array([True, False, *(rng.random(3) < 0.5)]),
+    )
+    assert statistics.confidence_auc(error_probability, right) == pytest.approx(
+        roc_auc_score(~right, error_probability)
+    )
+    assert np.isnan(statistics.confidence_auc(error_probability, right | True))
+    orders = [
+        list(o) for o in permutations(range(5)) if (np.diff(error_probability[list(o)]) >= 0).all()
+    ]
     expected = np.mean([right[order[:4]].mean() for order in orders])
-    assert statistics.accuracy_of_surest(doubt, right, 0.8) == pytest.approx(expected)
+    assert statistics.accuracy_of_surest(error_probability, right, 0.8) == pytest.approx(expected)

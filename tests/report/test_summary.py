@@ -9,12 +9,12 @@ import pytest
 
 from corruptbench.config.load import load_config
 from corruptbench.corruptions.suites import SUITES
-from corruptbench.report.cells import measure
-from corruptbench.report.findings import findings
+from corruptbench.report.analysis.cells import measure
+from corruptbench.report.analysis.summary import ALEXNET_ERRORS, against_baseline, summarise
 from corruptbench.report.index import index_markdown
-from corruptbench.report.notes import describe_sample, notes
-from corruptbench.report.summary import ALEXNET_ERRORS, against_baseline, summarise
-from corruptbench.report.tables import table_text
+from corruptbench.report.text.findings import findings
+from corruptbench.report.text.notes import describe_sample, notes
+from corruptbench.report.text.tables import table_text
 
 NAMES = list(SUITES["cifar10-c"].scored)
 

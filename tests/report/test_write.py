@@ -10,12 +10,12 @@ from click.testing import CliRunner
 from PIL import Image
 
 from corruptbench.report import index
-from corruptbench.report.cells import measure
+from corruptbench.report.analysis.cells import measure
 from corruptbench.report.figures import gallery
 from corruptbench.report.figures.tiles import MISSING, WRONG, image_tile, mask_tile, score_levels
-from corruptbench.report.latex import table_latex
 from corruptbench.report.provenance import provenance
-from corruptbench.report.tables import table_markdown
+from corruptbench.report.text.latex import table_latex
+from corruptbench.report.text.tables import table_markdown
 
 EVERY_CELL = [(row, column) for row in ("clean", "noisy") for column in "AB"]
 LESS = {"below": 12, "cause": "less data"}

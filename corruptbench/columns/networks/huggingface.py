@@ -17,10 +17,10 @@ from corruptbench.columns.networks.base import (
 )
 from corruptbench.columns.networks.class_names import ClassNames
 from corruptbench.columns.networks.torch_module import forward_of
-from corruptbench.downloads import Fetch
 from corruptbench.errors import InputError
-from corruptbench.extras import require_extra
 from corruptbench.images import Array, Domain, squeezed
+from corruptbench.io.downloads import Fetch
+from corruptbench.plugins.extras import require_extra
 
 # In order of preference. transformers reads the second with `weights_only`.
 _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from corruptbench.columns.networks.base import Forward, Network, NormalisingSettings
-from corruptbench.downloads import Fetch
 from corruptbench.errors import InputError
-from corruptbench.extras import require_extra
 from corruptbench.images import Domain
+from corruptbench.io.downloads import Fetch
+from corruptbench.plugins.extras import require_extra
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 

@@ -8,9 +8,9 @@ from typing import Any
 from corruptbench.columns.networks.base import Forward, Network, NetworkSettings
 from corruptbench.columns.networks.class_names import ClassNames
 from corruptbench.columns.networks.torch_module import chosen_device
-from corruptbench.downloads import Fetch, RemoteFile, file_digest
-from corruptbench.extras import require_extra
 from corruptbench.images import Array, Domain
+from corruptbench.io.downloads import Fetch, RemoteFile, file_digest
+from corruptbench.plugins.extras import require_extra
 
 _CHECKPOINT = RemoteFile(
     "resnet20",

@@ -16,11 +16,11 @@ from corruptbench.columns.networks.base import (
     read_bytes,
 )
 from corruptbench.columns.networks.export_archive import refuse_code
-from corruptbench.downloads import Fetch
 from corruptbench.errors import InputError
-from corruptbench.extras import require_extra
 from corruptbench.images import Array, Domain
-from corruptbench.plugin import Plugin
+from corruptbench.io.downloads import Fetch
+from corruptbench.plugins.extras import require_extra
+from corruptbench.plugins.plugin import Plugin
 from corruptbench.settings import SettingError
 
 

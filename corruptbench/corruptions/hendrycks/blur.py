@@ -5,10 +5,10 @@ from functools import cache
 import cv2
 import numpy as np
 
-from corruptbench.compiled import compiled
 from corruptbench.corruptions.hendrycks.filters import gaussian, streak, sum_of_zooms, truncate
 from corruptbench.corruptions.hendrycks.sampling import RANK_BITS, ranks
 from corruptbench.images import Array
+from corruptbench.keys.compiled import compiled
 
 
 def gaussian_blur(image: Array, sigma: float) -> Array:

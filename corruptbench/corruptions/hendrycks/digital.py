@@ -5,10 +5,10 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from corruptbench.compiled import compiled
 from corruptbench.corruptions.hendrycks.filters import bell, truncate
 from corruptbench.corruptions.hendrycks.sampling import QUANTILES, ranks
 from corruptbench.images import Array
+from corruptbench.keys.compiled import compiled
 
 _WIDEST_DIRECT_FILTER = 8.0  # pixels of deviation
 _FIXED_POINT_BITS = 22  # Pillow's

@@ -6,8 +6,8 @@ from functools import cache, lru_cache
 import cv2
 import numpy as np
 
-from corruptbench.compiled import compiled
 from corruptbench.images import Array
+from corruptbench.keys.compiled import compiled
 
 # A flat area must keep its level, though single precision may leave it a hair below.
 _SLACK = 1e-4

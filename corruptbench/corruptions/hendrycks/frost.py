@@ -5,8 +5,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from corruptbench.downloads import RemoteFile, file_digest
 from corruptbench.images import Array
+from corruptbench.io.downloads import RemoteFile, file_digest
 
 _FOLDER = (
     "https://raw.githubusercontent.com/hendrycks/robustness/"

@@ -7,7 +7,7 @@ from annotated_types import Ge, Le
 
 from corruptbench.corruptions.hendrycks import frost
 from corruptbench.corruptions.public import PublicKind
-from corruptbench.downloads import Fetch, RemoteFile
+from corruptbench.io.downloads import Fetch, RemoteFile
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from functools import cache
 
 import numpy as np
 
-from corruptbench.compiled import compiled
 from corruptbench.corruptions.base import Damaged
 from corruptbench.corruptions.hendrycks.sampling import (
     QUANTILES,
@@ -14,6 +13,7 @@ from corruptbench.corruptions.hendrycks.sampling import (
     ranks,
 )
 from corruptbench.images import Array
+from corruptbench.keys.compiled import compiled
 
 _POISSON_BITS = 12  # a table of 256 levels by 4,096 quantiles still fits a processor's cache
 

@@ -5,8 +5,8 @@ from functools import cache
 import cv2
 import numpy as np
 
-from corruptbench.compiled import compiled
 from corruptbench.images import Array
+from corruptbench.keys.compiled import compiled
 
 _VALUES = np.arange(256) / 255
 

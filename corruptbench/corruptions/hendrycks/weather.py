@@ -3,11 +3,11 @@
 import cv2
 import numpy as np
 
-from corruptbench.compiled import compiled
 from corruptbench.corruptions.base import Damaged
 from corruptbench.corruptions.hendrycks.filters import gaussian, streak, sum_of_zooms, truncate
 from corruptbench.corruptions.hendrycks.sampling import QUANTILES, normal, ranks
 from corruptbench.images import Array, grey
+from corruptbench.keys.compiled import compiled
 
 _WATER, _MUD = (175, 238, 238), (63, 42, 20)
 _EMBOSS = np.array([[-2, -1, 0], [-1, 1, 1], [0, 1, 2]], np.float32)

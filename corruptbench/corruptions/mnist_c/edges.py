@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from corruptbench.compiled import compiled
 from corruptbench.corruptions.hendrycks.filters import bell
 from corruptbench.images import Array, grey
+from corruptbench.keys.compiled import compiled
 
 
 def canny_edges(image: Array, sigma: float, weak: float, strong: float) -> Array:

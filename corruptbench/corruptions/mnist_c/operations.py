@@ -5,13 +5,13 @@ import math
 import cv2
 import numpy as np
 
-from corruptbench.compiled import compiled
 from corruptbench.corruptions.base import Damaged
 from corruptbench.corruptions.hendrycks.filters import bell, gaussian, truncate
 from corruptbench.corruptions.hendrycks.sampling import QUANTILES, normal, ranks
 from corruptbench.corruptions.hendrycks.weather import fogged, mud
 from corruptbench.corruptions.warps import rotation, warp
 from corruptbench.images import Array
+from corruptbench.keys.compiled import compiled
 
 _MUD_LEVEL = 63
 

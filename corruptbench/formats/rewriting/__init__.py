@@ -1,6 +1,6 @@
 """Each image format's samples as they are stored, and the way to store others in their place."""
 
-from corruptbench.formats.image_file import ImageFile, PillowFile
+from corruptbench.formats.image.file import ImageFile, PillowFile
 from corruptbench.formats.rewriting.base import Samples
 from corruptbench.formats.rewriting.pillow import pillow_samples
 

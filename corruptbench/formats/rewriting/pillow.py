@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from corruptbench.formats.metadata import parted
+from corruptbench.formats.image.metadata import parted
 from corruptbench.formats.rewriting.base import Samples, scale_of, with_key
 from corruptbench.images import Array, squeezed
 

@@ -4,7 +4,7 @@ import imagecodecs
 import numpy as np
 from PIL import Image
 
-from corruptbench.formats.metadata import PNG_START, parted, png_chunks
+from corruptbench.formats.image.metadata import PNG_START, parted, png_chunks
 from corruptbench.formats.rewriting.base import Samples, scale_of, with_key
 from corruptbench.formats.rewriting.pillow import pillow_samples
 from corruptbench.images import Array, squeezed

@@ -7,7 +7,7 @@ import tifffile
 from PIL import Image
 from tifffile import COMPRESSION, PHOTOMETRIC
 
-from corruptbench.formats.image_file import ImageFile
+from corruptbench.formats.image.file import ImageFile
 from corruptbench.formats.rewriting.base import Samples, scale_of
 from corruptbench.formats.rewriting.pillow import pillow_samples
 from corruptbench.images import Array, PixelScale, squeezed

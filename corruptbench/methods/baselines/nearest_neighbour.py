@@ -20,7 +20,7 @@ class Examples(NamedTuple):
 
 @dataclass(frozen=True)
 class ExamplesPart:
-    stream_name = "ExamplesPart"
+    rng_name = "ExamplesPart"
 
     def fit(self, train: TrainingSet, rng: np.random.Generator) -> Examples:
         return Examples(train.flat, train.labels)

@@ -6,7 +6,6 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from corruptbench.errors import InputError
-from corruptbench.extras import require_extra
 from corruptbench.images import Array
 from corruptbench.methods.base import ImageClassifier, Inference
 from corruptbench.methods.cnn.sampling import Versions
@@ -14,6 +13,7 @@ from corruptbench.methods.cnn.weights import Trained, initial_network
 from corruptbench.methods.maths.distances import normalise_rows
 from corruptbench.methods.part import Part
 from corruptbench.methods.training_set import TrainingSet
+from corruptbench.plugins.extras import require_extra
 from corruptbench.settings import Count
 
 _SMALLEST_SIDE = 8
@@ -31,7 +31,7 @@ class NetworkPart:
     width: int
     flip: bool
 
-    stream_name = "cnn"
+    rng_name = "cnn"
     # An epoch shows one version of each image, so fresh damage costs memory but no training.
     wanted_copies = 16
 

@@ -31,7 +31,7 @@ class GPPart:
     variation: Variation
     shrinkage: float | Literal["auto"]
 
-    stream_name = "GPPart"
+    rng_name = "GPPart"
 
     def fit(self, train: TrainingSet, rng: np.random.Generator) -> FittedGP:
         if self.variation == "diagonal" and train.flat.shape[1] > _MOST_DIAGONAL_PIXELS:

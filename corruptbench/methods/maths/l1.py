@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from corruptbench.compiled import compiled
 from corruptbench.images import Array
+from corruptbench.keys.compiled import compiled
 
 
 def l1_distances(points: Array, others: Array) -> Array:

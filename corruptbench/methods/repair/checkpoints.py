@@ -8,10 +8,10 @@ from zipfile import BadZipFile
 import numpy as np
 from tqdm import tqdm
 
-from corruptbench.atomic import write_whole
-from corruptbench.fingerprint import key_of
-from corruptbench.home import cache_home
 from corruptbench.images import Array
+from corruptbench.io.atomic import write_whole
+from corruptbench.io.home import cache_home
+from corruptbench.keys.fingerprint import key_of
 from corruptbench.methods.repair.part import RepairPart
 from corruptbench.methods.repair.weights import State, Trained
 

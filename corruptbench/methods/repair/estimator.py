@@ -9,10 +9,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from corruptbench.arrays import check_shape, scale_of
 from corruptbench.errors import InputError
-from corruptbench.extras import require_extra
 from corruptbench.images import BLACK, WHITE, Array, PixelScale, chunks
+from corruptbench.io.arrays import check_shape, scale_of
 from corruptbench.methods.base import Repair
 from corruptbench.methods.repair.checkpoints import train_or_resume
 from corruptbench.methods.repair.damage import Family
@@ -20,6 +19,7 @@ from corruptbench.methods.repair.inference import Restorer
 from corruptbench.methods.repair.part import DEFAULT_STEPS, QUICK_STEPS, RepairPart
 from corruptbench.methods.repair.weights import Trained
 from corruptbench.methods.threads import for_each
+from corruptbench.plugins.extras import require_extra
 from corruptbench.settings import Count, Natural, settings_of, validate
 
 _BATCH_VALUES = 1 << 17

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from corruptbench.errors import InputError
-from corruptbench.extras import require_extra
 from corruptbench.images import BLACK, WHITE, Array
 from corruptbench.methods.repair import network
 from corruptbench.methods.repair.weights import Trained
+from corruptbench.plugins.extras import require_extra
 
 _TILE = 512  # pixels, without its margins
 _BATCH_PIXELS = 1 << 13  # more would leave the processor's cache

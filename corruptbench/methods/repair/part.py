@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corruptbench.fingerprint import stream
 from corruptbench.images import Array
+from corruptbench.keys.fingerprint import rng_for
 from corruptbench.methods.repair.damage import KINDS, Family
 from corruptbench.methods.repair.examples import Examples
 from corruptbench.methods.repair.network import as_layers, initial_weights
@@ -21,7 +21,7 @@ class RepairPart:
     steps: Count = DEFAULT_STEPS
     leave_out: Family | None = None
 
-    stream_name = "repair"
+    rng_name = "repair"
 
     @property
     def families(self) -> frozenset[Family]:
@@ -37,9 +37,9 @@ class RepairPart:
         from corruptbench.methods.repair.training import train
 
         if state is None:
-            weights = initial_weights(images.shape[3], stream(seed, self.stream_name))
+            weights = initial_weights(images.shape[3], rng_for(seed, self.rng_name))
             state = State(0, images.shape[3], weights, *np.zeros((2, len(weights)), np.float32))
-        examples = Examples(images, self.families, stream(seed, self.stream_name, state.step))
+        examples = Examples(images, self.families, rng_for(seed, self.rng_name, state.step))
         return train(state, examples, min(state.step + _STEPS_IN_ROUND, self.steps), self.steps)
 
     def finish(self, state: State) -> Trained:

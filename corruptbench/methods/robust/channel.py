@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corruptbench.compiled import compiled
 from corruptbench.images import Array
+from corruptbench.keys.compiled import compiled
 
 LEVEL_BITS = 5
 LEVELS = 1 << LEVEL_BITS

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from corruptbench.compiled import compiled
 from corruptbench.images import Array
+from corruptbench.keys.compiled import compiled
 from corruptbench.methods.robust.alignment import Templates, propose_shifts, shifted
 from corruptbench.methods.robust.channel import (
     LEVELS,

@@ -10,8 +10,8 @@ from functools import cache
 
 import numpy as np
 
-from corruptbench.compiled import compiled
 from corruptbench.images import Array
+from corruptbench.keys.compiled import compiled
 from corruptbench.methods.robust.channel import Channel, law_of
 from corruptbench.methods.robust.cholesky import solve_with_ridge
 from corruptbench.methods.robust.constants import Constants

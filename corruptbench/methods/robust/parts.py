@@ -20,7 +20,7 @@ class ExemplarsPart:
     warps: bool
     constants: Constants
 
-    stream_name = "ExemplarsPart"
+    rng_name = "ExemplarsPart"
 
     def fit(self, train: TrainingSet, rng: np.random.Generator) -> Exemplars:
         return fit_exemplars(_labelled(train), self.warps, self.constants, rng)
@@ -33,7 +33,7 @@ class RecogniserPart:
     warps: bool
     constants: Constants
 
-    stream_name = "RecogniserPart"
+    rng_name = "RecogniserPart"
 
     def fit(self, train: TrainingSet, rng: np.random.Generator) -> Recogniser:
         wanted = self.edges and is_picture(train.shape)
@@ -43,7 +43,7 @@ class RecogniserPart:
 
 @dataclass(frozen=True)
 class TemplatesPart:
-    stream_name = "TemplatesPart"
+    rng_name = "TemplatesPart"
 
     def fit(self, train: TrainingSet, rng: np.random.Generator) -> Templates:
         return fit_templates(as_planes(train.images), rng)

@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from corruptbench.compiled import compiled
 from corruptbench.images import Array
+from corruptbench.keys.compiled import compiled
 
 
 def is_picture(shape: tuple[int, ...]) -> bool:

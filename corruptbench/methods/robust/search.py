@@ -10,8 +10,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from corruptbench.compiled import compiled
 from corruptbench.images import Array, flatten
+from corruptbench.keys.compiled import compiled
 from corruptbench.methods.robust.channel import GREYS, LEVELS, inlier_laws, level_of
 from corruptbench.methods.robust.exemplars import Exemplars, blocks, principal_axes
 from corruptbench.methods.robust.leave_one_out import SAMPLE

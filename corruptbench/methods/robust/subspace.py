@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corruptbench.compiled import compiled
 from corruptbench.images import Array, flatten
+from corruptbench.keys.compiled import compiled
 from corruptbench.methods.robust.channel import LEVELS, NOISES, outlier_likelihood, to_levels
 from corruptbench.methods.robust.cholesky import solve_with_ridge
 from corruptbench.methods.robust.constants import Constants

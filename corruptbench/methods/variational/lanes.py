@@ -7,8 +7,8 @@ matrix is stored as its lower triangle, row by row: entry (i, j) is at i(i+1)/2 
 
 import numpy as np
 
-from corruptbench.compiled import compiled
 from corruptbench.images import Array
+from corruptbench.keys.compiled import compiled
 
 LANES = 32
 _compiled = compiled(fastmath=True)

@@ -25,7 +25,7 @@ class PriorPart:
     refinement_steps: int | Literal["auto"]
     alpha: float
 
-    stream_name = "PriorPart"
+    rng_name = "PriorPart"
 
     def fit(self, train: TrainingSet, rng: np.random.Generator) -> Prior:
         kernels = self._uses_kernels(train)

@@ -1,6 +1,6 @@
 """The report's PNG figures."""
 
-from corruptbench.report.cells import Cells
+from corruptbench.report.analysis.cells import Cells
 from corruptbench.report.figures.canvas import Drawing, house_style
 from corruptbench.report.figures.gallery import class_pictures, restoration, samples
 from corruptbench.report.figures.severity import severity

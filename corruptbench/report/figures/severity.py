@@ -11,10 +11,10 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from corruptbench.config.schema import Config
-from corruptbench.report.cells import Cells
+from corruptbench.report.analysis.cells import Cells
+from corruptbench.report.analysis.severity import CAPTION, Line, Panel, lowest_level, offset, panels
 from corruptbench.report.figures import canvas
 from corruptbench.report.figures.canvas import BODY, HEADING, MARGIN, MUTED, RULE, SMALL, TITLE
-from corruptbench.report.severity import CAPTION, Line, Panel, lowest_level, offset, panels
 from corruptbench.report.wording import TOLD_MARK
 
 Style = dict[str, Any]

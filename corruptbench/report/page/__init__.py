@@ -11,18 +11,20 @@ import jinja2
 import yaml
 
 from corruptbench.config.schema import Config
-from corruptbench.report import grids, mistakes, rejection, severity, summary, verdicts, wording
-from corruptbench.report.cells import Cells
+from corruptbench.report import wording
+from corruptbench.report.analysis import mistakes, rejection, severity, summary
+from corruptbench.report.analysis.cells import Cells
+from corruptbench.report.analysis.standings import record, standings
 from corruptbench.report.figures.canvas import Drawing
-from corruptbench.report.findings import findings
-from corruptbench.report.measures import measure_grids
-from corruptbench.report.notes import describe_sample, notes
 from corruptbench.report.page import charts
 from corruptbench.report.page.cell_views import cell_views
 from corruptbench.report.page.comparison import comparison
 from corruptbench.report.page.pictures import data_address
 from corruptbench.report.results import Results
-from corruptbench.report.standings import record, standings
+from corruptbench.report.text import grids, verdicts
+from corruptbench.report.text.findings import findings
+from corruptbench.report.text.measures import measure_grids
+from corruptbench.report.text.notes import describe_sample, notes
 
 _GALLERY_BYTES = 700_000
 _LONGEST_UNBROKEN = 12  # characters of a label

@@ -5,11 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 from corruptbench.images import Array
-from corruptbench.report.cells import Cells
+from corruptbench.report.analysis.cells import Cells
+from corruptbench.report.analysis.mistakes import (
+    Confusion,
+    Labelled,
+    confusion,
+    labelled,
+    worst_mistakes,
+)
+from corruptbench.report.analysis.rejection import Ranking, ranking
 from corruptbench.report.figures.tiles import score_levels
-from corruptbench.report.mistakes import Confusion, Labelled, confusion, labelled, worst_mistakes
 from corruptbench.report.page.pictures import Album
-from corruptbench.report.rejection import Ranking, ranking
 from corruptbench.report.results import Results
 
 # All cells share this many bytes, which keeps a suite's page under 5 MB.

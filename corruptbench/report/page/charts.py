@@ -7,9 +7,9 @@ import numpy as np
 
 from corruptbench.config.schema import Config
 from corruptbench.images import Array
-from corruptbench.report.cells import Cells
-from corruptbench.report.rejection import Ranking
-from corruptbench.report.severity import Panel, lowest_level, offset, panels
+from corruptbench.report.analysis.cells import Cells
+from corruptbench.report.analysis.rejection import Ranking
+from corruptbench.report.analysis.severity import Panel, lowest_level, offset, panels
 
 WIDTH, LEFT, RIGHT, TOP, BOTTOM = 300, 34, 288, 10, 170  # the plot's edges, in the SVG's units
 _CHARACTER, _LONGEST_TICK = 6.5, 12

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from corruptbench.images import Array
-from corruptbench.report import statistics
-from corruptbench.report.cells import Cells, pair_p_values
-from corruptbench.report.grids import accuracy_text
-from corruptbench.report.repairs import unrepaired
+from corruptbench.report.analysis import statistics
+from corruptbench.report.analysis.cells import Cells, pair_p_values
+from corruptbench.report.analysis.repairs import unrepaired
+from corruptbench.report.analysis.standings import LEVEL
+from corruptbench.report.analysis.summary import scored_rows
 from corruptbench.report.results import Results
-from corruptbench.report.standings import LEVEL
-from corruptbench.report.summary import scored_rows
+from corruptbench.report.text.grids import accuracy_text
 from corruptbench.report.wording import counted, p_text
 
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import fft, ndimage
 
-from corruptbench.fingerprint import imported_names
+from corruptbench.keys.fingerprint import imported_names
 from corruptbench.methods import repair
 from corruptbench.methods.repair import damage
 from corruptbench.methods.repair.damage import KINDS, damaged, digital, fields
@@ -56,7 +56,7 @@ def test_a_family_that_is_left_out_is_never_drawn(family, monkeypatch):
 def test_nothing_comes_from_a_benchmark_or_a_classifier():
     sources = Path(repair.__file__).parent.rglob("*.py")
     names = {name for source in sources for name in imported_names(source.read_bytes())}
-    barred = "corruptbench.corruptions", "corruptbench.columns", "corruptbench.downloads", "PIL"
+    barred = "corruptbench.corruptions", "corruptbench.columns", "corruptbench.io.downloads", "PIL"
     assert "cv2" in names and not [name for name in names if name.startswith(barred)]
 
 

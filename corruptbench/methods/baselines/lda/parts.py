@@ -40,7 +40,7 @@ class FisherfacesPart:
     dimensions: int | Literal["auto"]
     grid: tuple[int, int]
 
-    stream_name = "FisherfacesPart"
+    rng_name = "FisherfacesPart"
 
     def fit(self, train: TrainingSet, rng: np.random.Generator) -> Regions:
         if self.grid[0] > train.shape[0] or self.grid[1] > train.shape[1]:

@@ -22,7 +22,7 @@ from corruptbench.settings import Positive
 class NaiveBayesPart:
     smoothing: float | Literal["auto"]
 
-    stream_name = "NaiveBayesPart"
+    rng_name = "NaiveBayesPart"
 
     def fit(self, train: TrainingSet, rng: np.random.Generator) -> PixelNormals:
         if self.smoothing == "auto":

@@ -23,7 +23,7 @@ _WIDTH_FACTORS = (0.125, 0.25, 0.5, 1.0, 2.0, 4.0)
 class PCAPart:
     dimensions: int | Literal["auto"]
 
-    stream_name = "PCAPart"
+    rng_name = "PCAPart"
 
     def fit(self, train: TrainingSet, rng: np.random.Generator) -> Eigenspace:
         return fit_ppca(train.flat, usual_dimensions(self.dimensions, train.flat.shape[1]))
@@ -39,7 +39,7 @@ class KernelPCAPart:
     gamma: float | Literal["auto"]
     per_group: bool
 
-    stream_name = "KernelPCAPart"
+    rng_name = "KernelPCAPart"
 
     def fit(self, train: TrainingSet, rng: np.random.Generator) -> KernelEigenspaces:
         dimensions = usual_dimensions(self.dimensions, train.flat.shape[1])

@@ -36,7 +36,7 @@ class MedianSVMPart:
     svm: SVMPart
     radius: int
 
-    stream_name = "MedianSVMPart"
+    rng_name = "MedianSVMPart"
 
     def fit(self, train: TrainingSet, rng: np.random.Generator) -> FilterMachine:
         smooth = replace(train, images=filtered(train.images, self.radius))

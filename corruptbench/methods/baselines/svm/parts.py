@@ -15,7 +15,7 @@ class SVMPart:
     penalty: float | Literal["auto"]
     gamma: float | Literal["auto"]
 
-    stream_name = "SVMPart"
+    rng_name = "SVMPart"
 
     def fit(self, train: TrainingSet, rng: np.random.Generator) -> SupportVectors:
         return calibrated(self.uncalibrated(train, rng), train, train.flat, rng)

@@ -1,0 +1,93 @@
+"""`corruptbench.corrupt`: a table's row, drawn on the caller's own array."""
+
+import json
+import operator
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from corruptbench.config.corruptions import build_corruption
+from corruptbench.config.document import from_values
+from corruptbench.corruptions.base import Corruption
+from corruptbench.corruptions.drawing import Draw, damage
+from corruptbench.corruptions.forking import make_opencv_safe_to_fork
+from corruptbench.corruptions.public import PublicKind
+from corruptbench.engine.pieces import is_drawn_whole
+from corruptbench.errors import InputError
+from corruptbench.images import BLACK, WHITE, Array, chunks
+from corruptbench.io.arrays import check_shape, scale_of
+from corruptbench.io.downloads import Downloader, RemoteFile
+from corruptbench.settings import SettingError
+
+make_opencv_safe_to_fork()
+
+
+def corrupt(
+    images: ArrayLike,
+    kind: str,
+    *,
+    seed: int = 0,
+    scale: tuple[float, float] | None = None,
+    **settings: Any,
+) -> Array:
+    """A damaged copy of `images`, of the same shape and dtype.
+
+    `images` are (n, height, width) or (n, height, width, channels), as uint8 or as floats from 0
+    to 1, unless `scale=(black, white)` says otherwise. `kind` and `settings` are as in a config:
+    `corrupt(images, "cifar10-c/fog", severity=3)`.
+
+    The same `seed` gives the same pixels: those of a table's row with that seed, if `images` are
+    its test set. So in a training loop, give each call a seed of its own.
+    """
+    if not isinstance(kind, str):
+        raise SettingError(("kind",), f"should be a name such as 'cifar10-c/fog', not {kind!r}")
+    corruption = _prepared(json.dumps({"kind": kind, **settings}, default=_plain))
+    given = np.asarray(images)
+    check_shape(given.shape)
+    stated, draw = scale_of(given, scale), Draw(_whole_number(seed), "test", 0)
+    if not len(given):
+        return given.copy()
+    if isinstance(corruption, PublicKind):
+        positions = np.arange(len(given))
+        return corruption.on_scale(stated, positions, given, draw.rng_for(corruption)).images
+
+    stack = given if given.ndim == 4 else given[..., None]
+    result = np.empty(stack.shape, stack.dtype)
+    at_once = is_drawn_whole(corruption, stack.shape)
+    for rows in [np.arange(len(stack))] if at_once else chunks(stack.shape):
+        part = stack[rows[0] : rows[-1] + 1]
+        clean = np.clip(stated.normalise(part.astype(np.float64)), BLACK, WHITE).astype(np.float32)
+        damaged = damage(corruption, clean, rows, draw).images
+        values = stated.denormalise(damaged.astype(np.float64))
+        values = values if stack.dtype.kind == "f" else np.rint(values)
+        result[rows] = np.where(damaged == clean, part, values)
+    return result.reshape(given.shape)
+
+
+@lru_cache(maxsize=1024)
+def _prepared(spec: str) -> Corruption:
+    """Checked and fetched once, since a data loader calls for every image."""
+    corruption, _ = build_corruption(from_values(json.loads(spec), "corrupt", Path.cwd()))
+    return corruption.prepare(_fetch)
+
+
+def _fetch(file: RemoteFile) -> Path:
+    from corruptbench.store.cache import Cache  # slow to import, and few kinds need it
+
+    return Downloader(Cache.default().downloads).fetch(file)
+
+
+def _plain(setting: Any) -> Any:
+    if not hasattr(setting, "tolist"):  # as NumPy's and PyTorch's numbers have
+        raise InputError(f"a setting must be a number, text, a list or a mapping, not {setting!r}")
+    return setting.tolist()
+
+
+def _whole_number(seed: Any) -> int:
+    try:
+        return operator.index(seed)
+    except TypeError:
+        raise InputError(f"seed should be a whole number, not {seed!r}") from None

@@ -1,0 +1,132 @@
+"""Repairing the user's image files with a saved model. Each keeps its name, size and depth."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from corruptbench.api.inputs import below_common_folder, files_of, is_folder
+from corruptbench.errors import InputError
+from corruptbench.executors.local import usable_cores
+from corruptbench.formats.image.file import FILE_SCALE, as_png
+from corruptbench.formats.preprocessing import is_colour
+from corruptbench.formats.rewriting.editing import open_editable
+from corruptbench.images import BLACK, WHITE, Array, PixelScale, grey, squeezed
+from corruptbench.io.atomic import write_whole
+from corruptbench.methods.repair.estimator import Repairer
+from corruptbench.methods.repair.inference import Restorer
+from corruptbench.repairs.base import RepairImages
+from corruptbench.repairs.blind import TrainedRepair
+from corruptbench.report.folder import require_writable
+from corruptbench.store.model_file import Saved, read_any
+
+
+class Job(NamedTuple):
+    source: Path
+    repaired: Path
+    damage: Path | None
+
+
+class FileRepair(NamedTuple):
+    repair: RepairImages
+    channels: int | None  # None where it takes either
+
+    @classmethod
+    def of(cls, model: Path) -> "FileRepair":
+        if isinstance(found := read_any(model), Repairer):
+            return cls(Restorer(found.trained_, usable_cores()), found.channels_)
+        if isinstance(found.repair, TrainedRepair):
+            trained = found.repair.trained
+            return cls(Restorer(trained, usable_cores()), trained.channels)
+        if found.repair is not None:
+            return cls(found.repair.open(), None)
+        return cls(_by_classifier(model, found), found.model.channels_)
+
+    def perform(self, job: Job, scale: PixelScale | None) -> str | None:
+        """Write the job's files, or else give the cause."""
+        try:
+            if is_folder(job.source):
+                raise InputError("the folder holds no image files")
+            file = open_editable(job.source, scale)
+            repaired, damage = self._repaired(file.image())
+            write_whole(job.repaired, file.with_image(repaired))
+            if job.damage is not None:
+                write_whole(job.damage, as_png(FILE_SCALE.high * damage))
+        except (OSError, ValueError, MemoryError) as error:
+            return f"{job.source}: {str(error).removeprefix(f'{job.source}: ')}"
+        return None
+
+    def _repaired(self, image: Array) -> tuple[Array, Array]:
+        """A grey file is repaired as a colour one with equal channels, and the other way round."""
+        channels = self.channels or image.shape[2]
+        if channels == 1 and is_colour(image):
+            raise InputError("it is in colour, but the model knows grey images")
+        given = image if image.shape[2] == channels else image[..., :1].repeat(channels, axis=2)
+        (repaired,), (damage,) = self.repair(given[None])
+        if image.shape[2] != channels:
+            repaired = grey(repaired)[..., None].repeat(image.shape[2], axis=2)
+        return repaired, damage
+
+
+def plan_jobs(model: Path, paths: Sequence[Path], out: Path, maps: Path | None) -> list[Job]:
+    """One for each file. If any would replace an input, all are refused."""
+    files = files_of(paths)
+    named = zip(below_common_folder(paths, files), files, strict=True)
+    once = {(name, os.path.realpath(file)): file for name, file in named}
+    jobs = [
+        Job(file, out / name, maps and maps / f"{name}.damage.png")
+        for (name, _), file in once.items()
+    ]
+    inputs = {identity: file for file in [model, *files] for identity in _identities(file)}
+    targets: set[str] = set()
+    for option, folder, field in (("--out", out, 1), ("--damage", maps, 2)):
+        for target in filter(None, (job[field] for job in jobs if not is_folder(job.source))):
+            # By the real path too: `new/../photos` has no identity until `new` is made.
+            real = os.path.realpath(target)
+            if same := next(filter(None, map(inputs.get, _identities(Path(real)))), None):
+                raise InputError(f"{option}: {target} would replace the input {same}")
+            if real in targets:
+                raise InputError(f"{option}: two files would be written to {target}")
+            targets.add(real)
+        if folder is not None:
+            require_writable(folder)
+    return jobs
+
+
+def _identities(path: Path) -> Iterator[object]:
+    """What a file is under any name: a link's, or another case's where the disk ignores case."""
+    yield os.path.realpath(path)
+    with suppress(OSError):
+        found = path.stat()
+        yield found.st_dev, found.st_ino
+
+
+def _by_classifier(path: Path, saved: Saved) -> RepairImages:
+    """Robust and VB repair an image as one of their classes, so only at their own size."""
+    model, settings, _ = saved
+    if not model.restores:
+        raise InputError(
+            f"{path} holds a method that does not repair images; "
+            "`corruptbench train-repairer` writes a model that does"
+        )
+    instead = "`corruptbench classify --restored DIR`"
+    if settings.normalise is not None:
+        raise InputError(f"{path} normalises each image, which changes its greys; use {instead}")
+
+    def repair(images: Array) -> tuple[Array, Array]:
+        (height, width), known = images.shape[1:3], model.image_shape_
+        if known not in ((height, width), (1, height * width)):
+            sizes = "{}×{} but the model knows {}×{}".format(height, width, *known)
+            raise InputError(f"the image is {sizes}; {instead} can resize it")
+        given = model.scale_.normalise(settings.file_scale.denormalise(images))
+        given = np.clip(given, BLACK, WHITE).reshape(1, *known, -1)
+        restored = model.infer(squeezed(given), restore=True).restored
+        assert restored is not None
+        repaired = settings.file_scale.normalise(model.scale_.denormalise(restored))
+        repaired = repaired.reshape(images.shape)
+        return repaired, np.abs(repaired - images).mean(axis=3) / (WHITE - BLACK)
+
+    return repair

@@ -1,0 +1,101 @@
+"""`corruptbench.run`: a table from Python."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from corruptbench.columns.live import live_column
+from corruptbench.config.document import parse
+from corruptbench.config.kinds import under
+from corruptbench.config.load import build_config
+from corruptbench.config.repairs import build_repair
+from corruptbench.config.schema import Column
+from corruptbench.config.sources import extend, locate, read_tree
+from corruptbench.engine.collect import collect
+from corruptbench.engine.request import Request
+from corruptbench.engine.session import open_stages
+from corruptbench.errors import InputError
+from corruptbench.report.analysis.cells import measure
+from corruptbench.report.text.frames import cells_frame
+from corruptbench.report.write import require_report_folder, write_report
+
+_PLACE = "corruptbench.run"
+
+
+def run(
+    config: str | os.PathLike[str] | Mapping[str, Any],
+    methods: Mapping[str, Any] | None = None,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    quiet: bool = False,
+) -> pd.DataFrame:
+    """Compute a table, and give its cells as cells.csv has them.
+
+    Parameters
+    ----------
+    config : a bundled config's name, a config's path, or its content.
+    methods : columns to add, by label. Each is what a config would say, or an object: a torch
+        module, a function from (n, channels, height, width) in 0..1 to logits, or an estimator
+        to train. `{"model": network, "mean": ...}` gives a network its settings, and
+        `"repair"` a repair, as in a config. None leaves out the config's column of that label.
+    out : a folder to write the report to. Without it nothing is written but the cache.
+    jobs, scheduler, quiet : as on the command line.
+    """
+    if not isinstance(methods, Mapping | None):
+        raise InputError('methods: should map labels to columns, as in {"mine": model}')
+    if jobs is not None and jobs < 1:
+        raise InputError(f"jobs: should be at least 1, not {jobs}")
+    if isinstance(config, Mapping):
+        path, tree = Path("table"), extend(_tree(config), Path("table"))
+    else:
+        tree = read_tree(path := locate(os.fspath(config)))
+    columns = {str(label): _column(str(label), given) for label, given in (methods or {}).items()}
+    built = build_config(_PLACE, path, tree, columns)
+    if out is not None:
+        require_report_folder(Path(out))
+    request = Request(str(path), jobs=jobs, scheduler=scheduler, quiet=quiet)
+    with open_stages(request, built) as stages:
+        stages.infer()
+    results = collect(stages, request.arguments)
+    cells = measure(results)
+    if out is not None:
+        write_report(Path(out), results, cells, stages.seconds)
+    return cells_frame(cells)
+
+
+def _column(label: str, given: Any) -> Any:
+    settings = dict(given) if isinstance(given, Mapping) else {"model": given}
+    model = settings.pop("model", None)
+    if model is None or isinstance(model, str):
+        return None if given is None else _tree(given)
+    settings.pop("kind", None)
+    try:
+        with under("repair"):
+            repair = build_repair(_tree(settings.pop("repair", None)))
+        return Column(label, *live_column(model, json.loads(_json(settings))), repair=repair)
+    except InputError as error:
+        raise InputError(f"methods[{label!r}]: {error}") from None
+
+
+def _tree(content: Any) -> Any:
+    return parse(_json(content), _PLACE, Path())
+
+
+def _json(content: Any) -> str:
+    def plain(value: Any) -> Any:
+        if isinstance(value, os.PathLike):
+            return os.fspath(value)
+        if isinstance(value, Mapping):
+            return dict(value)
+        if isinstance(value, range) or hasattr(value, "tolist"):
+            return np.asarray(value).tolist()
+        raise InputError(f"a config cannot hold {value!r:.60}; give objects as `methods`")
+
+    return json.dumps(content, default=plain, ensure_ascii=False)

@@ -1,0 +1,84 @@
+"""Training one column, or a repairer, and saving it as a model file."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from corruptbench.api.patches import read_patches
+from corruptbench.columns.base import ColumnKind
+from corruptbench.columns.estimator import EstimatorColumn
+from corruptbench.config.schema import Column
+from corruptbench.engine.request import Request
+from corruptbench.engine.session import config_for, open_stages
+from corruptbench.errors import InputError
+from corruptbench.formats.names import is_image_name
+from corruptbench.images import PixelScale
+from corruptbench.methods.repair.estimator import Repairer
+from corruptbench.repairs.blind import TrainedRepair
+from corruptbench.report.folder import require_writable
+from corruptbench.settings import validate
+from corruptbench.store.model_file import Saved, save, write_model
+from corruptbench.store.stored_repair import repairer_of
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _NoClassifier(ColumnKind):
+    """Stands in for one that cannot be saved, so that nothing but its repairer is trained."""
+
+
+def train_and_save(request: Request, path: Path) -> bool:
+    """Whether training succeeded. What cannot be saved is refused before it is trained."""
+    config = config_for(request)
+    if len(config.columns) > 1:
+        labels = ", ".join(column.label for column in config.columns)
+        raise InputError(f"--save: a file holds one model; choose it with --method ({labels})")
+    column = _what_can_be_saved(config.columns[0])
+    require_writable(path.parent, path.name)
+    with open_stages(request, replace(config, seeds=1, columns=(column,))) as stages:
+        data = stages.plan.data
+        if column.method.needs_groups and data.has_groups:
+            raise InputError(
+                f"--save: {column.label} must be told each image's group, which `classify` "
+                "cannot know; choose a method that infers it, such as the kind `vb`"
+            )
+        stages.train([column])
+        fitted = stages.fitted(stages.plan.models(column)[0])
+    if fitted is None:
+        return False
+    if isinstance(column.method, EstimatorColumn):
+        model = column.method.assemble(fitted.domain, fitted.parts)
+        write_model(path, Saved(model, data.file_settings, fitted.repair))
+    else:
+        assert isinstance(fitted.repair, TrainedRepair)
+        save(repairer_of(fitted.repair), path)
+    return True
+
+
+def train_repairer_on_files(
+    paths: Sequence[Path], model: Path, steps: str, seed: int, scale: PixelScale | None, show: bool
+) -> None:
+    repairer = Repairer(**validate(Repairer, {"steps": steps}), random_state=seed, verbose=show)
+    repairer.part()  # names a missing extra before any file is read
+    require_writable(model.parent, model.name)
+    if is_image_name(model.name):
+        raise InputError(f"--save: {model} is named like an image; a model file is, say, mine.h5")
+    save(repairer.fit(read_patches(paths, scale, seed, show)).set_params(verbose=True), model)
+
+
+def _what_can_be_saved(column: Column) -> Column:
+    if isinstance(column.method, EstimatorColumn):
+        if column.augment_rule is not None:
+            cause = "has a model for each row; give it one `augment`"
+            raise InputError(f"--save: {column.label} {cause}")
+        return column
+    what = "is a plug-in" if ":" in column.kind else f"is of the kind `{column.kind}`"
+    if column.repair is None or column.repair.part() is None:
+        raise InputError(
+            f"--save: {column.label} {what}, and a model file holds arrays and no code; "
+            "only the built-in kinds that are trained can be saved"
+        )
+    log.info("%s %s, so the file will hold its repairer alone", column.label, what)
+    return Column(column.label, column.kind, _NoClassifier(), repair=column.repair)

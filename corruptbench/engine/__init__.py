@@ -1,0 +1,1 @@
+"""From a config to tasks, their cache keys, and their stored answers."""

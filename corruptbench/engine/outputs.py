@@ -1,0 +1,73 @@
+"""The driver's side of the cache: what tasks gave back, and which of them failed."""
+
+import logging
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from corruptbench.corruptions.base import Damaged
+from corruptbench.engine.work import Unopened
+from corruptbench.errors import InputError
+from corruptbench.executors.tasks import Failure
+from corruptbench.store.cache import Cache, Entry
+
+log = logging.getLogger(__name__)
+
+
+class TaskInfo(NamedTuple):
+    """What the driver remembers of a task."""
+
+    entry: Entry
+    about: str
+    stored: bool = True  # or else the result lives for this run only
+    model: tuple[str, str] = ("", "")  # the key and label of the model that it opens
+
+
+@dataclass
+class Outputs:
+    cache: Cache
+    table: str  # its name, for the entries' headers
+    failures: dict[Entry | str, str] = field(default_factory=dict)  # never cached
+    _in_memory: dict[Entry, Any] = field(default_factory=dict)
+    _last_block: dict[Entry, Damaged] = field(default_factory=dict)
+
+    def keep(self, info: TaskInfo, result: Any) -> None:
+        if isinstance(result, Unopened):
+            self.fail(*info.model, result.cause)
+        elif isinstance(result, Failure):
+            self.fail(info.entry, info.about, result.cause)
+        else:
+            if info.stored:
+                self.cache.write(info.entry, result, f"{self.table}: {info.about}")
+            if not info.stored or info.entry.shelf == "predictions":
+                self._in_memory[info.entry] = result
+
+    def fail(self, name: Entry | str, about: str, cause: str) -> None:
+        message = f"{about} failed: {cause}"
+        if message not in self.failures.values():
+            log.error("%s", message)
+        self.failures[name] = message
+
+    def answer(self, entry: Entry, kind: Any) -> Any | None:
+        """An output of inference. It is read once, since a warm run does little else."""
+        if self._in_memory.get(entry) is None:
+            self._in_memory[entry] = self.cache.read(entry, kind)
+        return self._in_memory[entry]
+
+    def part(self, entry: Entry, kind: Any) -> Any | None:
+        return self._in_memory[entry] if entry in self._in_memory else self.cache.read(entry, kind)
+
+    def has(self, entry: Entry) -> bool:
+        return entry in self._in_memory or self.cache.path(entry).exists()
+
+    def has_block(self, entry: Entry) -> bool:
+        return self.cache.read(entry, Damaged) is not None
+
+    def block(self, entry: Entry) -> Damaged:
+        """Damaged images. Chunks ask for them in order, so the last block is kept at hand."""
+        if entry not in self._last_block:
+            if (damaged := self.cache.read(entry, Damaged)) is None:
+                raise InputError(
+                    "the cache lacks the damaged images; `corruptbench run` draws them"
+                )
+            self._last_block = {entry: damaged}
+        return self._last_block[entry]

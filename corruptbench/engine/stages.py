@@ -1,0 +1,188 @@
+"""Corrupt, train and infer: each does what the cache lacks, and only the driver writes to it."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from corruptbench.columns.predictions import Predictions
+from corruptbench.config.schema import Column, Row
+from corruptbench.engine import training, work
+from corruptbench.engine.disk import announce_disk
+from corruptbench.engine.outputs import Outputs, TaskInfo
+from corruptbench.engine.pieces import ChunkSource
+from corruptbench.engine.plan import ModelPlan, Plan, Run
+from corruptbench.engine.rounds import Rounds
+from corruptbench.engine.rows import GeneratedRow
+from corruptbench.errors import InputError
+from corruptbench.executors.progress import tracked
+from corruptbench.executors.tasks import Executor, Task
+from corruptbench.images import InMemory
+from corruptbench.methods.part import result_type
+from corruptbench.store.cache import Entry
+
+_BYTES_A_VALUE, _BYTES_AN_ANSWER, _BYTES_AN_ENTRY = 5, 20, 8000
+
+
+@dataclass
+class Stages:
+    plan: Plan
+    outputs: Outputs
+    executor: Executor
+    progress: bool = False
+    seconds: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def failures(self) -> dict[Entry | str, str]:
+        return self.outputs.failures
+
+    def corrupt(self) -> None:
+        missing = {
+            entry: (row, bound, number, rows)
+            for row, number in self.plan.draws()
+            if isinstance(bound := self.plan.bound(row), GeneratedRow)
+            for entry, rows in bound.blocks(number).items()
+            if not self.outputs.has_block(entry)
+        }
+        images = sum(len(rows) for *_, rows in missing.values())
+        size = images * int(np.prod(self.plan.data.test.shape)) * _BYTES_A_VALUE
+        announce_disk("the damaged images", size, self.outputs.cache.home)
+        tasks = (
+            Task(
+                TaskInfo(entry, row.label),
+                work.draw_block,
+                None,
+                (self._sent(bound.to_draw(n, r)),),
+            )
+            for entry, (row, bound, n, r) in missing.items()
+        )
+        self._run("corrupt", tasks, len(missing))
+
+    def train(self, columns: Sequence[Column]) -> None:
+        self._train([(column, model) for column in columns for model in self.plan.models(column)])
+
+    def infer(self) -> None:
+        """Run every stage, training only the models that have something left to predict."""
+        plan = self.plan
+        seen: set[Entry] = set()  # two labels may name the same cell
+        pending: dict[str, tuple[Column, ModelPlan, list[Run]]] = {}
+        for column in plan.config.columns:
+            for run in plan.runs(column):
+                missing = {e: r for e, r in run.chunks.items() if self._lacks(e, seen, Predictions)}
+                if missing or self._lacks(run.model.pictures, set(), work.Pictures):
+                    _, _, runs = pending.setdefault(run.model.key, (column, run.model, []))
+                    runs.append(run._replace(chunks=missing))
+        self._refuse_missing_pixels([column for column, _, _ in pending.values()])
+        sizes = [
+            len(r) for *_, runs in pending.values() for run in runs for r in run.chunks.values()
+        ]
+        size = sum(sizes) * _BYTES_AN_ANSWER + len(sizes) * _BYTES_AN_ENTRY
+        announce_disk("the predictions", size, self.outputs.cache.home)
+        self.corrupt()
+        self._train([(column, model) for column, model, _ in pending.values()])
+        tasks = (task for job in pending.values() for task in self._inference_tasks(*job))
+        pictures = sum(model.pictures is not None for _, model, _ in pending.values())
+        self._run("infer", tasks, len(sizes) + pictures)
+
+    def parts(self, model: ModelPlan) -> dict[str, Any]:
+        """One that failed is None."""
+        return {
+            name: self.outputs.part(model.parts[name], result_type(part))
+            for name, part in model.column.parts().items()
+        }
+
+    def fitted(self, model: ModelPlan) -> work.FittedColumn | None:
+        parts = self.parts(model)
+        if any(part is None for part in parts.values()):
+            return None
+        repair = model.repair
+        if repair and model.course:
+            if (learned := model.course.learned(self.outputs)) is None:
+                return None
+            repair = repair.assemble(learned)
+        return work.FittedColumn(model.key, model.column, model.domain, parts, repair)
+
+    def failure(self, column: Column, row: Row) -> str | None:
+        """Why the cell could not be computed in this run."""
+        runs = (run for runs in self.plan.cell(column, row) for run in runs)
+        return next(filter(None, map(self._failure, runs)), None)
+
+    def _failure(self, run: Run) -> str | None:
+        if not self.failures:
+            return None
+        blocks = self.plan.bound(run.row).blocks(run.number)
+        needed = [*run.model.learned, run.model.key, *blocks, *run.chunks]
+        return next((self.failures[name] for name in needed if name in self.failures), None)
+
+    def _lacks(self, entry: Entry | None, seen: set[Entry], kind: type) -> bool:
+        if entry is None or entry in seen:
+            return False
+        seen.add(entry)
+        return self.outputs.answer(entry, kind) is None
+
+    def _refuse_missing_pixels(self, columns: Sequence[Column]) -> None:
+        """Before any work, where looking is cheap. A worker looks at every chunk anyway."""
+        unable = dict.fromkeys(
+            column.label for column in columns if column.repair or not column.method.takes_nan
+        )
+        pixels = self.plan.data.test.pixels
+        if unable and isinstance(pixels, InMemory) and pixels.values.dtype.kind == "f":
+            positions = np.arange(len(pixels.values))
+            work.refuse_missing_pixels(pixels.values, positions, ", ".join(unable))
+
+    def _train(self, models: Sequence[tuple[Column, ModelPlan]]) -> None:
+        missing = {}
+        for column, model in models:
+            for name, part in model.column.parts().items():
+                entry = model.parts[name]
+                if entry not in missing and self.outputs.part(entry, result_type(part)) is None:
+                    info = TaskInfo(
+                        entry, f"{column.label} ({name})", getattr(part, "stored", True)
+                    )
+                    missing[entry] = info, (part, model.recipe)
+        images = self.plan.data.train
+        if missing and images is not None and not self.executor.shares_disk:
+            images = images.loaded()
+        tasks = (Task(info, training.train, images, job) for info, job in missing.values())
+        self._run("train", tasks, len(missing))
+        self._train_repairers(models)
+
+    def _train_repairers(self, models: Sequence[tuple[Column, ModelPlan]]) -> None:
+        courses = {m.course: f"the repairer of {c.label}" for c, m in reversed(models) if m.course}
+        missing = {c: label for c, label in courses.items() if c.learned(self.outputs) is None}
+        if missing and (images := self.plan.data.train) is not None:
+            start = time.perf_counter()
+            Rounds(missing, images, self.outputs, self.executor).run(self.progress)
+            self.seconds["train"] += time.perf_counter() - start
+
+    def _inference_tasks(self, column: Column, model: ModelPlan, runs: list[Run]) -> Iterator[Task]:
+        if (fitted := self.fitted(model)) is None:
+            return
+        stored = model.column.is_cached
+        if model.pictures is not None:
+            info = TaskInfo(model.pictures, column.label, stored, (model.key, column.label))
+            yield Task(info, work.draw_classes, fitted, (model.recipe.seed,))
+        for run in runs:
+            bound, about = self.plan.bound(run.row), f"{column.label} on {run.row.label}"
+            for entry, rows in run.chunks.items():
+                if self._failure(run):
+                    break
+                info = TaskInfo(entry, about, stored, (model.key, column.label))
+                try:
+                    piece = self._sent(bound.piece(run.number, rows, self.outputs.block))
+                except InputError as error:
+                    self.outputs.fail(entry, about, str(error))
+                    break
+                yield Task(info, work.predict, fitted, (piece, np.isin(rows, bound.shown)))
+
+    def _sent(self, piece: ChunkSource) -> ChunkSource:
+        return piece if self.executor.shares_disk else piece.loaded()
+
+    def _run(self, stage: str, tasks: Iterable[Task], total: int) -> None:
+        start = time.perf_counter()
+        if total:
+            for task, result in tracked(self.executor, tasks, total, stage, self.progress):
+                self.outputs.keep(task.info, result)
+        self.seconds[stage] = self.seconds.get(stage, 0) + time.perf_counter() - start

@@ -1,0 +1,1 @@
+"""Files, downloads and arrays, as they come in and go out."""

@@ -1,0 +1,1 @@
+"""What the caches are keyed by."""

@@ -1,0 +1,1 @@
+"""Code that is not ours: the user's plug-ins, and the optional libraries."""

@@ -1,0 +1,145 @@
+"""A user's class or function, named `module:name`, with the files that a worker needs to run it."""
+
+import hashlib
+import importlib.util
+import inspect
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext, redirect_stdout, suppress
+from dataclasses import dataclass, field
+from importlib.metadata import packages_distributions, version
+from pathlib import Path
+from typing import Any, Self
+
+from corruptbench.errors import unknown
+from corruptbench.keys.fingerprint import imported_names
+from corruptbench.plugins.private_copy import IMPORT_LOCK, PrivateCopy
+from corruptbench.settings import SettingError
+
+FAR_OUTSIDE = 30  # of a plug-in's pixels: further than noise reaches, but short of a white of 255
+
+_COPIES: dict[str, PrivateCopy] = {}  # by digest, until the process ends
+
+
+@dataclass(frozen=True)
+class Plugin:
+    target: str
+    settings: dict[str, Any]
+    # The code enters cache keys by its digest, and random streams not at all.
+    digest: str = field(metadata={"seeds": False}, repr=False)
+    files: dict[str, bytes] = field(metadata={"seeds": False}, repr=False, compare=False)
+    attributes: dict[str, Any] = field(metadata={"seeds": False}, repr=False, compare=False)
+
+    rng_name = "Plugin"
+
+    @classmethod
+    def find(
+        cls, target: str, settings: dict[str, Any], folder: Path, depends: Sequence[str]
+    ) -> Self:
+        """Gather the plug-in's files from `folder`, and check its name and its settings."""
+        module, _, name = target.partition(":")
+        if not all(step.isidentifier() for step in [*module.split("."), name]):
+            raise SettingError(("kind",), f"{target!r} is not of the form module:Class")
+        if module.endswith(".py") and (folder / module).is_file():
+            raise SettingError(("kind",), f"name the module without .py: {module[:-3]}:{name}")
+        files = _gather(folder, module, depends)
+        is_local = bool(_local_files(folder, module))
+        if not is_local and importlib.util.find_spec(module.partition(".")[0]) is None:
+            raise SettingError(
+                ("kind",), f"{module} is not installed, and no {folder / module}.py exists"
+            )
+        # The driver's copy goes at once, so that not even a kill leaves it behind.
+        copy = PrivateCopy(files)
+        try:
+            with copy.entered(), redirect_stdout(sys.stderr):  # stdout is for results
+                attributes = _inspect(module, name, settings)
+                installed = "" if is_local else _installed_code(module)
+        finally:
+            copy.remove()
+        return cls(target, settings, _digest(files, installed), files, attributes)
+
+    def attribute(self, name: str, default: Any = None) -> Any:
+        """A class attribute, without an import. A method is True; a broken plug-in has none."""
+        return self.attributes.get(name, default)
+
+    @contextmanager
+    def imported(self) -> Iterator[Any]:
+        """The target, the same object each time. Call, pickle and unpickle it inside the block."""
+        module, _, name = self.target.partition(":")
+        with self._copy().entered() if self.files else nullcontext():
+            yield getattr(importlib.import_module(module), name)
+
+    def _copy(self) -> PrivateCopy:
+        with IMPORT_LOCK:
+            if self.digest not in _COPIES:
+                _COPIES[self.digest] = PrivateCopy(self.files)
+            return _COPIES[self.digest]
+
+
+def _inspect(module_name: str, name: str, settings: dict[str, Any]) -> dict[str, Any]:
+    """Check that the target exists and takes these settings, and give its plain attributes."""
+    try:
+        module = importlib.import_module(module_name)
+    except (Exception, SystemExit):
+        return {}  # the plug-in's own fault: it fails its cells, and the other cells go on
+    if not hasattr(module, name):
+        found = [key for key, value in vars(module).items() if callable(value)]
+        raise SettingError(("kind",), unknown("class or function", name, found))
+    target = getattr(module, name)
+    if not callable(target):
+        raise SettingError(("kind",), f"{module_name}:{name} is not a class or a function")
+    parameters = inspect.signature(target).parameters
+    if all(parameter.kind != parameter.VAR_KEYWORD for parameter in parameters.values()):
+        for key in settings:
+            if key not in parameters:
+                raise SettingError((key,), unknown("key", key, parameters))
+    return {
+        key: True if callable(value) else value
+        for key, value in inspect.getmembers_static(target)
+        if not key.startswith("_") and (callable(value) or type(value) in (bool, int, float, str))
+    }
+
+
+def _digest(files: dict[str, bytes], installed: str) -> str:
+    digests = {name: hashlib.sha256(files[name]).hexdigest() for name in sorted(files)}
+    return hashlib.sha256(repr((digests, installed)).encode()).hexdigest()
+
+
+def _gather(folder: Path, module: str, depends: Sequence[str]) -> dict[str, bytes]:
+    """The module's file, those under `depends`, and the neighbours that any of them imports."""
+    pending = _local_files(folder, module)
+    for index, relative in enumerate(depends):
+        if Path(relative).is_absolute() or ".." in Path(relative).parts:
+            raise SettingError(("depends", index), f"{relative} is outside the config's folder")
+        if not (folder / relative).is_file():
+            raise SettingError(("depends", index), f"{folder / relative}: no such file")
+        pending.append(folder / relative)
+    files: dict[str, bytes] = {}
+    while pending:
+        path = pending.pop()
+        name = path.relative_to(folder).as_posix()
+        if name not in files:
+            files[name] = path.read_bytes()
+            with suppress(SyntaxError):  # reported when the plug-in's cells fail
+                for imported in imported_names(files[name]) if path.suffix == ".py" else ():
+                    pending += _local_files(folder, imported)
+    return files
+
+
+def _local_files(folder: Path, module: str) -> list[Path]:
+    """The module's file beside the config; if it is part of a package, the whole package."""
+    top = folder / module.partition(".")[0]
+    if top.name != "corruptbench" and (top / "__init__.py").is_file():
+        return sorted(top.rglob("*.py"))
+    file = folder.joinpath(*module.split(".")).with_suffix(".py")
+    return [file] if file.is_file() else []
+
+
+def _installed_code(module: str) -> str:
+    """The version of an installed module's distribution, and its source, which may be editable."""
+    top = module.partition(".")[0]
+    versions = [version(name) for name in packages_distributions().get(top, [])]
+    source = ""
+    with suppress(Exception):  # it may not import, or may have no source
+        source = inspect.getsource(importlib.import_module(module))
+    return "\n".join([*versions, source])

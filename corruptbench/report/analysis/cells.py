@@ -1,0 +1,151 @@
+"""One cell of the table: its accuracy, its verdict, and its other measures."""
+
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from corruptbench.config.published import Published
+from corruptbench.config.schema import Column, Row
+from corruptbench.images import BLACK, WHITE, Array
+from corruptbench.report.analysis import statistics
+from corruptbench.report.results import Results
+
+MATCHES, ABOVE, BELOW, NOT_COMPARABLE = "matches", "above", "below", "not comparable"
+FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Cell:
+    """The fields are the columns of cells.csv, so a new one goes last. None is an empty field."""
+
+    corruption: str
+    method: str
+    accuracy: float | None = None
+    ci_low: float | None = None
+    ci_high: float | None = None
+    n: int | None = None
+    published: float | None = None
+    verdict: str | None = None
+    ms_per_image: float | None = None
+    told: bool = False
+    p_against_best: float | None = None
+    calibration_error: float | None = None
+    psnr: float | None = None
+    mask_auc: float | None = None
+    seed_sd: float | None = None
+    confidence_auc: float | None = None
+    accuracy_at_80: float | None = None
+
+
+Cells = dict[tuple[str, str], Cell]  # by row and column, row by row
+
+
+def measure(results: Results) -> Cells:
+    cells = {}
+    for row in results.config.rows:
+        p_values = _against_best(results, row.label)
+        for column in results.config.columns:
+            cells[row.label, column.label] = _cell(results, row, column, p_values.get(column.label))
+    return cells
+
+
+def verdict(published: Published, row: str, column: str, accuracy: float) -> str | None:
+    if published.not_comparable:
+        return NOT_COMPARABLE
+    figure, gap = published.figure(row, column), published.gap(row, column)
+    if figure is None:
+        return None
+    difference = lead_over(figure, accuracy)
+    if abs(difference) <= published.tolerance and not (gap and gap.covers(difference)):
+        return MATCHES
+    return ABOVE if difference > 0 else BELOW
+
+
+def lead_over(figure: float, accuracy: float) -> float:
+    """In points, between the figures as cells.csv shows them."""
+    return round(round(accuracy, 2) - figure, 2)
+
+
+def pair_p_values(results: Results, row: str) -> dict[tuple[str, str], float]:
+    """The uncorrected paired test of every two columns that answered a row."""
+    scores = {
+        column.label: results.correct_by_seed(row, column.label)
+        for column in results.config.columns
+        if (row, column.label) in results.predictions
+    }
+    pairs = combinations(scores, 2)
+    return {(a, b): statistics.paired_p_value(scores[a] - scores[b]) for a, b in pairs}
+
+
+def _against_best(results: Results, row: str) -> dict[str, float]:
+    """Each other column's p against the row's best.
+
+    Holm's correction runs over all pairs of columns, because the best was picked from the data.
+    """
+    if not (raw := pair_p_values(results, row)):
+        return {}
+    columns = dict.fromkeys(column for pair in raw for column in pair)
+    best = max(columns, key=lambda column: results.correct(row, column).mean())
+    corrected = statistics.holm(np.array(list(raw.values()))).tolist()
+    return {
+        b if a == best else a: p for (a, b), p in zip(raw, corrected, strict=True) if best in (a, b)
+    }
+
+
+def _cell(results: Results, row: Row, column: Column, p_value: float | None) -> Cell:
+    published, name = results.config.published, (row.label, column.label)
+    figure, told = published.figure(*name), column.is_told(row)
+    if name in results.failures:
+        return Cell(*name, published=figure, verdict=FAILED, told=told)
+    scores, runs = results.correct_by_seed(*name), results.runs(*name)
+    (seeds, count), accuracy = scores.shape, 100 * float(scores.mean())
+    low, high = statistics.accuracy_interval(scores)
+    squared_error = _mean_of_finite([run.squared_error for run in runs])
+    return Cell(
+        *name,
+        accuracy=accuracy,
+        ci_low=100 * low,
+        ci_high=100 * high,
+        n=count,
+        published=figure,
+        verdict=verdict(published, *name, accuracy),
+        ms_per_image=_mean_of_finite([np.array([1000 * run.seconds / count]) for run in runs]),
+        told=told,
+        p_against_best=p_value,
+        psnr=None if squared_error is None else _psnr(squared_error),
+        mask_auc=_mean_of_finite([run.mask_auc for run in runs]),
+        seed_sd=100 * float(scores.mean(axis=1).std(ddof=1)) if seeds > 1 else None,
+        **_confidence_measures(results, *name),
+    )
+
+
+def _confidence_measures(results: Results, row: str, column: str) -> dict[str, Any]:
+    """Each training is measured alone, since one's overconfidence must not cancel another's."""
+    if not all(run.gives_probabilities for run in results.runs(row, column)):
+        return {}
+    truth, by_seed = results.rows[row].clean.labels, []
+    for draws in results.predictions[row, column]:
+        error_probability = np.concatenate([draw.error_probability for draw in draws]).astype(float)
+        right = np.concatenate([draw.labels == truth for draw in draws])
+        by_seed.append(
+            {
+                "calibration_error": statistics.calibration_error(1 - error_probability, right),
+                "confidence_auc": statistics.confidence_auc(error_probability, right),
+                "accuracy_at_80": 100
+                * statistics.accuracy_of_surest(error_probability, right, 0.8),
+            }
+        )
+    return {name: _mean_of_finite([np.array([s[name] for s in by_seed])]) for name in by_seed[0]}
+
+
+def _psnr(squared_error: float) -> float:
+    """From the mean over all images, so that one perfect image is not infinite."""
+    return float(10 * np.log10((WHITE - BLACK) ** 2 / max(squared_error, 1e-12)))
+
+
+def _mean_of_finite(arrays: list[Array]) -> float | None:
+    values = np.concatenate(arrays)
+    values = values[np.isfinite(values)]
+    return float(values.mean()) if len(values) else None

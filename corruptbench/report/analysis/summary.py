@@ -1,0 +1,181 @@
+"""Means over rows: a benchmark's own summaries, the families, and mean corruption errors."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from corruptbench.config.schema import Config, Row
+from corruptbench.corruptions.suites import SUITES
+from corruptbench.report.analysis.cells import Cells
+from corruptbench.report.escape import without_folders
+from corruptbench.report.wording import counted
+
+CLEAN, MEAN, SEVERITY, FAMILY = "clean", "mean", "severity", "family"
+CORRUPTION, MCE = "corruption", "mCE"
+_MOST_ROWS_AT_A_GLANCE = 12
+
+# AlexNet's top-1 error in percent on ImageNet-C, averaged over the five severities: the figures
+# of Hendrycks & Dietterich (2019), as google-research/augmix lists them in imagenet.py.
+ALEXNET_ERRORS = {
+    "gaussian_noise": 88.6428,
+    "shot_noise": 89.4468,
+    "impulse_noise": 92.2640,
+    "defocus_blur": 81.9880,
+    "glass_blur": 82.6268,
+    "motion_blur": 78.5948,
+    "zoom_blur": 79.8360,
+    "snow": 86.6816,
+    "frost": 82.6572,
+    "fog": 81.9324,
+    "brightness": 56.4592,
+    "contrast": 85.3204,
+    "elastic_transform": 64.6056,
+    "pixelate": 71.7840,
+    "jpeg_compression": 60.6500,
+}
+
+
+class Mean(NamedTuple):
+    """A line of summary.csv. A column with a failed cell among the rows has no `value`."""
+
+    group: str
+    name: str
+    method: str
+    value: float | None  # an accuracy in percent, or an mCE
+    ci_low: float | None
+    ci_high: float | None
+    corruptions: int
+    rows: int
+    told: bool  # in any of the rows
+
+
+def has_summary(config: Config) -> bool:
+    is_grouped = any(row.suite or row.names_family for row in config.rows)
+    return is_grouped or len(config.rows) > _MOST_ROWS_AT_A_GLANCE
+
+
+def is_tuning(row: Row) -> bool:
+    return row.suite is not None and row.series in SUITES[row.suite].tuning
+
+
+def scored_rows(config: Config) -> list[Row]:
+    """The rows of the overall mean: the suite's, or else all the damaged ones."""
+    damaged = [row for row in config.rows if row.kinds and not is_tuning(row)]
+    return [row for row in damaged if row.suite] or damaged
+
+
+def grouped(rows: Sequence[Row], key: Callable[[Row], object]) -> dict[str, list[Row]]:
+    """In the config's order. Rows whose key is None are left out."""
+    groups: dict[str, list[Row]] = {}
+    for row in rows:
+        if key(row) is not None:
+            groups.setdefault(str(key(row)), []).append(row)
+    return groups
+
+
+def by_series(config: Config) -> dict[str, list[Row]]:
+    """The damaged rows, by corruption. Our `contrast` is not a suite's `contrast`."""
+    of_the_suite = {row.series for row in config.rows if row.suite}
+    groups = grouped([row for row in config.rows if row.kinds], lambda r: (r.suite, r.series))
+    named: dict[str, list[Row]] = {}
+    for rows in groups.values():
+        name = without_folders(rows[0].series) + " (tuning)" * is_tuning(rows[0])
+        if name in named or (name in of_the_suite and not rows[0].suite):
+            name += f" ({rows[0].label})"
+        named[name] = rows
+    return named
+
+
+def summarise(config: Config, cells: Cells) -> list[Mean]:
+    means = [
+        mean_of(cells, rows, column.label, group, name)
+        for group, name, rows in _groups(config)
+        for column in config.columns
+    ]
+    return means + against_alexnet(config, cells) + against_baseline(config, cells)
+
+
+def mean_of(cells: Cells, rows: Sequence[Row], column: str, group: str, name: str) -> Mean:
+    """The interval's ends are the means of the cells' ends.
+
+    That holds however the rows are correlated, and they are, since they damage the same images.
+    """
+    own = [cells[row.label, column] for row in rows]
+    figures = np.array([(c.accuracy, c.ci_low, c.ci_high) for c in own], dtype=float).mean(axis=0)
+    value, low, high = (None, None, None) if np.isnan(figures).any() else figures.tolist()
+    size, told = len({(r.suite, r.series) for r in rows}), any(cell.told for cell in own)
+    return Mean(group, name, column, value, low, high, size, len(rows), told)
+
+
+def against_baseline(config: Config, cells: Cells) -> list[Mean]:
+    """A series on which the baseline makes no error is left out."""
+    if config.baseline not in [column.label for column in config.columns]:
+        return []
+    series = [rows for rows in by_series(config).values() if not is_tuning(rows[0])]
+    reference = [(rows, _error(cells, rows, str(config.baseline))) for rows in series]
+    return _corruption_errors(config, cells, MCE, [pair for pair in reference if pair[1] != 0])
+
+
+def against_alexnet(config: Config, cells: Cells) -> list[Mean]:
+    """Over the corruptions that have all five severities, since AlexNet's errors are of all."""
+    suite = SUITES["imagenet-c"]
+    scored = [row for row in scored_rows(config) if row.suite == "imagenet-c"]
+    reference = [
+        (rows, ALEXNET_ERRORS[name])
+        for name, rows in grouped(scored, lambda row: row.series).items()
+        if {row.severity for row in rows} == set(suite.severities)
+    ]
+    part = f", {len(reference)} of the {len(suite.scored)}" * (len(reference) < len(suite.scored))
+    return _corruption_errors(config, cells, f"mCE against AlexNet{part}", reference)
+
+
+def _corruption_errors(
+    config: Config, cells: Cells, name: str, reference: list[tuple[list[Row], float]]
+) -> list[Mean]:
+    """Hendrycks & Dietterich's (2019) measure: 100 × the mean over series of error / reference."""
+    if not reference or np.isnan([error for _, error in reference]).any():
+        return []
+    every_row, means = [row for rows, _ in reference for row in rows], []
+    for column in config.columns:
+        ratios = [_error(cells, rows, column.label) / error for rows, error in reference]
+        mean = mean_of(cells, every_row, column.label, MCE, name)
+        value = None if mean.value is None else 100 * float(np.mean(ratios))
+        means.append(mean._replace(value=value, ci_low=None, ci_high=None))
+    return means
+
+
+def _error(cells: Cells, rows: Sequence[Row], column: str) -> float:
+    accuracies = np.array([cells[row.label, column].accuracy for row in rows], dtype=float)
+    return float(100 - accuracies.mean())
+
+
+def _groups(config: Config) -> Iterator[tuple[str, str, list[Row]]]:
+    scored, damaged = scored_rows(config), [row for row in config.rows if row.kinds]
+    for row in config.rows:
+        if not row.kinds:
+            yield CLEAN, row.label, [row]
+    if scored:
+        yield MEAN, f"mean of {describe_scored(config)}", scored
+    for severity, rows in sorted(grouped(scored, lambda r: r.suite and r.severity).items()):
+        yield SEVERITY, f"severity {severity}", rows
+    for family, rows in grouped(damaged, lambda r: None if is_tuning(r) else r.family).items():
+        yield FAMILY, family, rows
+    for name, rows in by_series(config).items():
+        yield CORRUPTION, name, rows
+
+
+def describe_scored(config: Config) -> str:
+    """As in "the 15", "4 of the 15, severities 3, 5" or "3 damaged rows"."""
+    rows = scored_rows(config)
+    if rows[0].suite is None:
+        return counted(len(rows), "damaged row")
+    suite, size = SUITES[rows[0].suite], len({row.series for row in rows})
+    text = f"{size} of " * (size < len(suite.scored)) + f"the {len(suite.scored)}"
+    severities = sorted({row.severity for row in rows if row.severity})
+    if len(rows) < size * len(severities):
+        return f"{text}, in {len(rows)} of their {size * len(suite.severities)} rows"
+    if len(severities) < len(suite.severities):
+        noun = "severity" if len(severities) == 1 else "severities"
+        return f"{text}, {noun} {', '.join(map(str, severities))}"
+    return text

@@ -1,0 +1,1 @@
+"""The report as sentences, tables and CSV files."""

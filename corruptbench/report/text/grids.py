@@ -1,0 +1,156 @@
+"""The report's tables as rows of plain text, for each format to lay out in its own way."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from types import MappingProxyType
+from typing import NamedTuple
+
+from corruptbench.config.schema import Config
+from corruptbench.report.analysis import summary
+from corruptbench.report.analysis.cells import FAILED, Cell, Cells
+from corruptbench.report.analysis.standings import LEVEL, Outcome, standings
+from corruptbench.report.analysis.summary import Mean
+from corruptbench.report.text.verdicts import (
+    cause_numbers,
+    causes,
+    describe_comparison,
+    verdict_text,
+)
+from corruptbench.report.wording import TOLD_MARK
+
+SUMMARY_GROUPS = (summary.CLEAN, summary.MEAN, summary.SEVERITY, summary.FAMILY, summary.MCE)
+
+
+class Grid(NamedTuple):
+    title: str
+    explanation: str
+    rows: list[list[str]]  # the header first; the first field of each row is its label
+    outcomes: Mapping[tuple[int, int], Outcome] = MappingProxyType({})  # by place in `rows`
+
+
+def accuracy_text(cell: Cell, decimals: int = 1) -> str:
+    return (
+        FAILED if cell.accuracy is None else f"{cell.accuracy:.{decimals}f}{TOLD_MARK * cell.told}"
+    )
+
+
+def mean_text(mean: Mean, decimals: int = 1) -> str:
+    return "" if mean.value is None else f"{mean.value:.{decimals}f}{TOLD_MARK * mean.told}"
+
+
+def interval_text(figure: Cell | Mean) -> str:
+    return "" if figure.ci_low is None else f"{figure.ci_low:.1f} to {figure.ci_high:.1f}"
+
+
+def beside_published(cell: Cell, decimals: int = 1) -> str:
+    figure = "" if cell.published is None else f" ({cell.published:g})"
+    return accuracy_text(cell, decimals) + figure
+
+
+def grid_of(cells: Cells, text: Callable[[Cell], str]) -> list[list[str]]:
+    rows, columns = _labels(cells)
+    return [["corruption", *columns], *([r, *(text(cells[r, c]) for c in columns)] for r in rows)]
+
+
+def outcomes_of(cells: Cells) -> dict[tuple[int, int], Outcome]:
+    rows, columns = _labels(cells)
+    return {
+        (rows.index(row) + 1, columns.index(column) + 1): standing.outcome
+        for (row, column), standing in standings(cells).items()
+    }
+
+
+def lines_of(means: Sequence[Mean], groups: Collection[str]) -> list[list[Mean]]:
+    """The means of some groups, as lines of one for each column."""
+    lines: dict[tuple[str, str], list[Mean]] = {}
+    for mean in means:
+        if mean.group in groups:
+            lines.setdefault((mean.group, mean.name), []).append(mean)
+    return list(lines.values())
+
+
+def mean_rows(means: Sequence[Mean], groups: Collection[str], decimals: int = 1) -> list[list[str]]:
+    return [[ms[0].name, *(mean_text(m, decimals) for m in ms)] for ms in lines_of(means, groups)]
+
+
+def accuracy_grid(
+    config: Config, cells: Cells, text: Callable[[Cell], str] = accuracy_text
+) -> Grid:
+    """A table with no summary of its own ends in its mean corruption error."""
+    rows, outcomes = grid_of(cells, text), outcomes_of(cells)
+    explanation = "Percent of the test images labelled correctly."
+    if outcomes:
+        explanation += (
+            " Bold wins its row. Italics tie for first: the paired test cannot tell them from the "
+            f"row's highest at the {LEVEL:.0%} level."
+        )
+    if not summary.has_summary(config):
+        errors = summary.against_baseline(config, cells)
+        rows += mean_rows(errors, [summary.MCE])
+        explanation += _explain_errors(config, errors)
+    return Grid("Accuracy", explanation, rows, outcomes)
+
+
+def summary_grids(config: Config, cells: Cells) -> list[Grid]:
+    """The summary, if the table is one that has it."""
+    if not summary.has_summary(config):
+        return []
+    means, header = summary.summarise(config, cells), ["summary", *_labels(cells)[1]]
+    explanation = "Percent of the test images labelled correctly, averaged over rows."
+    if any(map(summary.is_tuning, config.rows)):
+        explanation += " The benchmark's tuning corruptions count in no mean."
+    if any(mean.told for mean in means):
+        explanation += f" {TOLD_MARK} marks a mean with any cell whose damage the method was told."
+    explanation += _explain_errors(config, means)
+    return [Grid("Summary", explanation, [header, *mean_rows(means, SUMMARY_GROUPS)])]
+
+
+def verdict_grids(config: Config, cells: Cells) -> list[Grid]:
+    published = config.published
+    numbers = cause_numbers(causes(cells, published))
+
+    def text(cell: Cell) -> str:
+        if cell.published is None:
+            return ""
+        verdict = verdict_text(cell, published) + (f" [{numbers[cell]}]" if cell in numbers else "")
+        if cell.accuracy is None:
+            return f"{verdict} (published {cell.published:g})"
+        return f"{accuracy_text(cell)} against {cell.published:g}: {verdict}"
+
+    title = "Against the published figures"
+    return filled_grids(cells, title, describe_comparison(cells, published), text)
+
+
+def interval_grids(cells: Cells) -> list[Grid]:
+    return filled_grids(cells, "Intervals", describe_intervals(cells), interval_text)
+
+
+def describe_intervals(cells: Cells) -> str:
+    text = "Wilson's 95% interval for each accuracy, on the number of distinct test images"
+    if any(cell.seed_sd is not None for cell in cells.values()):
+        return f"{text}, widened by the spread between trainings."
+    return f"{text}. It does not cover training again with another seed."
+
+
+def _explain_errors(config: Config, means: Sequence[Mean]) -> str:
+    names = {mean.name for mean in means if mean.group == summary.MCE}
+    if not names:
+        return ""
+    references = [f"{config.baseline} is 100"] * (summary.MCE in names)
+    references += ["against AlexNet, its published errors are 100"] * bool(names - {summary.MCE})
+    return f" mCE is the mean corruption error: lower is better, and {'; '.join(references)}."
+
+
+def filled_grids(
+    cells: Cells, title: str, explanation: str, text: Callable[[Cell], str]
+) -> list[Grid]:
+    """A grid without the rows and columns that lack the measure; none if all do."""
+    header, *body = grid_of(cells, text)
+    body = [row for row in body if any(row[1:])]
+    kept = [place for place in range(len(header)) if any(row[place] for row in body)]
+    rows = [[row[place] for place in kept] for row in [header, *body]]
+    return [Grid(title, explanation, rows)] if body else []
+
+
+def _labels(cells: Cells) -> tuple[list[str], list[str]]:
+    rows, columns = zip(*cells, strict=True)
+    return list(dict.fromkeys(rows)), list(dict.fromkeys(columns))

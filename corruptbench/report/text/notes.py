@@ -1,0 +1,178 @@
+"""The lines under the table, as plain text: what a reader must know to read it fairly."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from corruptbench.config.columns import OTHER_FAMILIES, SAME_CORRUPTION
+from corruptbench.config.schema import Config
+from corruptbench.corruptions.suites import SUITES
+from corruptbench.repairs.base import RepairKind
+from corruptbench.report.analysis.cells import Cells
+from corruptbench.report.analysis.summary import against_alexnet, grouped, scored_rows
+from corruptbench.report.results import Results
+from corruptbench.report.wording import TOLD_MARK, counted, listed, percent
+
+TOLD_NOTE = f"{TOLD_MARK} Told the corruption: trained on damaged or warped copies."
+
+_TRAINED_ON = {
+    SAME_CORRUPTION: "Trained for each row on its own corruption, at the table's severities",
+    OTHER_FAMILIES: "Trained for each row on the table's corruptions of every other family",
+}
+_NORMALISED_TO = {"range": "range", "standard": "mean and deviation"}
+_IMAGENET_IMAGES, _IMAGENET_CLASSES = 50_000, 1000
+
+
+class Claim(NamedTuple):
+    text: str
+    holds: bool
+    evidence: str
+
+
+def notes(results: Results, cells: Cells) -> list[str]:
+    config = results.config
+    lines = [*config.notes, *protocol_notes(results, cells), *_convergence(results)]
+    for column, sentences in results.training_notes.items():
+        lines += [f"{column}: {sentence}" for sentence in sentences]
+    for text, holds, evidence in judge_claims(config, cells):
+        lines.append(f"Claim “{text}” {'holds' if holds else 'does not hold'}: {evidence}.")
+    return lines + list(dict.fromkeys(results.failures.values()))
+
+
+def protocol_notes(results: Results, cells: Cells) -> list[str]:
+    """What the figures mean, which goes with them even into a paper."""
+    published = results.config.published
+    lines = [*_rows(results), *_suite(results, cells), *_columns(results, cells)]
+    if published.not_comparable:
+        lines.insert(0, f"Not comparable with {published.source}: {published.not_comparable}")
+    return lines
+
+
+def describe_sample(results: Results) -> str:
+    config, sizes = results.config, [len(images.clean) for images in results.rows.values()]
+    words = [counted(max(sizes), "test image")]
+    if min(sizes) < max(sizes):
+        words = [f"From {min(sizes):,} to {max(sizes):,} test images a row"]
+    if (repeats := max(map(config.draws, config.rows))) > 1:
+        words.append(f"each random corruption drawn {repeats} times")
+    if (seeds := max(map(len, results.predictions.values()), default=1)) > 1:
+        words.append(f"each trained method trained {seeds} times")
+    return f"{', '.join(words)}."
+
+
+def judge_claims(config: Config, cells: Cells) -> list[Claim]:
+    """The config's claims, but for those that name a cell which was filtered out or failed."""
+    known = {name: cell.accuracy for name, cell in cells.items() if cell.accuracy is not None}
+    claims = []
+    for text, comparisons in config.claims.items():
+        pairs = [(comparison.higher, comparison.lower) for comparison in comparisons]
+        if all(name in known for pair in pairs for name in pair):
+            evidence = "; ".join(
+                " against ".join(f"{known[name]:.1f} ({name[1]}, {name[0]})" for name in pair)
+                for pair in pairs
+            )
+            claims.append(Claim(text, all(known[a] > known[b] for a, b in pairs), evidence))
+    return claims
+
+
+def _rows(results: Results) -> Iterator[str]:
+    config, total = results.config, len(results.data.test)
+    if regenerated := [row.label for row in config.rows if row.is_regenerated]:
+        yield (
+            f"Regenerated, {_which_rows(config, regenerated)}: our own draws of the benchmark's "
+            "corruptions, not its released files."
+        )
+
+    def holding(label: str) -> str:
+        positions = results.rows[label].positions
+        if len(positions) == total:
+            return f"all {total:,}"
+        are_first = positions[-1] == len(positions) - 1
+        return f"{'the first ' * int(are_first)}{len(positions):,} of the {total:,}"
+
+    stored = [row for row in config.rows if row.is_stored and row.kinds]
+    for held, rows in grouped(stored, lambda row: holding(row.label)).items():
+        named = _which_rows(config, [row.label for row in rows])
+        yield f"The stored files hold {held} test images, for {named}."
+    if config.dataset.normalise:
+        yield (
+            f"Each image was normalised to its own {_NORMALISED_TO[config.dataset.normalise]} "
+            "before it was damaged. That uses the clean image, which real damage does not leave."
+            + " A stored row was normalised as it is, with its damage."
+            * bool(stored)
+        )
+
+
+def _suite(results: Results, cells: Cells) -> Iterator[str]:
+    config, rows = results.config, scored_rows(results.config)
+    if config.absent_rows:
+        present = {row.series for row in config.rows if row.suite}
+        names = (label.split()[0] for label in config.absent_rows)
+        lacking = dict.fromkeys(
+            label if name in present else name
+            for label, name in zip(config.absent_rows, names, strict=True)
+        )
+        yield f"The suite's folder lacks {listed(list(lacking), most=20)}."
+    if not rows or rows[0].suite != "imagenet-c":
+        return
+    sample = min(len(results.rows[row.label].clean) for row in rows), len(results.data.test.classes)
+    if not against_alexnet(config, cells):
+        severities = len(SUITES["imagenet-c"].severities)
+        yield f"There is no mCE against AlexNet: that needs a corruption's {severities} severities."
+    elif sample != (_IMAGENET_IMAGES, _IMAGENET_CLASSES):
+        yield (
+            f"AlexNet's errors are on ImageNet's {_IMAGENET_IMAGES:,} validation images. This mCE "
+            f"is on {counted(sample[0], 'image')} of {counted(sample[1], 'class', 'classes')}, "
+            "so it is not the benchmark's own figure."
+        )
+
+
+def _columns(results: Results, cells: Cells) -> Iterator[str]:
+    columns, test = results.config.columns, results.data.test
+    if any(cell.told for cell in cells.values()):
+        yield TOLD_NOTE
+    which = {text: [c for c in columns if c.augment_rule == r] for r, text in _TRAINED_ON.items()}
+    if test.groups.any():
+        which["Told each test image's group (its pose)"] = [
+            column for column in columns if column.method.needs_groups
+        ]
+    if test.shape[2] > 1:
+        which["Given the colour images as grey"] = [c for c in columns if not c.method.takes_colour]
+    for column in columns:
+        if column.repair is not None:
+            which.setdefault(_repaired_by(column.repair), []).append(column)
+    for text, chosen in which.items():
+        if chosen:
+            yield f"{text}: {listed([column.label for column in chosen], most=len(chosen))}."
+
+
+def _repaired_by(repair: RepairKind) -> str:
+    if not (families := sorted(repair.imitated_families())):
+        return "Behind a 3×3 median filter"
+    left_out = repair.described()["leave_out"]
+    return (
+        f"Behind a repairer that learned from clean images and its own imitations of "
+        f"{listed(families, most=len(families))} damage"
+        + (f", with no {left_out}" if left_out else "")
+    )
+
+
+def _convergence(results: Results) -> Iterator[str]:
+    for column in results.config.columns:
+        by_row = {
+            row.label: ~np.concatenate([run.converged for run in runs]).astype(bool)
+            for row in results.config.rows
+            if (runs := results.runs(row.label, column.label))
+        }
+        shares = {row: float(stopped.mean()) for row, stopped in by_row.items() if stopped.any()}
+        if shares:
+            overall = percent(float(np.concatenate(list(by_row.values())).mean()))
+            worst = sorted(shares, key=lambda row: -shares[row])
+            named = listed([f"{row} ({percent(shares[row])})" for row in worst], most=5)
+            yield f"{column.label} did not converge on {overall} of the images, in {named}."
+
+
+def _which_rows(config: Config, labels: list[str]) -> str:
+    is_all = labels == [row.label for row in config.rows if row.kinds]
+    return f"all {len(labels)} damaged rows" if is_all and len(labels) > 3 else listed(labels)
