@@ -41,11 +41,10 @@ def python(folder, *arguments, **environment):
 
 
 def test_an_edit_in_another_file_takes_effect_and_no_edit_costs_no_compiling(tmp_path):
-    (tmp_path / "loop.py").write_text(LOOP)
     far = FAR
     for old, new, printed in [
         ("", "", ["1112", "0"]),
-        ("import numpy", "# a comment\nimport numpy", ["1112", "1"]),
+        ("    return", '    """A docstring."""\n    # a comment\n    return', ["1112", "1"]),
         ("= 10,", "= 20,", ["1122", "0"]),
         (" 100,", " 200,", ["1222", "0"]),
         ("[1000]", "[2000]", ["2222", "0"]),
@@ -53,6 +52,7 @@ def test_an_edit_in_another_file_takes_effect_and_no_edit_costs_no_compiling(tmp
     ]:
         far = far.replace(old, new)
         (tmp_path / "far.py").write_text(far)
+        (tmp_path / "loop.py").write_text(f"# {new!r}\n{LOOP}")
         assert python(tmp_path, "loop.py") == printed
 
 

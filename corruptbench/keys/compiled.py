@@ -1,19 +1,23 @@
 """The package's one way to compile a hot loop with numba, and keep the machine code on disk.
 
-numba freezes the constants and functions that a loop uses into its machine code, but its own cache
-watches only the loop's file. Ours is also keyed by all that was frozen, wherever it is defined.
+numba's own cache watches the loop's file: a comment there compiles it again, and a changed constant
+in another file does not. Ours is keyed by the loop's bytecode and by all that numba freezes into
+it, wherever that is defined. So installs that share a NUMBA_CACHE_DIR also share their loops.
 """
 
+import dis
 import hashlib
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 
 def compiled(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
@@ -33,10 +37,16 @@ class _Cache(FunctionCache):
     def __init__(self, function: Callable[..., Any], dispatcher: Any) -> None:
         super().__init__(function)
         self._dispatcher = dispatcher
+        self._folder = Path(numba.config.CACHE_DIR or self.cache_path)
 
-    def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
-        frozen = repr(list(_frozen(self._dispatcher, set(), [])))
-        return *super()._index_key(signature, codegen), hashlib.sha256(frozen.encode()).digest()
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        """numba calls this before each load or save, so it can also choose the file."""
+        target = sys.version, numba.__version__, np.__version__, codegen.magic_tuple()
+        fields = [getattr(argument, "fields", None) for argument in signature]
+        key = repr([target, signature, fields, *_frozen(self._dispatcher, set(), [])])
+        name = f"{self._dispatcher.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:32]}"
+        self._cache_file = IndexDataCacheFile(str(self._folder), name, source_stamp=None)
+        return signature
 
     def save_overload(self, signature: Any, result: Any) -> None:
         with suppress(OSError):  # a full disk costs the next process time, and nothing else
@@ -49,15 +59,14 @@ def _frozen(value: Any, seen: set[FunctionType], names: list[str]) -> Iterator[A
         yield sorted(value.targetoptions.items())
         value = value.py_func
     if isinstance(value, FunctionType):
+        yield value.__module__, value.__qualname__
         if value not in seen:
             seen.add(value)
             names = list(_names_in(value.__code__))
             used = [value.__globals__[name] for name in names if name in value.__globals__]
             cells = [cell.cell_contents for cell in value.__closure__ or ()]
-            yield from _frozen((value.__code__, value.__defaults__, *cells, *used), seen, names)
-    elif isinstance(value, CodeType):
-        yield value.co_code, value.co_names
-        yield from _frozen(value.co_consts, seen, names)
+            yield _instructions(value.__code__)
+            yield from _frozen((value.__defaults__, *cells, *used), seen, names)
     elif isinstance(value, ModuleType):
         if value.__name__.partition(".")[0] == "corruptbench":  # libraries come with versions
             members = tuple(vars(value)[name] for name in names if name in vars(value))
@@ -69,7 +78,17 @@ def _frozen(value: Any, seen: set[FunctionType], names: list[str]) -> Iterator[A
     elif isinstance(value, np.ndarray):
         yield value.dtype.str, value.shape, value.tobytes()
     else:
-        yield value
+        yield value, getattr(value, "_fields", None)
+
+
+@cache
+def _instructions(code: CodeType) -> list[Any]:
+    """The arguments and the bytecode, with no line number and no docstring."""
+    steps: list[Any] = [code.co_varnames]
+    for step in dis.get_instructions(code):
+        value = code.co_consts[step.arg or 0] if step.opcode in dis.hasconst else step.argval
+        steps.append((step.opname, _instructions(value) if isinstance(value, CodeType) else value))
+    return steps
 
 
 def _names_in(code: CodeType) -> Iterator[str]:
