@@ -86,7 +86,7 @@ def check(request: Request, against: Path | None, update: bool, strict: bool) ->
         write_whole(path, cells_csv(cells).encode())
         click.echo(f"wrote {path}", err=True)
     whole = not (request.methods or request.corruptions)
-    found = regressions(cells, read_expected(path) or {}, results.config.published, strict, whole)
+    found = regressions(cells, read_expected(path) or {}, results.config, strict, whole)
     click.echo("\n".join([table_text(results, cells), *(f"FAIL {line}" for line in found)]))
     outcome = "check failed" if found else "check passed"
     click.echo(f"{count_verdicts(cells.values(), results.config.published)}; {outcome}")

@@ -11,7 +11,7 @@ from corruptbench.corruptions.suites import SUITES
 from corruptbench.datasets.base import Source
 from corruptbench.datasets.stored import StoredRow
 from corruptbench.repairs.base import RepairKind
-from corruptbench.settings import Count
+from corruptbench.settings import Count, Natural
 
 _DROPOUTS = ("lines", "occlusion")  # a repairer's imitation of noise has lost lines and boxes
 
@@ -98,7 +98,8 @@ class Illustration:
 
     corruptions: tuple[str, ...] = ()  # none given: the last row of each kind
     classes: Count = 10
-    images: Count = 3  # of each class
+    images: Natural = 3  # of each class; 0 keeps every picture of the data out of the report
+    names: bool = False  # whether the report may name the data's files
 
 
 @dataclass(frozen=True)

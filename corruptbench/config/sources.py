@@ -54,8 +54,12 @@ def extend(tree: dict[str, Any], path: Path, depth: int = 0) -> dict[str, Any]:
     base = read_tree(parent_path, depth + 1)
     # What was published, claimed or noted is about the other config's data.
     about_data = ("title", "published", "claims", "notes", "illustration")
+    shown = base.get("illustration")
     for key in ("name", *(about_data if "dataset" in tree else ())):
         base.pop(key, None)
+    if isinstance(shown, dict) and shown.get("images") == "0":  # other data is no less private
+        own = tree.get("illustration") or base.get("illustration") or {}
+        tree["illustration"] = {"images": shown["images"]} | own if isinstance(own, dict) else own
     for key in _LABELLED:
         if isinstance(base.get(key), dict) and isinstance(tree.get(key), dict):
             tree[key] = base[key] | tree[key]

@@ -2,9 +2,11 @@
 
 import csv
 import math
+from collections.abc import Iterator
 from pathlib import Path
 
 from corruptbench.config.published import Published
+from corruptbench.config.schema import Config
 from corruptbench.errors import InputError
 from corruptbench.report.analysis.cells import ABOVE, BELOW, Cell, Cells
 from corruptbench.report.escape import from_csv
@@ -35,7 +37,7 @@ def read_expected(path: Path) -> Expected | None:
 
 
 def regressions(
-    cells: Cells, expected: Expected, published: Published, strict: bool, whole: bool
+    cells: Cells, expected: Expected, config: Config, strict: bool, whole: bool
 ) -> list[str]:
     """A line for each thing that fails the check. A `whole` table has every expected cell."""
     found = []
@@ -49,10 +51,26 @@ def regressions(
             found.append(f"{ours} has no expected figure")
         elif round(abs(round(cell.accuracy, 2) - expected[name]), 2) > ALLOWED_DRIFT:
             found.append(f"{ours} is over {ALLOWED_DRIFT} from the expected {expected[name]:.2f}")
-        if fault := _against_published(cell, published, strict):
+        if fault := _against_published(cell, config.published, strict):
             found.append(f"{ours} is {cell.verdict} the published {cell.published:g} ({fault})")
     lost = [name for name in expected if whole and name not in cells]
-    return found + [f"{column} on {row}: expected, but not in the table" for row, column in lost]
+    found += [f"{column} on {row}: expected, but not in the table" for row, column in lost]
+    return found + list(_broken_claims(cells, expected, config))
+
+
+def _broken_claims(cells: Cells, expected: Expected, config: Config) -> Iterator[str]:
+    """Each comparison that no longer holds, of the claims that hold in the expected figures."""
+    now = {name: cell.accuracy for name, cell in cells.items() if cell.accuracy is not None}
+    for claim, comparisons in config.claims.items():
+        pairs = [(comparison.higher, comparison.lower) for comparison in comparisons]
+        if not all(a in expected and b in expected and expected[a] > expected[b] for a, b in pairs):
+            continue
+        for a, b in pairs:
+            if a in now and b in now and now[a] <= now[b]:
+                yield (
+                    f"the claim “{claim}” no longer holds: {a[1]} on {a[0]} has {now[a]:.2f}, "
+                    f"and {b[1]} on {b[0]} has {now[b]:.2f}"
+                )
 
 
 def _against_published(cell: Cell, published: Published, strict: bool) -> str | None:

@@ -28,6 +28,7 @@ def provenance(
 ) -> dict[str, Any]:
     """`arguments` are those of the command; a table that was made from Python has none."""
     config, data = results.config, results.data
+    names = config.illustration.names
     command = shlex.join(["corruptbench", "run", *map(_argument, arguments)])
     return {
         "command": command if arguments else None,
@@ -37,8 +38,8 @@ def provenance(
             "seed": config.seed,
             "repeats": config.repeats,
             "seeds": config.seeds,
-            "dataset": {"kind": config.dataset_kind, **_plain(config.dataset)},
-            "corruptions": {row.label: _row(row) for row in config.rows},
+            "dataset": {"kind": config.dataset_kind, **_plain(config.dataset, names)},
+            "corruptions": {row.label: _row(row, names) for row in config.rows},
             "methods": {column.label: _column(column, results) for column in config.columns},
             "published": _plain(config.published),
             "baseline": config.baseline,
@@ -82,8 +83,8 @@ def _argument(word: str) -> str:
     return key + equals + _plain(value)
 
 
-def _row(row: Row) -> dict[str, Any]:
-    settings = _plain(row.source)
+def _row(row: Row, names: bool) -> dict[str, Any]:
+    settings = _plain(row.source, names)
     if row.is_stored:
         settings = {"kind": "stored", **settings} if row.kinds else {"kind": "none"}
     if row.suite:
@@ -124,7 +125,10 @@ def _sha256(path: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, names: bool = True) -> Any:
+    """As JSON can hold it. Without `names`, a path does not keep even its last part."""
+    if isinstance(value, Path) and not names:
+        return "(not shown)"
     if isinstance(plugin := getattr(value, "plugin", value), Plugin):
         return {"kind": plugin.target, **_plain(plugin.settings), "code": plugin.digest[:12]}
     if isinstance(value, Gap):
@@ -133,11 +137,11 @@ def _plain(value: Any) -> Any:
     if dataclasses.is_dataclass(value):
         # A field that `repr` leaves out holds a file's content, or a live object.
         shown = {f.name: getattr(value, f.name) for f in dataclasses.fields(value) if f.repr}
-        return ({"kind": kind} if (kind := kind_of(value)) else {}) | _plain(shown)
+        return ({"kind": kind} if (kind := kind_of(value)) else {}) | _plain(shown, names)
     if isinstance(value, Mapping):
-        return {_plain(key): _plain(item) for key, item in value.items()}
+        return {_plain(key): _plain(item, names) for key, item in value.items()}
     if isinstance(value, list | tuple | np.ndarray):
-        return [_plain(item) for item in value]
+        return [_plain(item, names) for item in value]
     if isinstance(value, Path) or (isinstance(value, str) and Path(value).is_absolute()):
         return Path(value).name
     if isinstance(value, np.generic):

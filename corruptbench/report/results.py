@@ -46,6 +46,12 @@ class Results:
     def correct(self, row: str, column: str) -> Array:
         return self.correct_by_seed(row, column).mean(axis=0)
 
+    def image_name(self, row: str, image: int) -> str:
+        """A row's image by its index in the whole test set, unless the config asks for names."""
+        if self.config.illustration.names:
+            return str(self.rows[row].clean.ids[image])
+        return str(self.data.test_positions[self.rows[row].positions[image]])
+
     def illustrated_rows(self) -> list[Row]:
         """The config's choice of rows to show; or else the last damaged row of each series."""
         rows = [r for r in self.config.rows if any(r.label == row for row, _ in self.predictions)]

@@ -5,6 +5,8 @@ import pytest
 
 from corruptbench.config.load import load_config
 from corruptbench.config.sources import bundled_configs
+from corruptbench.report.analysis.cells import measure
+from corruptbench.report.check import regressions
 
 CONFIG = """
 dataset: digits
@@ -152,3 +154,15 @@ def test_a_cell_missing_on_either_side_fails(check):
 def test_a_bad_expected_file_is_named(check, text, message):
     EXPECTED.write_text(text)
     assert f"small.expected.csv{message}" in check(code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "fails"), [(70.3, 70.4, False), (70.3, 70, True), (69.8, 70, False)]
+)
+def test_a_claim_that_held_must_go_on_holding(invent, before, now, fails):
+    claims = {"B wins": [{"higher": ["noisy", "B"], "lower": ["noisy", "A"]}]}
+    results = invent(each=250, accuracy={("noisy", "B"): now}, claims=claims, restoring=())
+    cells = measure(results)
+    expected = dict.fromkeys(cells, 70.0) | {("noisy", "B"): before}
+    line = "the claim “B wins” no longer holds: B on noisy has 70.00, and A on noisy has 70.00"
+    assert regressions(cells, expected, results.config, strict=False, whole=True) == [line] * fails

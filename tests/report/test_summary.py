@@ -183,3 +183,16 @@ def test_a_folder_with_part_of_a_suite_says_what_it_holds(cli):
     assert "| mean of 1 of the 15 |" in markdown and "Regenerated" not in markdown
     assert set(pd.read_csv("results/part/cells.csv")["n"]) == {30}
     assert '"/' not in Path("results/part/provenance.json").read_text("utf-8")
+
+
+def test_own_rows_enter_no_figure_of_the_suite(invent):
+    suite = {"kind": "imagenet-c", "names": ["shot_noise", "fog"]}
+    own = {"mine": {"kind": "impulse", "family": "noise"}, "hidden": "block"}
+    accuracy = {("fog 1", "B"): 20, ("mine", "B"): 5, ("hidden", "B"): 10}
+    alone, mixed = (
+        means_of(invent(rows=rows, suite=suite, baseline="A", accuracy=accuracy), "B")
+        for rows in (None, own)
+    )
+    assert {name: mixed[name] for name in alone} == alone
+    assert alone["mCE"].value == pytest.approx(100 * (1 + 40 / 30) / 2)
+    assert mixed["noise (own rows)"].value == pytest.approx(5)

@@ -76,7 +76,7 @@ def grouped(rows: Sequence[Row], key: Callable[[Row], object]) -> dict[str, list
 
 def by_series(config: Config) -> dict[str, list[Row]]:
     """The damaged rows, by corruption. Our `contrast` is not a suite's `contrast`."""
-    of_the_suite = {row.series for row in config.rows if row.suite}
+    of_the_suite = _suite_words(config)
     groups = grouped([row for row in config.rows if row.kinds], lambda r: (r.suite, r.series))
     named: dict[str, list[Row]] = {}
     for rows in groups.values():
@@ -85,6 +85,22 @@ def by_series(config: Config) -> dict[str, list[Row]]:
             name += f" ({rows[0].label})"
         named[name] = rows
     return named
+
+
+def by_family(config: Config) -> dict[str, list[Row]]:
+    """The damaged rows, by family. The user's own rows never join one of a suite's families."""
+    taken = _suite_words(config)
+
+    def family(row: Row) -> str | None:
+        return f"{row.family} (own rows)" if row.family in taken and not row.suite else row.family
+
+    return grouped([row for row in config.rows if row.kinds and not is_tuning(row)], family)
+
+
+def _suite_words(config: Config) -> set[str]:
+    """The names of the suite's corruptions and families, in this table or not."""
+    suites = {row.suite for row in config.rows if row.suite}
+    return {word for suite in suites for pair in SUITES[suite].families.items() for word in pair}
 
 
 def summarise(config: Config, cells: Cells) -> list[Mean]:
@@ -109,10 +125,10 @@ def mean_of(cells: Cells, rows: Sequence[Row], column: str, group: str, name: st
 
 
 def against_baseline(config: Config, cells: Cells) -> list[Mean]:
-    """A series on which the baseline makes no error is left out."""
+    """Over the scored rows. A series on which the baseline makes no error is left out."""
     if config.baseline not in [column.label for column in config.columns]:
         return []
-    series = [rows for rows in by_series(config).values() if not is_tuning(rows[0])]
+    series = grouped(scored_rows(config), lambda row: row.series).values()
     reference = [(rows, _error(cells, rows, str(config.baseline))) for rows in series]
     return _corruption_errors(config, cells, MCE, [pair for pair in reference if pair[1] != 0])
 
@@ -151,7 +167,7 @@ def _error(cells: Cells, rows: Sequence[Row], column: str) -> float:
 
 
 def _groups(config: Config) -> Iterator[tuple[str, str, list[Row]]]:
-    scored, damaged = scored_rows(config), [row for row in config.rows if row.kinds]
+    scored = scored_rows(config)
     for row in config.rows:
         if not row.kinds:
             yield CLEAN, row.label, [row]
@@ -159,7 +175,7 @@ def _groups(config: Config) -> Iterator[tuple[str, str, list[Row]]]:
         yield MEAN, f"mean of {describe_scored(config)}", scored
     for severity, rows in sorted(grouped(scored, lambda r: r.suite and r.severity).items()):
         yield SEVERITY, f"severity {severity}", rows
-    for family, rows in grouped(damaged, lambda r: None if is_tuning(r) else r.family).items():
+    for family, rows in by_family(config).items():
         yield FAMILY, family, rows
     for name, rows in by_series(config).items():
         yield CORRUPTION, name, rows

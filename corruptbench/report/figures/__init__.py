@@ -10,9 +10,7 @@ from corruptbench.report.results import Results
 def draw_figures(results: Results, cells: Cells) -> list[Drawing]:
     """The severity plot first, then the figures that show images."""
     with house_style():
-        return [
-            severity(results.config, cells),
-            *restoration(results),
-            *samples(results),
-            *class_pictures(results),
-        ]
+        drawings = [severity(results.config, cells)]
+        if results.config.illustration.images:
+            drawings += [*restoration(results), *samples(results), *class_pictures(results)]
+        return drawings

@@ -26,7 +26,7 @@ _MOST_EXAMPLES, _FEWEST_WITHOUT_LOSS = 6, 3
 
 class Example(NamedTuple):
     answer: Labelled
-    name: str  # the test image's number, or its path within its folder
+    name: str  # the image's index in the test set; with `illustration.names`, its file's name
     pictures: dict[str, int]  # the album's numbers, by what they show
 
 
@@ -50,6 +50,12 @@ def cell_views(results: Results, cells: Cells) -> CellViews | None:
     answered = [name for name in results.predictions if name[0] == row]
     first = max(answered, key=lambda name: cells[name].accuracy or 0)
     shape = results.data.test.shape
+    if not results.config.illustration.images:
+        bare = {
+            (r, c): CellView([], [], confusion(results, r, c), ranking(results, [r], c))
+            for r, c in results.predictions
+        }
+        return CellViews(bare, first, Album.for_images(shape, lossless=True))
     for lossless in True, False:
         count = _examples_that_fit(results, Album.for_images(shape, lossless))
         if count >= _FEWEST_WITHOUT_LOSS:
@@ -93,7 +99,7 @@ def _views_of_row(
     true_masks = damaged.mask[np.searchsorted(wanted, samples)]
 
     def example(answer: Labelled, more: dict[str, int]) -> Example:
-        return Example(answer, str(images.clean.ids[answer.image]), pairs[answer.image] | more)
+        return Example(answer, results.image_name(row, answer.image), pairs[answer.image] | more)
 
     views = {}
     for column in columns:

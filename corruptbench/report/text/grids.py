@@ -100,6 +100,10 @@ def summary_grids(config: Config, cells: Cells) -> list[Grid]:
         explanation += " The benchmark's tuning corruptions count in no mean."
     if any(mean.told for mean in means):
         explanation += f" {TOLD_MARK} marks a mean with any cell whose damage the method was told."
+    if any(row.suite for row in summary.scored_rows(config)) and not all(
+        row.suite for row in config.rows if row.kinds
+    ):
+        explanation += " Rows outside the suite count in none of its figures."
     explanation += _explain_errors(config, means)
     return [Grid("Summary", explanation, [header, *mean_rows(means, SUMMARY_GROUPS)])]
 

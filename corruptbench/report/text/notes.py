@@ -11,6 +11,7 @@ from corruptbench.corruptions.suites import SUITES
 from corruptbench.repairs.base import RepairKind
 from corruptbench.report.analysis.cells import Cells
 from corruptbench.report.analysis.summary import against_alexnet, grouped, scored_rows
+from corruptbench.report.escape import without_data_files
 from corruptbench.report.results import Results
 from corruptbench.report.wording import TOLD_MARK, counted, listed, percent
 
@@ -30,14 +31,16 @@ class Claim(NamedTuple):
     evidence: str
 
 
-def notes(results: Results, cells: Cells) -> list[str]:
+def notes(results: Results, cells: Cells, name_files: bool = False) -> list[str]:
+    """A failure's cause may name a data file, which is for the terminal and not for a report."""
     config = results.config
+    shareable = str if name_files or config.illustration.names else without_data_files
     lines = [*config.notes, *protocol_notes(results, cells), *_convergence(results)]
     for column, sentences in results.training_notes.items():
-        lines += [f"{column}: {sentence}" for sentence in sentences]
+        lines += [f"{column}: {shareable(sentence)}" for sentence in sentences]
     for text, holds, evidence in judge_claims(config, cells):
         lines.append(f"Claim “{text}” {'holds' if holds else 'does not hold'}: {evidence}.")
-    return lines + list(dict.fromkeys(results.failures.values()))
+    return lines + list(dict.fromkeys(map(shareable, results.failures.values())))
 
 
 def protocol_notes(results: Results, cells: Cells) -> list[str]:

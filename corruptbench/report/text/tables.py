@@ -62,7 +62,7 @@ def table_text(results: Results, cells: Cells) -> str:
     lines = [for_terminal(heading), ""]
     for grid in grids.accuracy_grid(config, cells, text), *grids.summary_grids(config, cells):
         lines += [aligned(grid.rows), ""]
-    for note in [cause.footnote for cause in found] + notes(results, cells):
+    for note in [cause.footnote for cause in found] + notes(results, cells, name_files=True):
         lines.append(
             textwrap.fill(for_terminal(note), 100, subsequent_indent="  ", break_on_hyphens=False)
         )
