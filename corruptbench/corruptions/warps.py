@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass
 from typing import Annotated
 
-import cv2
 import numpy as np
 from annotated_types import Ge, Le
 
 from corruptbench.corruptions.by_image import ByImage
+from corruptbench.corruptions.resampling import NEAREST, transform
 from corruptbench.images import Array
 from corruptbench.settings import Fraction
 
@@ -66,12 +66,9 @@ def rotation(radians: float) -> Array:
     return np.array([[cos, -sin], [sin, cos]])
 
 
-def warp(
-    image: Array, linear: Array, shift: Array | float = 0.0, border: int = cv2.BORDER_REPLICATE
-) -> Array:
+def warp(image: Array, linear: Array, shift: Array | float = 0.0, border: int = NEAREST) -> Array:
     """out(p) = image(linear·(p − centre) + centre + shift), bilinearly, with p = (column, row)."""
     height, width = image.shape[:2]
     centre = np.array([width - 1, height - 1]) / 2
     matrix = np.column_stack([linear, centre - linear @ centre + shift])
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(image, matrix, (width, height), flags=flags, borderMode=border)
+    return transform(image, matrix, border)

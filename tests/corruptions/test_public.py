@@ -11,6 +11,7 @@ from PIL import Image
 from scipy import ndimage, stats
 
 from corruptbench import corrupt
+from corruptbench.corruptions import resampling
 from corruptbench.corruptions.drawing import Draw, damage
 from corruptbench.corruptions.hendrycks import blur, digital, filters, noise, weather
 from corruptbench.corruptions.suites import SUITES
@@ -80,7 +81,7 @@ def test_mnist_c_has_the_statistics_of_the_authors_files(shared, name):
     ("name", "draws"), [("shear", 20), ("rotate", 20), ("translate", 40), ("zigzag", 1200)]
 )
 def test_the_authors_digit_is_among_our_few_possible_draws(shared, name, draws):
-    ours = corrupt(digits(shared, "identity")[[0] * draws], f"mnist-c/{name}")
+    ours = corrupt(digits(shared, "identity")[[0] * draws], f"mnist-c/{name}", seed=0)
     assert np.abs(ours - digits(shared, name)[0].astype(int)).max(axis=(1, 2, 3)).min() <= 1
 
 
@@ -101,9 +102,21 @@ def test_pixelate_is_pillows_box_filter(height, width, share):
 def test_the_released_files_jpeg_comes_after_the_same_draw(channels):
     images = picture(24, 40, channels)[None]
     stored = io.BytesIO()
-    Image.fromarray(corrupt(images, "imagenet-c/snow").squeeze()).save(stored, "JPEG", quality=85)
-    suite_row = corrupt(images, "imagenet-c/snow", **SUITES["imagenet-c"].settings)
+    plain = corrupt(images, "imagenet-c/snow", seed=0)
+    Image.fromarray(plain.squeeze()).save(stored, "JPEG", quality=85)
+    suite_row = corrupt(images, "imagenet-c/snow", seed=0, **SUITES["imagenet-c"].settings)
     assert np.array_equal(suite_row.squeeze(), Image.open(stored))
+
+
+@pytest.mark.parametrize("border", ["ZERO", "NEAREST", "REFLECT", "MIRROR"])
+@pytest.mark.parametrize("size", [(9, 14), (1, 5)])
+def test_resampling_is_scipys_linear_interpolation(border, size):
+    image = picture(*size, 1).astype(np.float32)
+    rows, columns = np.random.default_rng(0).uniform(-20, 30, (2, *size)).astype(np.float32)
+    mode = "grid-constant" if border == "ZERO" else border.lower()
+    slow = ndimage.map_coordinates(image[..., 0], [rows, columns], order=1, mode=mode)
+    fast = resampling.resample(image, columns, rows, getattr(resampling, border))
+    np.testing.assert_allclose(fast[..., 0], slow, atol=1e-3)
 
 
 @given(SIDES, SIDES, st.floats(1, 4.5))

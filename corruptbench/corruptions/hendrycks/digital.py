@@ -7,6 +7,7 @@ import numpy as np
 
 from corruptbench.corruptions.hendrycks.filters import bell, truncate
 from corruptbench.corruptions.hendrycks.sampling import QUANTILES, ranks
+from corruptbench.corruptions.resampling import MIRROR, REFLECT, resample, transform
 from corruptbench.images import Array
 from corruptbench.keys.compiled import compiled
 
@@ -26,16 +27,14 @@ def elastic_transform(
     corners = np.array([[1, 1], [1, -1], [-1, -1]]) * (side // 3) + [width // 2, height // 2]
     moved = corners + rng.uniform(-jitter * side, jitter * side, (3, 2))
     matrix = cv2.getAffineTransform(corners.astype(np.float32), moved.astype(np.float32))
-    values = cv2.warpAffine(
-        image.astype(np.float32), matrix, (width, height), borderMode=cv2.BORDER_REFLECT_101
-    )
+    values = transform(image.astype(np.float32), cv2.invertAffineTransform(matrix), MIRROR)
     if alpha:
         across, down = (
             alpha * side * _smooth_noise(rng, height, width, sigma * side) for _ in "xy"
         )
         across += np.arange(width, dtype=np.float32)
         down += np.arange(height, dtype=np.float32)[:, None]
-        values = cv2.remap(values, across, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+        values = resample(values, across, down, REFLECT)
     return truncate(values)
 
 

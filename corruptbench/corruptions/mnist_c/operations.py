@@ -9,6 +9,7 @@ from corruptbench.corruptions.base import Damaged
 from corruptbench.corruptions.hendrycks.filters import bell, gaussian, truncate
 from corruptbench.corruptions.hendrycks.sampling import QUANTILES, normal, ranks
 from corruptbench.corruptions.hendrycks.weather import fogged, mud
+from corruptbench.corruptions.resampling import ZERO
 from corruptbench.corruptions.warps import rotation, warp
 from corruptbench.images import Array
 from corruptbench.keys.compiled import compiled
@@ -84,7 +85,7 @@ def _sign(rng: np.random.Generator) -> int:
 
 
 def _warp_on_black(image: Array, linear: Array, shift: Array | float = 0.0) -> Array:
-    return rounded(warp(image.astype(np.float32), linear, shift, cv2.BORDER_CONSTANT))
+    return rounded(warp(image.astype(np.float32), linear, shift, ZERO))
 
 
 def _blur_columns(image: Array, sigma: float) -> Array:
