@@ -35,7 +35,9 @@ def main(repairer: str, out: str) -> None:
     photographs = cycle(thumbnail(sample()) for sample in (data.chelsea, data.coffee, data.rocket))
     clean = np.array([next(photographs) for _ in DAMAGE])
     pairs = zip(clean, DAMAGE.values(), strict=True)
-    damaged = np.concatenate([corruptbench.corrupt(x[None], k, **how) for x, (k, how) in pairs])
+    damaged = np.concatenate(
+        [corruptbench.corrupt(x[None], k, seed=0, **how) for x, (k, how) in pairs]
+    )
     repaired, found = corruptbench.load(repairer).restore(damaged)
 
     rows = {"original": clean, "given": damaged, "repaired": repaired, "damage map": found}

@@ -65,7 +65,7 @@ def test_the_readmes_three_uses_work(tmp_path, shared):
     digits = load_digits(n_class=3)
     clean = (digits.images * 255 / 16).astype("uint8").repeat(2, axis=1).repeat(2, axis=2)
     files = {f"photos/{digits.target[n]}/{n}.png": clean[n] for n in range(120)}
-    damaged = corruptbench.corrupt(clean[120:140], "impulse", rate=0.1)
+    damaged = corruptbench.corrupt(clean[120:140], "impulse", rate=0.1, seed=0)
     files |= {f"damaged/{n}.png": image for n, image in enumerate(damaged)}
     for name, image in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)

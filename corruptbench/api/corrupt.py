@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from corruptbench.config.corruptions import build_corruption
 from corruptbench.config.document import from_values
@@ -18,7 +17,7 @@ from corruptbench.corruptions.public import PublicKind
 from corruptbench.engine.pieces import is_drawn_whole
 from corruptbench.errors import InputError
 from corruptbench.images import BLACK, WHITE, Array, chunks
-from corruptbench.io.arrays import check_shape, scale_of
+from corruptbench.io.arrays import as_batch, scale_of
 from corruptbench.io.downloads import Downloader, RemoteFile
 from corruptbench.settings import SettingError
 
@@ -26,10 +25,10 @@ make_opencv_safe_to_fork()
 
 
 def corrupt(
-    images: ArrayLike,
+    images: Any,
     kind: str,
     *,
-    seed: int = 0,
+    seed: int | np.random.Generator | None = None,
     scale: tuple[float, float] | None = None,
     **settings: Any,
 ) -> Array:
@@ -40,13 +39,12 @@ def corrupt(
     `corrupt(images, "cifar10-c/fog", severity=3)`.
 
     The same `seed` gives the same pixels: those of a table's row with that seed, if `images` are
-    its test set. So in a training loop, give each call a seed of its own.
+    its test set. Without a seed, every call draws afresh.
     """
     if not isinstance(kind, str):
         raise SettingError(("kind",), f"should be a name such as 'cifar10-c/fog', not {kind!r}")
-    corruption = _prepared(json.dumps({"kind": kind, **settings}, default=_plain))
-    given = np.asarray(images)
-    check_shape(given.shape)
+    corruption = _prepared(json.dumps({"kind": kind, **settings}, default=_plain), Path.cwd())
+    given = as_batch(images)
     stated, draw = scale_of(given, scale), Draw(_whole_number(seed), "test", 0)
     if not len(given):
         return given.copy()
@@ -68,9 +66,9 @@ def corrupt(
 
 
 @lru_cache(maxsize=1024)
-def _prepared(spec: str) -> Corruption:
+def _prepared(spec: str, folder: Path) -> Corruption:
     """Checked and fetched once, since a data loader calls for every image."""
-    corruption, _ = build_corruption(from_values(json.loads(spec), "corrupt", Path.cwd()))
+    corruption, _ = build_corruption(from_values(json.loads(spec), "corrupt", folder))
     return corruption.prepare(_fetch)
 
 
@@ -87,7 +85,11 @@ def _plain(setting: Any) -> Any:
 
 
 def _whole_number(seed: Any) -> int:
+    if seed is None or isinstance(seed, np.random.Generator):
+        return int(np.random.default_rng(seed).integers(2**63))
     try:
         return operator.index(seed)
     except TypeError:
-        raise InputError(f"seed should be a whole number, not {seed!r}") from None
+        raise InputError(
+            f"seed should be a whole number, a Generator or None, not {seed!r}"
+        ) from None

@@ -147,7 +147,7 @@ def test_a_saved_classifier_keeps_its_repair(cli, repairer, repair):
     for label in "AB":
         cli("train-prior", "t.yaml", "--method", label, "--save", f"{label}.h5", "--jobs", 1)
     Path("r.h5").unlink()
-    damaged = corruptbench.corrupt(colour[:12], "impulse", rate=0.2)
+    damaged = corruptbench.corrupt(colour[:12], "impulse", rate=0.2, seed=0)
     for number, image in enumerate(damaged):
         put(f"damaged/{number}.png", image)
     repaired = 255 * repairer.transform(damaged / 255)

@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from corruptbench import corrupt
 
@@ -17,7 +18,7 @@ def levels(*shape):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("shape", [(3, 9, 12), (3, 9, 12, 1), (3, 9, 12, 3), (0, 9, 12, 3)])
+@pytest.mark.parametrize("shape", [(2, 9, 12), (3, 9, 12, 1), (3, 9, 12, 3), (0, 9, 12, 3)])
 @pytest.mark.parametrize(
     ("dtype", "scale", "stated"),
     [
@@ -34,10 +35,10 @@ def test_any_type_and_scale_comes_back_with_the_same_damage(kind, shape, dtype, 
     black, step = scale[0], (scale[1] - scale[0]) / 255
     images = np.asfortranarray((black + step * levels(*shape)).astype(dtype))
     images.flags.writeable = False
-    damaged = corrupt(images, kind, scale=scale if stated else None)
+    damaged = corrupt(images, kind, seed=0, scale=scale if stated else None)
     assert (damaged.shape, damaged.dtype) == (shape, images.dtype)
     assert not np.shares_memory(damaged, images)
-    expected = corrupt(levels(*shape), kind)
+    expected = corrupt(levels(*shape), kind, seed=0)
     assert expected.dtype == np.uint8
     np.testing.assert_allclose((damaged.astype(float) - black) / step, expected, atol=0.7)
 
@@ -58,6 +59,38 @@ def test_seeds_and_settings_may_be_numpys_numbers():
     assert not np.array_equal(corrupt(images, "cifar10-c/fog", severity=2, seed=6), plain)
 
 
+@pytest.mark.parametrize("kind", ["gaussian", "cifar10-c/gaussian_noise"])
+def test_without_a_seed_every_call_draws_afresh(kind):
+    images = levels(1, 8, 8)
+    assert not np.array_equal(corrupt(images, kind), corrupt(images, kind))
+    rng, twin = np.random.default_rng(1), np.random.default_rng(1)
+    first, second, again = (corrupt(images, kind, seed=seed) for seed in (rng, rng, twin))
+    assert np.array_equal(first, again) and not np.array_equal(first, second)
+
+
+@pytest.mark.parametrize("mode", ["P", "CMYK", "YCbCr", "HSV", "LAB", "RGBX", "RGB", "L", "1"])
+def test_a_pillow_image_counts_as_the_picture_that_it_shows(mode):
+    image = Image.fromarray(levels(8, 9, 3)).convert(mode)
+    shown = np.asarray(image.convert("L" if mode in ("L", "1") else "RGB"))
+    assert np.array_equal(corrupt([image], "blur"), corrupt(shown[None], "blur"))
+
+
+def test_three_grey_images_can_be_told_from_one_in_colour():
+    images = levels(3, 8, 9)
+    assert np.array_equal(corrupt(list(images), "blur"), corrupt(images[..., None], "blur")[..., 0])
+
+
+def test_a_tensor_counts_as_its_array():
+    torch = pytest.importorskip("torch")
+    images = torch.rand(2, 8, 8, 3, requires_grad=True).bfloat16()
+    expected = corrupt(images.detach().float().numpy(), "blur")
+    assert np.array_equal(corrupt(images, "blur"), expected)
+    with pytest.raises(ValueError, match=re.escape("images.permute(0, 2, 3, 1)")):
+        corrupt(images.permute(0, 3, 1, 2), "blur")
+    with pytest.raises(ValueError, match=re.escape("images.permute(1, 2, 0)[None]")):
+        corrupt(images[0].permute(2, 0, 1), "blur")
+
+
 def test_it_takes_chains_and_plug_ins(tmp_path, monkeypatch):
     (tmp_path / "mine.py").write_text("def flip():\n    return lambda x, rng: (-x, None)\n")
     monkeypatch.chdir(tmp_path)
@@ -70,6 +103,13 @@ def test_it_takes_chains_and_plug_ins(tmp_path, monkeypatch):
     ("images", "arguments", "message"),
     [
         (levels(32, 32, 3), {}, "not (32, 32, 3); for a single image, pass image[None]"),
+        (levels(32, 32, 2), {}, "pass image[None]"),
+        (levels(3, 32, 32), {}, "pass images.transpose(1, 2, 0)[None] for the one, or images[..."),
+        (list(levels(2, 3, 32, 32)), {}, "pass np.stack(images).transpose(0, 2, 3, 1)"),
+        ([levels(8, 8), levels(8, 8) / 255], {}, "such as (8, 8) float64 and (8, 8) uint8"),
+        (Image.new("P", (8, 8)), {}, "for a single image, pass [image]"),
+        ([Image.new("RGBA", (8, 8))], {}, "mode RGBA has alpha"),
+        ([Image.new("PA", (8, 8))], {}, "mode PA has alpha"),
         (levels(32, 32), {}, "pass image[None]"),
         (levels(2, 3, 32, 32), {}, "the channels seem to come first"),
         (levels(2, 32, 32, 4), {}, "with 1 or 3 channels, not (2, 32, 32, 4)"),
@@ -80,7 +120,7 @@ def test_it_takes_chains_and_plug_ins(tmp_path, monkeypatch):
         (levels(2, 8, 8) > 9, {}, "integers or floats, not bool"),
         (levels(2, 8, 8), {"scale": (0, 4095)}, "both within uint8"),
         (levels(2, 8, 8), {"scale": 255}, "scale should be (black, white), not 255"),
-        (levels(2, 8, 8), {"seed": None}, "seed should be a whole number, not None"),
+        (levels(2, 8, 8), {"seed": 1.5}, "seed should be a whole number, a Generator or None, not"),
         (levels(2, 8, 8), {"severity": 6}, "severity: should be less than or equal to 5, not 6"),
         (levels(2, 8, 8), {"severty": 1}, "did you mean 'severity'?"),
         (levels(2, 8, 8), {"kind": "cifar10c/fog"}, "did you mean 'cifar10-c/fog'?"),

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from corruptbench.errors import InputError
 from corruptbench.images import BLACK, WHITE, Array, PixelScale, chunks
-from corruptbench.io.arrays import check_shape, scale_of
+from corruptbench.io.arrays import as_batch, scale_of
 from corruptbench.methods.base import Repair
 from corruptbench.methods.repair.checkpoints import train_or_resume
 from corruptbench.methods.repair.damage import Family
@@ -51,7 +51,7 @@ class Repairer(TransformerMixin, BaseEstimator):
         returns at once if training had ended. `y` is ignored.
         """
         part = self.part()
-        given, scale = self._checked(X)
+        given, scale = self._checked(as_batch(X))
         if not len(given):
             raise InputError("a repairer needs at least one image to learn from")
         images = np.empty(given.shape, np.float32)
@@ -75,7 +75,8 @@ class Repairer(TransformerMixin, BaseEstimator):
         The map is how far the repair moved each pixel: 0 for not at all, 1 for black to white.
         """
         check_is_fitted(self)
-        given, scale = self._checked(X)
+        batch = as_batch(X)
+        given, scale = self._checked(batch)
         restorer = self._restorer = self._restorer or Restorer(self.trained_)
         restorer.check_channels(given.shape[3])
         images, damage = np.empty_like(given), np.empty(given.shape[:3], np.float32)
@@ -87,14 +88,10 @@ class Repairer(TransformerMixin, BaseEstimator):
 
         size = max(_BATCH_VALUES // math.prod(given.shape[1:]), 1)
         for_each(work, [slice(start, start + size) for start in range(0, len(given), size)])
-        return Repair(images.reshape(np.shape(X)), damage)
+        return Repair(images.reshape(batch.shape), damage)
 
-    def _checked(self, X: ArrayLike) -> tuple[Array, PixelScale]:
+    def _checked(self, given: Array) -> tuple[Array, PixelScale]:
         """The images as (n, height, width, channels), and their black and white."""
-        if isinstance(X, list | tuple) and len({np.shape(image) for image in X}) > 1:
-            raise InputError("the images differ in size; give each size in a call of its own")
-        given = np.asarray(X)
-        check_shape(given.shape)
         if given.dtype.kind == "f" and not np.isfinite(given).all():
             first = np.isfinite(given).reshape(len(given), -1).all(axis=1).argmin()
             raise InputError(f"image {first} holds NaN or infinity; fill in those pixels first")

@@ -55,7 +55,7 @@ def rounds(monkeypatch):
 
 def test_it_learns_to_repair_and_to_leave_alone(fitted):
     clean = scenes(20, side=24, seed=1)
-    noisy = corruptbench.corrupt(clean, "cifar10-c/speckle_noise", severity=5)
+    noisy = corruptbench.corrupt(clean, "cifar10-c/speckle_noise", severity=5, seed=0)
     error = np.abs(noisy - clean).mean()
     assert np.abs(fitted.transform(noisy) - clean).mean() < 0.6 * error
     assert np.abs(fitted.transform(clean) - clean).mean() < 0.2 * error
@@ -102,6 +102,7 @@ def test_grey_images_need_no_channel_axis(rounds):
         (scenes(2, channels=1), r"3 channels \(colour\), but these have 1 channel \(grey\)"),
         (scenes(2, channels=4), "1 or 3 channels"),
         (scenes(2).transpose(0, 3, 1, 2), "channels seem to come first"),
+        (scenes(1)[0].transpose(2, 0, 1), "one colour image with its channels first"),
         (scenes(1)[0], r"image\[None\]"),
         ([scenes(1)[0], scenes(1, side=20)[0]], "differ in size"),
         (scenes(3) * np.reshape([1, np.nan, 1], (3, 1, 1, 1)), "image 1 holds NaN"),
