@@ -3,15 +3,19 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 # The version that trained the committed tables.
 TORCH ?= torch==2.13.0
+SCRATCH ?= build
 TABLES := usps pie mnist
 
-.PHONY: demo test lint tables suite benchmarks ablations bench
+.PHONY: demo test test-floors lint tables suite benchmarks ablations bench
 
 demo: $(VENV)/.installed
 	$(BIN)/corruptbench run demo
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest
+
+test-floors:
+	TORCH=$(TORCH) .ci/floors $(SCRATCH)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
@@ -37,13 +41,13 @@ bench: $(VENV)/.installed-dev
 	$(BIN)/python -m benchmarks.gp_scaling
 	$(BIN)/python -m benchmarks.large_images
 
-# Runs each config whose data can be had, then the index, then names the rest.
+# Runs each config whose data can be had, then the index, then names the rest and fails.
 define build
 missing=; status=0; \
 for name in $(1); do \
 	if $(BIN)/corruptbench download $$name >/dev/null; \
 	then $(BIN)/corruptbench run $$name || status=1; \
-	else missing="$$missing $$name"; fi; \
+	else missing="$$missing $$name"; status=1; fi; \
 done; \
 $(BIN)/python -m corruptbench.report.index results || status=1; \
 for name in $$missing; do \

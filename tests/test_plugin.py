@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from corruptbench.keys.fingerprint import key_of
+from corruptbench.keys.fingerprint import is_one_off, key_of
 from corruptbench.plugins.plugin import Plugin
 
 
@@ -22,7 +22,8 @@ def find(tmp_path, monkeypatch):
         folder.mkdir(exist_ok=True)
         for name, text in {"mine.py": source, **others}.items():
             (folder / name).write_text(text)
-        return Plugin.find(target, {}, folder, [n for n in others if not n.endswith(".py")])
+        depends = [name for name in others if not name.endswith(".py")]
+        return Plugin.find(target, {}, folder, depends or None)
 
     return find
 
@@ -96,3 +97,59 @@ def test_the_folder_lasts_as_long_as_the_process(find, tmp_path):
     output = subprocess.check_output([sys.executable, "-c", script], input=pickle.dumps(plugin))
     assert not Path(output.decode().strip()).parent.exists()
     assert not Path(plugin.attribute("file")).parent.exists()
+
+
+@pytest.fixture
+def elsewhere(tmp_path, monkeypatch):
+    """A folder of the user's, far from the config, whose package `far` has a subfolder."""
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    (folder := tmp_path / "elsewhere" / "far" / "deep").mkdir(parents=True)
+    (folder.parent / "__init__.py").write_text("")
+    (folder.parent / "net.py").write_text("from .deep import helper\nclass Mine: pass\n")
+    (folder / "helper.py").write_text("GAIN = 1\n")
+    yield tmp_path / "elsewhere"
+    for name in [name for name in sys.modules if name.partition(".")[0] == "far"]:
+        del sys.modules[name]
+
+
+@pytest.mark.parametrize(
+    ("source", "target"),
+    [
+        ("import sys\nsys.path.insert(0, {!r})\nfrom far.net import Mine", "mine:Mine"),
+        ("import sys\nsys.path.append({!r})\ndef Mine():\n    import far.net", "mine:Mine"),
+        ("", "far.net:Mine"),  # as an editable install is
+    ],
+)
+def test_a_helper_counts_wherever_it_lies(find, elsewhere, source, target):
+    sys.path += [] if source else [str(elsewhere)]
+    before = key_of(find(source.format(str(elsewhere)), target))
+    (elsewhere / "far/unused.py").write_text("GAIN = 2\n")
+    assert key_of(find(source.format(str(elsewhere)), target)) == before
+    (elsewhere / "far/deep/helper.py").write_text("GAIN = 2\n")
+    after = key_of(find(source.format(str(elsewhere)), target))
+    assert after != before and not is_one_off(after)
+
+
+@pytest.mark.parametrize(
+    ("line", "is_cached"),
+    [
+        ("import numpy; numpy.load(name)", False),
+        ("open(name).readline()", False),
+        ("import importlib; importlib.import_module(name)", False),
+        ("import sys; sys.path.append(name); import far_away", False),
+        ("open(name, 'a').write('fitted')", True),
+        ("import an_optional_library", True),
+    ],
+)
+def test_what_cannot_be_keyed_is_not_cached(find, line, is_cached):
+    source = f"def Mine(name):\n    {line}\nif __name__ == '__main__':\n    open('data')\n"
+    first, second = key_of(key_of(find(source))), key_of(key_of(find(source)))
+    assert (first == second) == is_cached != is_one_off(first)
+
+
+def test_weights_that_depends_leaves_out_still_count(find):
+    keys = set()
+    for content in "112":
+        Path("w.npy").write_text(content)
+        keys.add(key_of(find("def Mine():\n    open('w.npy')", **{"labels.txt": ""})))
+    assert len(keys) == 2

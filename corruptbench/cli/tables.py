@@ -26,6 +26,7 @@ def report(request: Request) -> None:
 def _tabulate(request: Request, compute: bool) -> None:
     from corruptbench.engine.collect import collect
     from corruptbench.engine.session import config_for, open_stages
+    from corruptbench.keys.fingerprint import is_one_off
     from corruptbench.report.analysis.cells import measure
     from corruptbench.report.text.tables import table_text
     from corruptbench.report.text.verdicts import count_verdicts
@@ -35,7 +36,7 @@ def _tabulate(request: Request, compute: bool) -> None:
     if folder := request.folder(config.name):
         require_report_folder(folder)
     with open_stages(request, config) as stages:
-        if compute:
+        if compute or any(is_one_off(entry.key) for entry in stages.plan.entries()):
             stages.infer()
     results = collect(stages, request.arguments)
     cells = measure(results)

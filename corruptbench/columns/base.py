@@ -70,11 +70,6 @@ class ColumnKind:
     remote_files: ClassVar[tuple[RemoteFile, ...]] = ()
 
     @property
-    def is_cached(self) -> bool:
-        """False where no key could cover the code."""
-        return True
-
-    @property
     def takes_colour(self) -> bool:
         return True
 

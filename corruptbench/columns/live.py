@@ -4,7 +4,6 @@ No key could cover what such an object runs, so its answers are never cached.
 """
 
 import sys
-import uuid
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from copy import deepcopy
@@ -18,6 +17,7 @@ from corruptbench.columns.plugin import PluginColumn
 from corruptbench.errors import InputError
 from corruptbench.images import Domain
 from corruptbench.io.downloads import Fetch
+from corruptbench.keys.fingerprint import one_off_key
 from corruptbench.settings import validate
 
 
@@ -26,7 +26,7 @@ def live_column(model: Any, settings: dict[str, Any]) -> tuple[str, ColumnKind]:
     if hasattr(model, "fit") and hasattr(model, "predict") and not isinstance(model, type):
         if settings:
             raise InputError(f"{next(iter(settings))!r} is a setting of networks only")
-        return "estimator", _Estimator(_Object(model), getattr(model, "takes_colour", False))
+        return "estimator", PluginColumn(_Object(model), getattr(model, "takes_colour", False))
     if not callable(model) or isinstance(model, type):
         raise InputError(
             "expected a kind, a torch module, a function from images to logits, or an object with "
@@ -38,9 +38,7 @@ def live_column(model: Any, settings: dict[str, Any]) -> tuple[str, ColumnKind]:
 @dataclass(frozen=True)
 class _Object:
     value: Any = field(compare=False, repr=False)
-    token: str = field(default_factory=lambda: uuid.uuid4().hex, repr=False)
-
-    is_cached = False
+    token: str = field(default_factory=one_off_key, repr=False)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -62,13 +60,6 @@ class _Object:
                 module.training = False
             return forward_of(self.value, device)
         return Forward(self.value, "cpu")
-
-
-@dataclass(frozen=True)
-class _Estimator(PluginColumn):
-    @property
-    def is_cached(self) -> bool:
-        return False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -66,7 +66,7 @@ def _method(kind: Text, settings: dict[str, Any]) -> ColumnKind:
         if name in settings:
             raise SettingError((name,), "comes from the data set and the seed, not from a method")
     if kind == "torch" and "model" in settings:
-        settings["model"] = _model_function(settings["model"], settings.pop("depends", None))
+        settings["model"] = _model_function(settings)
     method = built_in(METHODS | COLUMNS, kind, settings)
     if isinstance(method, ColumnKind):
         return method
@@ -75,21 +75,16 @@ def _method(kind: Text, settings: dict[str, Any]) -> ColumnKind:
     return EstimatorColumn(method)
 
 
-def _model_function(target: Any, depends: Any) -> Plugin:
+def _model_function(settings: dict[str, Any]) -> Plugin:
+    target, depends = settings["model"], settings.pop("depends", None)
     if not isinstance(target, Text):
         raise SettingError(("model",), "should be module:function")
     try:
-        plugin = find_plugin(target, {"depends": depends})
+        return find_plugin(target, {"depends": depends}, settings.get("weights") is None)
     except SettingError as error:
         raise SettingError(
             ("model",) if error.path == ("kind",) else error.path, error.cause
         ) from None
-    if depends is None:
-        advice = "list its weights under `depends`, or write `depends: []` if it reads none"
-        log.warning(
-            "%s: new weights would give %s's cached cells; %s", target.place, target, advice
-        )
-    return plugin
 
 
 def _companions(row: Row, rows: Sequence[Row], rule: str) -> tuple[Corruption, ...]:

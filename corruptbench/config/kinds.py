@@ -50,13 +50,13 @@ def build_settings(kind: type, settings: dict[str, Any]) -> Any:
     return kind(**values)
 
 
-def find_plugin(target: Text, settings: dict[str, Any]) -> Plugin:
+def find_plugin(target: Text, settings: dict[str, Any], loads_weights: bool = False) -> Plugin:
     settings = dict(settings)
-    depends = settings.pop("depends", None) or []
-    names = depends if isinstance(depends, list) else [depends]
-    if not all(isinstance(name, Text) for name in names):
+    depends = settings.pop("depends", None)
+    names = depends if isinstance(depends, list | None) else [depends]
+    if not all(isinstance(name, Text) for name in names or ()):
         raise SettingError(("depends",), "should be a list of file names")
-    return Plugin.find(str(target), typed(settings), target.folder, names)
+    return Plugin.find(str(target), typed(settings), target.folder, names, loads_weights)
 
 
 def is_plugins_own(key: str, kind: Text, settings: dict[str, Any]) -> bool:

@@ -160,16 +160,15 @@ class Stages:
     def _inference_tasks(self, column: Column, model: ModelPlan, runs: list[Run]) -> Iterator[Task]:
         if (fitted := self.fitted(model)) is None:
             return
-        stored = model.column.is_cached
         if model.pictures is not None:
-            info = TaskInfo(model.pictures, column.label, stored, (model.key, column.label))
+            info = TaskInfo(model.pictures, column.label, model=(model.key, column.label))
             yield Task(info, work.draw_classes, fitted, (model.recipe.seed,))
         for run in runs:
             bound, about = self.plan.bound(run.row), f"{column.label} on {run.row.label}"
             for entry, rows in run.chunks.items():
                 if self._failure(run):
                     break
-                info = TaskInfo(entry, about, stored, (model.key, column.label))
+                info = TaskInfo(entry, about, model=(model.key, column.label))
                 try:
                     piece = self._sent(bound.piece(run.number, rows, self.outputs.block))
                 except InputError as error:

@@ -10,7 +10,6 @@ import selectors
 import shutil
 import signal
 import socket
-import sys
 import traceback
 from contextlib import suppress
 from importlib import import_module
@@ -32,11 +31,10 @@ class _Child(NamedTuple):
 
 def main(_: str) -> None:
     os.dup2(2, 1)
-    if sys.platform == "linux":  # macOS's numerical libraries do not survive a fork
-        for module in _PRELOADED:
-            import_module(f"corruptbench.{module}")
-        import_module("corruptbench.executors.worker").loaded_code()
-        gc.freeze()  # or each worker's first collection would copy every page
+    for module in _PRELOADED:
+        import_module(f"corruptbench.{module}")
+    import_module("corruptbench.executors.worker").loaded_code()
+    gc.freeze()  # or each worker's first collection would copy every page
     for number in _STOP_SIGNALS:  # a job scheduler signals every process, and we must end last
         signal.signal(number, signal.SIG_IGN)
     children: dict[socket.socket, _Child] = {}

@@ -47,7 +47,8 @@ class Process(Protocol):
 
 
 def start_process() -> Process:
-    return Forked() if hasattr(os, "fork") else Spawned()
+    # Windows has no fork, and on macOS the system's libraries do not survive one without exec.
+    return Forked() if sys.platform == "linux" else Spawned()
 
 
 def import_path() -> list[str]:
@@ -105,7 +106,7 @@ class Forked:
 
 
 class Spawned:
-    """A new interpreter, where there is no fork."""
+    """A new interpreter, where a fork is not safe."""
 
     def __init__(self) -> None:
         self._folder = temporary_folder()

@@ -7,6 +7,7 @@ it, wherever that is defined. So installs that share a NUMBA_CACHE_DIR also shar
 
 import dis
 import hashlib
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -37,7 +38,7 @@ class _Cache(FunctionCache):
     def __init__(self, function: Callable[..., Any], dispatcher: Any) -> None:
         super().__init__(function)
         self._dispatcher = dispatcher
-        self._folder = Path(numba.config.CACHE_DIR or self.cache_path)
+        self._folder = Path(os.environ.get("NUMBA_CACHE_DIR") or self.cache_path)
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         """numba calls this before each load or save, so it can also choose the file."""

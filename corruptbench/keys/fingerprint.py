@@ -4,6 +4,7 @@ import ast
 import dataclasses
 import hashlib
 import json
+import uuid
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
@@ -13,6 +14,7 @@ from typing import Any
 import numpy as np
 
 _PACKAGE = Path(__file__).parents[1]
+_ONE_OFF = "0ff0" * 4  # no digest starts so by chance
 _NUMERIC_LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba")  # in every key
 # In the keys of the code that imports them: each module, and the distributions that may hold it.
 _OTHER_LIBRARIES = {
@@ -20,6 +22,8 @@ _OTHER_LIBRARIES = {
     "cv2": [
         f"opencv{extra}-python{gui}" for extra in ("", "-contrib") for gui in ("", "-headless")
     ],
+    "h5py": ["h5py"],
+    "imagecodecs": ["imagecodecs"],
     "onnx": ["onnx"],
     "onnxruntime": ["onnxruntime", "onnxruntime-gpu"],
     "pandas": ["pandas"],
@@ -33,7 +37,19 @@ _OTHER_LIBRARIES = {
 
 def key_of(*inputs: Any) -> str:
     """A digest of `inputs`. A dataclass counts with its fields and with the code of its class."""
-    return _digest([inputs, library_versions()], _with_code)
+    text = json.dumps([inputs, library_versions()], sort_keys=True, default=_with_code)
+    digest = hashlib.sha256(text.encode()).hexdigest()
+    return _ONE_OFF + digest[len(_ONE_OFF) :] if f'"{_ONE_OFF}' in text else digest
+
+
+def one_off_key() -> str:
+    """Stands for what no key can cover. Every key that is made from it is one-off too."""
+    return _ONE_OFF + uuid.uuid4().hex
+
+
+def is_one_off(key: str) -> bool:
+    """True if no later run could ask for this key, so its entry is not worth keeping."""
+    return key.startswith(_ONE_OFF)
 
 
 def rng_for(*inputs: Any) -> np.random.Generator:
@@ -48,6 +64,15 @@ def rng_for(*inputs: Any) -> np.random.Generator:
 @cache
 def library_versions() -> dict[str, str]:
     return {name: version(name) for name in _NUMERIC_LIBRARIES}
+
+
+def installed_versions() -> dict[str, str]:
+    """Of every installed library that may decode, damage or classify an image."""
+    found = {}
+    for name in sorted({name for names in _OTHER_LIBRARIES.values() for name in names}):
+        with suppress(PackageNotFoundError):
+            found[name] = version(name)
+    return library_versions() | found
 
 
 @cache

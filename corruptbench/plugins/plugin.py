@@ -3,22 +3,26 @@
 import hashlib
 import importlib.util
 import inspect
+import json
+import logging
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, redirect_stdout, suppress
 from dataclasses import dataclass, field
-from importlib.metadata import packages_distributions, version
 from pathlib import Path
 from typing import Any, Self
 
 from corruptbench.errors import unknown
-from corruptbench.keys.fingerprint import imported_names
+from corruptbench.keys.fingerprint import imported_names, one_off_key
+from corruptbench.plugins.footprint import Footprint
 from corruptbench.plugins.private_copy import IMPORT_LOCK, PrivateCopy
 from corruptbench.settings import SettingError
 
 FAR_OUTSIDE = 30  # of a plug-in's pixels: further than noise reaches, but short of a white of 255
 
 _COPIES: dict[str, PrivateCopy] = {}  # by digest, until the process ends
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,8 @@ class Plugin:
     settings: dict[str, Any]
     # The code enters cache keys by its digest, and random streams not at all.
     digest: str = field(metadata={"seeds": False}, repr=False)
+    # All else that its results depend on, or a one-off key where that cannot be told.
+    inputs: str = field(metadata={"seeds": False}, repr=False)
     files: dict[str, bytes] = field(metadata={"seeds": False}, repr=False, compare=False)
     attributes: dict[str, Any] = field(metadata={"seeds": False}, repr=False, compare=False)
 
@@ -34,15 +40,23 @@ class Plugin:
 
     @classmethod
     def find(
-        cls, target: str, settings: dict[str, Any], folder: Path, depends: Sequence[str]
+        cls,
+        target: str,
+        settings: dict[str, Any],
+        folder: Path,
+        depends: Sequence[str] | None,
+        loads_weights: bool = False,
     ) -> Self:
-        """Gather the plug-in's files from `folder`, and check its name and its settings."""
+        """Gather the plug-in's files from `folder`, and check its name and its settings.
+
+        `depends` is None if the config does not say which files it reads.
+        """
         module, _, name = target.partition(":")
         if not all(step.isidentifier() for step in [*module.split("."), name]):
             raise SettingError(("kind",), f"{target!r} is not of the form module:Class")
         if module.endswith(".py") and (folder / module).is_file():
             raise SettingError(("kind",), f"name the module without .py: {module[:-3]}:{name}")
-        files = _gather(folder, module, depends)
+        files = _gather(folder, module, depends or ())
         is_local = bool(_local_files(folder, module))
         if not is_local and importlib.util.find_spec(module.partition(".")[0]) is None:
             raise SettingError(
@@ -53,10 +67,16 @@ class Plugin:
         try:
             with copy.entered(), redirect_stdout(sys.stderr):  # stdout is for results
                 attributes = _inspect(module, name, settings)
-                installed = "" if is_local else _installed_code(module)
+                found = Footprint.of(module)
         finally:
             copy.remove()
-        return cls(target, settings, _digest(files, installed), files, attributes)
+        found.strings.update(value for value in settings.values() if isinstance(value, str))
+        inputs = _digest(found.installed, found.named_files(folder, Path()))
+        if cause := found.hidden_code or (depends is None and _undeclared(found, loads_weights)):
+            log.warning("%s is computed anew on every run, since %s", target, cause)
+            inputs = one_off_key()
+        contents = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+        return cls(target, settings, _digest(contents, found.code), inputs, files, attributes)
 
     def attribute(self, name: str, default: Any = None) -> Any:
         """A class attribute, without an import. A method is True; a broken plug-in has none."""
@@ -100,9 +120,16 @@ def _inspect(module_name: str, name: str, settings: dict[str, Any]) -> dict[str,
     }
 
 
-def _digest(files: dict[str, bytes], installed: str) -> str:
-    digests = {name: hashlib.sha256(files[name]).hexdigest() for name in sorted(files)}
-    return hashlib.sha256(repr((digests, installed)).encode()).hexdigest()
+def _undeclared(found: Footprint, loads_weights: bool) -> str:
+    """Why a plug-in without `depends` may read files that its key does not cover."""
+    advice = "list the files that it reads under `depends`, or write `depends: []` for none"
+    if loads_weights:
+        return f"its weights could change unseen; to cache it, give `weights`, or {advice}"
+    return found.reads and f"it calls `{found.reads}`; to cache it, {advice}"
+
+
+def _digest(*values: Any) -> str:
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
 
 
 def _gather(folder: Path, module: str, depends: Sequence[str]) -> dict[str, bytes]:
@@ -133,13 +160,3 @@ def _local_files(folder: Path, module: str) -> list[Path]:
         return sorted(top.rglob("*.py"))
     file = folder.joinpath(*module.split(".")).with_suffix(".py")
     return [file] if file.is_file() else []
-
-
-def _installed_code(module: str) -> str:
-    """The version of an installed module's distribution, and its source, which may be editable."""
-    top = module.partition(".")[0]
-    versions = [version(name) for name in packages_distributions().get(top, [])]
-    source = ""
-    with suppress(Exception):  # it may not import, or may have no source
-        source = inspect.getsource(importlib.import_module(module))
-    return "\n".join([*versions, source])

@@ -2,9 +2,7 @@
 
 import multiprocessing.util
 import shutil
-import site
 import sys
-import sysconfig
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -12,11 +10,12 @@ from contextlib import chdir, contextmanager, nullcontext
 from pathlib import Path
 from types import ModuleType
 
+from corruptbench.plugins.footprint import LIBRARIES
+
 FOLDER_PREFIX = "corruptbench-plugin-"
 
 # The import path and the working folder are global, and a Dask worker may have several threads.
 IMPORT_LOCK = threading.RLock()
-_LIBRARIES = (sysconfig.get_path("stdlib"), *site.getsitepackages())
 
 
 class PrivateCopy:
@@ -70,7 +69,7 @@ class PrivateCopy:
 
 def _is_library(module: ModuleType) -> bool:
     file = getattr(module, "__file__", None)
-    return file.startswith(_LIBRARIES) if file else not hasattr(module, "__path__")
+    return file.startswith(LIBRARIES) if file else not hasattr(module, "__path__")
 
 
 def _holds(path: Path, content: bytes) -> bool:

@@ -16,7 +16,7 @@ from corruptbench.config.kinds import NOT_IN_CONFIGS
 from corruptbench.config.published import Gap
 from corruptbench.config.schema import Column, Row
 from corruptbench.corruptions import kind_of
-from corruptbench.keys.fingerprint import installation, library_versions
+from corruptbench.keys.fingerprint import installation, installed_versions
 from corruptbench.plugins.plugin import Plugin
 from corruptbench.repairs.base import RepairKind
 from corruptbench.report.escape import without_folders
@@ -66,7 +66,7 @@ def provenance(
             "corruptbench": version("corruptbench"),
             "code": installation()["corruptbench"],
             "python": platform.python_version(),
-            **library_versions(),
+            **installed_versions(),
         },
         "machine": {
             "system": platform.system(),
@@ -107,6 +107,8 @@ def _column(column: Column, results: Results) -> dict[str, Any]:
         settings["sha256"] = _sha256(path)
     elif column.method.remote_files:
         settings["sha256"] = column.method.remote_files[0].sha256
+    if isinstance(weights := getattr(method, "weights", None), Path):
+        settings["weights_sha256"] = _sha256(weights)
     if column.repair is not None:
         settings["repair"] = _repair(column.repair)
     augment = column.augment_rule or _plain(column.augment)

@@ -1,14 +1,19 @@
 """The cache: one immutable HDF5 file an entry, named by its key."""
 
 import logging
+import shutil
+import tempfile
 import time
+import weakref
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
 from corruptbench.io.atomic import UNFINISHED
 from corruptbench.io.home import cache_home
+from corruptbench.keys.fingerprint import is_one_off
 from corruptbench.store import hdf5
 
 FORMAT = 1
@@ -37,7 +42,14 @@ class Cache:
         return self.home / "downloads"
 
     def path(self, entry: Entry) -> Path:
-        return self.home / f"v{FORMAT}" / entry.shelf / f"{entry.key}.h5"
+        home = self._for_this_run if is_one_off(entry.key) else self.home
+        return home / f"v{FORMAT}" / entry.shelf / f"{entry.key}.h5"
+
+    @cached_property
+    def _for_this_run(self) -> Path:
+        folder = tempfile.mkdtemp(prefix="corruptbench-run-")
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        return Path(folder)
 
     def write(self, entry: Entry, value: Any, about: str) -> None:
         header = {"format": FORMAT, "key": entry.key, "about": about}

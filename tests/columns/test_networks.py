@@ -242,7 +242,7 @@ def test_an_export_in_training_mode_is_refused(linear, tmp_path):
         Torch(path=tmp_path / "net.pt2").prepare(DIGITS, None).open(DIGITS, {})
 
 
-def test_a_function_without_depends_is_warned_that_new_weights_go_unseen(cli):
+def test_a_function_without_depends_is_told_that_it_is_not_cached(cli):
     for depends, is_warned in ("", True), (", depends: []", False):
         column = f"methods.Net={{kind: torch, model: 'builtins:object'{depends}}}"
         assert ("`depends`" in cli("download", "demo", "--set", column).stderr) == is_warned

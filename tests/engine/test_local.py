@@ -175,3 +175,11 @@ def test_the_bar_names_a_stuck_task_while_nothing_finishes(single, capsys, monke
     shown = capsys.readouterr().err
     assert "Slow on fog for 00:01" in shown and "Next on fog for 00:01" not in shown
     assert "3/3" in shown
+
+
+@pytest.mark.parametrize(("system", "forks"), [("linux", True), ("darwin", False)])
+def test_workers_are_forked_on_linux_alone(monkeypatch, system, forks):
+    monkeypatch.setattr(processes, "Forked", lambda: True)
+    monkeypatch.setattr(processes, "Spawned", lambda: False)
+    monkeypatch.setattr("sys.platform", system)
+    assert processes.start_process() is forks

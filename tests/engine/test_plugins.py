@@ -101,3 +101,13 @@ def test_values_on_another_scale_fail_their_cells(cli, config):
     config.write_text(config.read_text().replace("none}", "none, salt: 'mine:Invert'}"))
     messages = cli("infer", config, code=1).stderr
     assert "predict_proba gave the probability -1" in messages and "gave a pixel of 255" in messages
+
+
+def test_a_corruption_that_reads_an_unlisted_file_is_never_stale(cli, config, entries):
+    source = MINE.replace("images *= -1", "images *= float(open('gain.txt').read())")
+    (config.parent / "damage.py").write_text(source)
+    config.write_text(config.read_text().replace("clean: none", "scaled: 'damage:Invert'"))
+    for command, gain, is_right in ("run", "1", True), ("report", "-1", False):
+        Path("gain.txt").write_text(gain)
+        assert "`depends`" in cli(command, config, "--method", "Mine", "--out", "out").stderr
+        assert (float(table()[0][0]) > 90) == is_right and not entries()

@@ -74,10 +74,6 @@ class Network(ColumnKind):
     mean: tuple[float, ...] = (0.0,)
     std: tuple[float, ...] = (1.0,)
 
-    @property
-    def is_cached(self) -> bool:
-        return getattr(self.weights, "is_cached", True)
-
     def open(self, domain: Domain, parts: dict[str, Any]) -> Model:
         return _Running(self, domain)
 

@@ -16,6 +16,7 @@ from corruptbench.columns.networks.base import (
     read_bytes,
 )
 from corruptbench.columns.networks.export_archive import refuse_code
+from corruptbench.columns.networks.state_dict import StateDict
 from corruptbench.errors import InputError
 from corruptbench.images import Array, Domain
 from corruptbench.io.downloads import Fetch
@@ -30,6 +31,7 @@ class Torch(NormalisingSettings):
 
     model: Any = None  # `module:function` in a config, which finds it as a `Plugin`
     path: Path | None = None
+    weights: Path | None = None  # a state dict to load into it
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -41,17 +43,19 @@ class Torch(NormalisingSettings):
     def prepare(self, domain: Domain, fetch: Fetch) -> Network:
         require_extra("torch", "torch")
         weights: Weights
+        state = self.weights and StateDict.read(self.weights)
         if self.path is None:
-            weights = _Built(self.model)
+            weights = _Built(self.model, state)
         else:
             content = read_bytes(self.path)
-            weights = _Exported(hashlib.sha256(content).hexdigest(), self.path, content)
+            weights = _Exported(hashlib.sha256(content).hexdigest(), state, self.path, content)
         return self.network(weights, domain)
 
 
 @dataclass(frozen=True)
 class _Built:
     plugin: Plugin
+    state: StateDict | None
 
     def load(self, device: str) -> Forward:
         import torch
@@ -62,12 +66,15 @@ class _Built:
             if not isinstance(module, torch.nn.Module):
                 found = type(module).__name__
                 raise InputError(f"{self.plugin.target} gave a {found}, not a torch.nn.Module")
+            if self.state:
+                self.state.load_into(module)
             return forward_of(module.eval(), device, self.plugin.imported)
 
 
 @dataclass(frozen=True)
 class _Exported:
     digest: str
+    state: StateDict | None
     path: Path = field(compare=False)
     content: bytes = field(compare=False, repr=False)
 
@@ -81,7 +88,10 @@ class _Exported:
             raise InputError(f"{self.path}: it was exported in training mode; call `.eval()` first")
         program = move_to_device_pass(program, chosen_device(device))
         # Its guards are Python text from the file.
-        forward = forward_of(program.module(check_guards=False), device)
+        module = program.module(check_guards=False)
+        if self.state:
+            self.state.load_into(module)
+        forward = forward_of(module, device)
         inputs = program.graph_signature.user_inputs
         (image, *others) = [node for node in program.graph.nodes if node.name in inputs]
         if others:
