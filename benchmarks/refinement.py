@@ -1,21 +1,19 @@
-"""How far to refine the `pie` table's prior for GMM and for VB, judged on clean training faces.
+"""What each `refinement` does to the `pie` table's prior, judged on training faces alone.
 
-`refinement_steps: auto` serves GMM: it asks the density to label held-out images. Here VB is asked
-as well, on the same folds: each training flash in turn, in one pose. The choice for a method is its
-best number of steps, the fewest if tied.
+Each training flash is held out in turn, in one pose, and labelled clean and under both occlusions.
 """
 
 import numpy as np
 
+import corruptbench
 from benchmarks.measuring import show
 from corruptbench.datasets.pie import PIE, TRAINING_FLASHES
-from corruptbench.images import Domain, grey
+from corruptbench.images import BLACK, WHITE, grey
 from corruptbench.io.downloads import Downloader
-from corruptbench.methods.variational.classifier import VBClassifier
-from corruptbench.methods.variational.gmm import GMMClassifier
 from corruptbench.store.cache import Cache
 
-STEPS = (0, 40, 160, 640)
+REFINEMENTS = ("none", "stated", "margin")
+ROWS = ("none", "block", "mesh")
 
 
 def main() -> None:
@@ -23,20 +21,20 @@ def main() -> None:
     assert images is not None
     faces, people, poses = grey(images.read()), images.labels, images.groups
     flashes = np.arange(len(faces)) % len(TRAINING_FLASHES)
-    accuracy = np.empty((2, len(STEPS), len(TRAINING_FLASHES)))
-    for flash in range(len(TRAINING_FLASHES)):
-        in_pose = poses == flash % (poses.max() + 1)
-        train, held_out = in_pose & (flashes != flash), in_pose & (flashes == flash)
-        for column, steps in enumerate(STEPS):
-            gmm = GMMClassifier(dimensions=150, density="kernel", refinement_steps=steps)
-            gmm.fit(faces[train], people[train])
-            domain = Domain(gmm.classes_, gmm.image_shape_, gmm.scale_)
-            for row, model in enumerate((gmm, VBClassifier().assemble(domain, gmm.parts_))):
-                accuracy[row, column, flash] = model.score(faces[held_out], people[held_out])
-    table = [["steps", *map(str, STEPS), "chosen"]]
-    for name, curve in zip(("GMM", "VB"), (100 * accuracy.mean(axis=2)).round(1), strict=True):
-        table.append([name, *map(str, curve), str(STEPS[curve.argmax()])])
-    show("Accuracy on held-out clean training faces, %", table)
+    rows = [corruptbench.corrupt(faces, kind, seed=0, scale=(BLACK, WHITE)) for kind in ROWS]
+    table = [["refinement", "clean", "block", "mesh"]]
+    for refinement in REFINEMENTS:
+        model = corruptbench.VBClassifier(
+            dimensions=150, density="kernel", refinement=refinement, refinement_steps=640
+        )
+        scores = []
+        for flash in range(len(TRAINING_FLASHES)):
+            in_pose = poses == flash % (poses.max() + 1)
+            train, held_out = in_pose & (flashes != flash), in_pose & (flashes == flash)
+            model.fit(faces[train], people[train])
+            scores.append([model.score(row[held_out], people[held_out]) for row in rows])
+        table.append([refinement, *(f"{score:.1f}" for score in 100 * np.mean(scores, axis=0))])
+    show("VB on 528 held-out training faces, after at most 640 steps, %", table)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from benchmarks.measuring import load_case, seconds, show
 from corruptbench.images import Array, flatten
 from corruptbench.methods.baselines.reconstruction.kernel_pca import KernelEigenspace, pre_images
 from corruptbench.methods.variational.mixture import FOLDS, fit_mixture
-from corruptbench.methods.variational.refinement import Problem, log_objective
+from corruptbench.methods.variational.refinement import RefinementProblem, objective
 
 SIZES = (10, 30, 60)
 
@@ -32,7 +32,7 @@ def scikit_learns_folds(points: Array) -> None:
             model.fit(points[folds != fold]).score(points[folds == fold])
 
 
-def plain_gradient(problem: Problem) -> Array:
+def plain_gradient(problem: RefinementProblem) -> Array:
     log_weights, means, variances = problem.mixture
     constant = log_weights - means.shape[1] / 2 * np.log(variances)
     gradient = np.zeros_like(means)
@@ -56,7 +56,7 @@ def main() -> None:
     (local,) = case.models["GMM"].parts_["prior"].spaces
     (space,) = case.models["KPCA-SVM"].parts_["kpca"].spaces
     points = local.space.project(train.flat)
-    problem = Problem(local.mixture, local.labels, points, train.labels, 1.0, False)
+    problem = RefinementProblem(local.mixture, local.labels, points, train.labels, 1.0, False)
     twos = points[train.labels == 2]
     pairs = {
         "cross-validation of K, against scikit-learn's GaussianMixture": (
@@ -64,7 +64,7 @@ def main() -> None:
             partial(scikit_learns_folds, twos),
         ),
         "the refinement's gradient, against a loop over images": (
-            partial(log_objective, problem, local.mixture.means),
+            partial(objective, problem, local.mixture.means),
             partial(plain_gradient, problem),
         ),
         "KPCA pre-images, against one image at a time": (

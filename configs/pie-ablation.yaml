@@ -6,6 +6,8 @@ title: PIE, standardised faces, one setting changed at a time
 dataset: {kind: pie, test_stride: 7, normalise: standard}
 notes: Every seventh test image, which covers each person, pose and flash.
 methods:
+  VB margin: &margin {kind: vb, dimensions: 150, density: kernel, refinement: margin}
+  GMM margin: {<<: *margin, kind: gmm}
   # Held-out training faces choose a γ near 0.0015.
   RKPCA γ=0.0064: {kind: rkpca-lda, kpca_dimensions: 150, kpca_gamma: 0.0064}
   RKPCA γ=0.0256: {kind: rkpca-lda, kpca_dimensions: 150, kpca_gamma: 0.0256}

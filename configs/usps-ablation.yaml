@@ -20,9 +20,11 @@ methods:
   θ from nearest: {<<: *vb, first_precision: nearest}
   no inference: {<<: *vb, iterations: 0}
   VB unrefined: {<<: *vb, refinement: none}
+  VB margin: {<<: *vb, refinement: margin}
   VB K=29: {<<: *vb, components: 29}  # the paper's average
   GMM: &gmm {kind: gmm, dimensions: 30}
   GMM unrefined: {<<: *gmm, refinement: none}
+  GMM margin: {<<: *gmm, refinement: margin}
   GMM K=29: {<<: *gmm, components: 29}
   SVM: {kind: svm}
   SVM γ/2: &wide {kind: svm, penalty: 10, gamma: 0.00414}  # half the cross-validated γ

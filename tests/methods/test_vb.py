@@ -89,11 +89,12 @@ def test_the_chosen_refinement_does_not_ruin_inference(density, count, monkeypat
     monkeypatch.setattr(
         "corruptbench.methods.variational.prior_fitting._KERNEL_STEPS", (0, 20, 320)
     )
-    refined, unrefined = (
+    *refined, unrefined = (
         VBClassifier(density=density, refinement=refinement).fit(TRAIN[:count], LABELS[:count])
-        for refinement in ("stated", "none")
+        for refinement in ("stated", "margin", "none")
     )
-    assert refined.score(DAMAGED, TRUTH) > unrefined.score(DAMAGED, TRUTH) - 0.02
+    least = min(model.score(DAMAGED, TRUTH) for model in refined)
+    assert least > unrefined.score(DAMAGED, TRUTH) - 0.02
 
 
 def test_many_images_a_class_choose_a_mixture():
@@ -109,6 +110,7 @@ def test_many_images_a_class_choose_a_mixture():
         ({"first_precision": "wide"}, "first_precision: should be .*'broad'"),
         ({"image_shape": (4, 4)}, r"image_shape is \(4, 4\), but the images are \(8, 8\)"),
         ({"refinement": "leave-one-out"}, "needs density: kernel"),
+        ({"refinement": "margin", "alpha": 0.5}, "needs alpha: 1"),
     ],
 )
 def test_bad_settings_are_named(settings, message):

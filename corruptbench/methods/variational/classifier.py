@@ -32,7 +32,7 @@ class VBClassifier(GMMClassifier, RestoringClassifier):
     components : a mixture's size K; "auto" chooses it for each class by ten-fold cross-validation.
     kernel_width : "per-class" (and group), or "shared" by the classes of a group.
     refinement : discriminative training of the means: "none", as "stated" in the paper,
-        or "leave-one-out" (kernels only).
+        or our "margin" or "leave-one-out" (kernels only).
     refinement_steps : of conjugate gradient; "auto" chooses them on held-out training images.
     alpha : the weight α of log P(X) in the refinement's objective.
     first_precision : the first ⟨θ⟩: "broad", "shortlist", "nearest", or a number (for pixels

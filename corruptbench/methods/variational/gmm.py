@@ -24,7 +24,7 @@ class GMMClassifier(ImageClassifier):
     density: Literal["auto", "mixture", "kernel"] = "auto"
     components: Count | Literal["auto"] = "auto"
     kernel_width: Literal["per-class", "shared"] = "per-class"
-    refinement: Literal["none", "stated", "leave-one-out"] = "stated"
+    refinement: Literal["none", "stated", "margin", "leave-one-out"] = "stated"
     refinement_steps: Natural | Literal["auto"] = "auto"
     alpha: Fraction = 1.0
 

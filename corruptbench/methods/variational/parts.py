@@ -31,6 +31,8 @@ class PriorPart:
         kernels = self._uses_kernels(train)
         if self.refinement == "leave-one-out" and not kernels:
             raise InputError("refinement: leave-one-out needs density: kernel")
+        if self.refinement == "margin" and self.alpha != 1:
+            raise InputError("refinement: margin needs alpha: 1")
         steps = None if self.refinement_steps == "auto" else self.refinement_steps
         settings = PriorSettings(
             dimensions=usual_dimensions(self.dimensions, train.flat.shape[1]),
@@ -40,6 +42,7 @@ class PriorPart:
             leave_one_out=self.refinement == "leave-one-out",
             alpha=self.alpha,
             steps=0 if self.refinement == "none" else steps,
+            widen_margins=self.refinement != "stated" and self.alpha == 1,
         )
         return fit_prior(train, settings, rng)
 

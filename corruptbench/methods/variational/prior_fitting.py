@@ -37,6 +37,7 @@ class PriorSettings(NamedTuple):
     leave_one_out: bool
     alpha: float
     steps: int | None  # None: by held-out accuracy
+    widen_margins: bool = False
 
 
 def fit_prior(train: TrainingSet, settings: PriorSettings, rng: np.random.Generator) -> Prior:
@@ -97,6 +98,7 @@ def _fit_classes(
         settings.alpha,
         settings.leave_one_out,
         np.concatenate(origins),
+        settings.widen_margins,
     )
     return problem, runs
 

@@ -23,6 +23,7 @@ class RefinementProblem(NamedTuple):
     alpha: float
     leave_one_out: bool  # component k is the kernel on point k, unseen by points of k's origin
     origins: Array | None = None  # (n,), where some points are copies of others
+    widen_margins: bool = False  # maximise `log_objective`, which is ours, and not eq. 6
 
 
 def objective(problem: RefinementProblem, means: Array) -> tuple[float, Array]:
@@ -40,7 +41,7 @@ def objective(problem: RefinementProblem, means: Array) -> tuple[float, Array]:
 
 
 def log_objective(problem: RefinementProblem, means: Array) -> tuple[float, Array]:
-    """−log(−F) for α = 1, and its gradient. It rises exactly where F does.
+    """−log(−F) for α = 1, and its gradient. The paper does not state this form.
 
     −F = Σ_n log(1 + exp d_n), with d_n the log odds against x_n's own class. When every point
     has a kernel on top of it, d_n is near −70: F rounds to zero, its gradient vanishes, and an
@@ -91,7 +92,7 @@ def refine(
     start = problem.mixture.means
     if steps == 0 or len(np.unique(problem.labels)) == 1:
         return start
-    target = log_objective if problem.alpha == 1 else objective
+    target = log_objective if problem.widen_margins else objective
     # Each mean moves in units of its own σ: otherwise the narrowest component sets the step.
     widths = np.sqrt(problem.mixture.variances)[:, None]
 

@@ -121,15 +121,21 @@ def test_the_objective_is_equation_6(seed, alpha, leave_one_out):
     assert_allclose(log_objective(problem, problem.points)[0], -np.log(marginal - with_class))
 
 
-def test_refinement_goes_on_where_the_objective_has_rounded_to_zero():
-    problem = kernel_problem(0, size=150)
+def test_the_stated_refinement_raises_equation_6_and_stops_where_it_is_flat():
+    steep, flat = kernel_problem(0), kernel_problem(0, size=150)
+    assert objective(steep, refine(steep, 5))[0] > objective(steep, steep.points)[0] + 1
+    assert_allclose(refine(flat, 640), flat.points, atol=1e-6)
+
+
+def test_the_margin_refinement_goes_on_where_equation_6_has_rounded_to_zero():
+    problem = kernel_problem(0, size=150)._replace(widen_margins=True)
     assert objective(problem, problem.points)[0] == 0
     before, after = (log_objective(problem, refine(problem, steps))[0] for steps in (0, 5))
     assert after > before + 10
 
 
 def test_rounding_errors_do_not_grow_during_refinement():
-    problem = kernel_problem(0, size=150)
+    problem = kernel_problem(0, size=150)._replace(widen_margins=True)
     noise = 1e-14 * np.random.default_rng(1).normal(size=problem.points.shape)
     elsewhere = problem._replace(points=problem.points + noise)
     assert_allclose(refine(elsewhere, 200), refine(problem, 200), rtol=1e-9, atol=1e-9)
