@@ -11,6 +11,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+import yaml
 from numpy.testing import assert_allclose, assert_array_equal
 
 import corruptbench
@@ -19,6 +20,7 @@ from tests.release.observe import RECORDED, command, rows_of
 
 FACTS = json.loads((RECORDED / "facts.json").read_text())
 ANSWERS = dict(np.load(RECORDED / "answers.npz"))
+MARGIN = {"refinement": "margin"}  # the upgrade step: what that release called `stated`
 
 
 @pytest.fixture(autouse=True)
@@ -115,6 +117,11 @@ def test_a_released_robust_file_is_calibrated_and_knows_a_blank():
 
 
 def test_training_gives_the_same_models_under_the_same_stored_names():
+    config = yaml.safe_load(Path("models.yaml").read_text())
+    config["methods"]["gmm"] = {"kind": "gmm"}
+    for name in ("gmm", "vb", "vb-kernel"):
+        config["methods"][name] |= MARGIN
+    Path("models.yaml").write_text(yaml.safe_dump(config))
     observe.save_models("models")
     for name in observe.MODELS:
         assert stored_arrays(f"models/{name}.h5") >= stored_arrays(RECORDED / f"models/{name}.h5")
@@ -127,7 +134,9 @@ def test_training_gives_the_same_models_under_the_same_stored_names():
 
 @pytest.mark.parametrize("name", observe.ESTIMATORS)
 def test_an_estimator_learns_the_same(name):
-    assert_same_answers(name, observe.fitted(name), 0.02)
+    model = getattr(corruptbench, name)(**MARGIN if name == "VBClassifier" else {})
+    model.fit(observe.DIGITS.images[observe.TRAIN], observe.WORDS[observe.TRAIN])
+    assert_same_answers(name, model, 0.02)
 
 
 def test_the_regressor_learns_the_same():
