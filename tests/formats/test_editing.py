@@ -1,4 +1,5 @@
 import io
+import struct
 
 import imagecodecs
 import numpy as np
@@ -151,3 +152,36 @@ def test_a_file_that_is_cut_off_is_refused(tmp_path, suffix):
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 4])
     with pytest.raises(InputError, match="cut off"):
         open_editable(path)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "mode"),
+    [("png", "RGB"), ("png", "RGBA"), ("jpg", "RGB"), ("tif", "RGB"), ("bmp", "RGB"), ("gif", "P")],
+)
+def test_a_grey_picture_stored_in_colour_stays_grey(tmp_path, suffix, mode):
+    in_mode("L").convert(mode).save(path := tmp_path / f"x.{suffix}")
+    file = open_editable(path)
+    tinted = file.image() * np.array([1, 0.5, 0.2], np.float32)[: file.image().shape[2]]
+    with Image.open(io.BytesIO(file.with_image(tinted))) as new:
+        assert not np.ptp(np.asarray(new.convert("RGB")), axis=2).any()
+
+
+@pytest.mark.parametrize("states_masks", [False, True])
+def test_a_bmp_keeps_its_alpha(tmp_path, states_masks):
+    header = struct.pack("<IiiHHI20x", 108, 9, 6, 1, 32, 3 * states_masks)
+    header += struct.pack("<4I52x", 0xFF0000, 0xFF00, 0xFF, 0xFF000000)
+    start = b"BM" + struct.pack("<I4xI", 122 + BYTES.size, 122) + header
+    (path := tmp_path / "x.bmp").write_bytes(start + BYTES.tobytes())
+    np.testing.assert_allclose(open_editable(path).image(), BYTES[::-1, :, 2::-1] / 127.5 - 1, 1e-4)
+    assert inverted(path).read_bytes() == start + (BYTES ^ np.uint8([255, 255, 255, 0])).tobytes()
+
+
+@pytest.mark.parametrize(("kind", "white"), [("u1", 255), ("u2", 65535), ("f4", 1)])
+def test_premultiplied_colours_are_repaired_as_straight_ones(tmp_path, kind, white):
+    colours, alpha = LIGHT[..., :3], np.where(LIGHT[..., 3:] < 0.2, 0, LIGHT[..., 3:])
+    stored = (np.dstack([colours * alpha, alpha]) * white).astype(kind)
+    tifffile.imwrite(path := tmp_path / "x.tif", stored, photometric="rgb", extrasamples=[1])
+    seen = (open_editable(path).image() + 1) / 2
+    np.testing.assert_allclose(seen * alpha, colours * alpha, atol=0.01)
+    expected = np.dstack([(1 - colours) * alpha, alpha])
+    np.testing.assert_allclose(tifffile.imread(inverted(path)) / white, expected, atol=0.01)

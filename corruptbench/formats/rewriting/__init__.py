@@ -2,6 +2,7 @@
 
 from corruptbench.formats.image.file import ImageFile, PillowFile
 from corruptbench.formats.rewriting.base import Samples
+from corruptbench.formats.rewriting.bmp import bmp_samples
 from corruptbench.formats.rewriting.pillow import pillow_samples
 
 __all__ = ["Samples", "samples_of"]
@@ -18,4 +19,6 @@ def samples_of(file: ImageFile, content: bytes) -> Samples:
         from corruptbench.formats.rewriting.png import png_samples
 
         return png_samples(file.image, content)
+    if file.image.format == "BMP" and (samples := bmp_samples(content)):
+        return samples
     return pillow_samples(file.image, content)

@@ -8,8 +8,9 @@ import numpy as np
 from corruptbench.errors import InputError
 from corruptbench.formats.image.file import explained, open_image, upright_steps
 from corruptbench.formats.locations import content_of
+from corruptbench.formats.preprocessing import is_colour
 from corruptbench.formats.rewriting import Samples, samples_of
-from corruptbench.images import BLACK, WHITE, Array, PixelScale
+from corruptbench.images import BLACK, WHITE, Array, PixelScale, grey
 
 _MOST_OVERSHOOT = 1.6 * WHITE  # more than a sharp resize gives
 _ADVICE = "state their black and white, as in --scale 0 4095"
@@ -31,6 +32,8 @@ class Editable(NamedTuple):
         """The file, with `image` in place of its own."""
         (swaps, down, across), kind = self.upright, self.samples.colours.dtype
         stored = image[::down, ::across].swapaxes(0, 1) if swaps else image[::down, ::across]
+        if stored.shape[2] > 1 and not is_colour(self.samples.colours):
+            stored = grey(stored)[..., None].repeat(3, axis=2)  # a grey picture, stored as RGB
         exact = np.float32 if kind.itemsize <= 2 else np.float64
         values = self.scale.denormalise(np.clip(stored, BLACK, WHITE).astype(exact))
         if kind.kind != "f":

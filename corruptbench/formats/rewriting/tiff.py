@@ -5,7 +5,7 @@ import io
 import numpy as np
 import tifffile
 from PIL import Image
-from tifffile import COMPRESSION, PHOTOMETRIC
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
 from corruptbench.formats.image.file import ImageFile
 from corruptbench.formats.rewriting.base import Samples, scale_of
@@ -33,7 +33,15 @@ def tiff_samples(file: ImageFile, content: bytes) -> Samples:
     is_plain = is_packed or page.compression == COMPRESSION.NONE
     turn = page.tags.valueof(_ORIENTATION)
 
+    scale = scale_of(stored.dtype, bits)
+    alpha = None
+    if EXTRASAMPLE.ASSOCALPHA in page.extrasamples:  # the colours are stored times their alpha
+        alpha = extra[..., [page.extrasamples.index(EXTRASAMPLE.ASSOCALPHA)]]
+        alpha = (alpha.astype(np.float32) - scale.low) / (scale.high - scale.low)
+        before = _times(before, np.divide(1, alpha, where=alpha > 0, out=alpha * 0), scale)
+
     def encode(colours: Array) -> bytes:
+        colours = colours if alpha is None else _times(colours, alpha, scale)
         buffer = io.BytesIO()
         tifffile.imwrite(
             buffer,
@@ -52,6 +60,12 @@ def tiff_samples(file: ImageFile, content: bytes) -> Samples:
         )
         return buffer.getvalue()
 
-    scale = scale_of(stored.dtype, bits)
     is_ink = page.photometric == PHOTOMETRIC.MINISWHITE
     return Samples(before, PixelScale(*scale[::-1]) if is_ink else scale, encode)
+
+
+def _times(colours: Array, factor: Array, scale: PixelScale) -> Array:
+    values = (colours.astype(np.result_type(colours, np.float32)) - scale.low) * factor + scale.low
+    if colours.dtype.kind != "f":
+        values = np.clip(np.rint(values), *scale)
+    return values.astype(colours.dtype)
