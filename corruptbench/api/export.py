@@ -16,6 +16,7 @@ from corruptbench.engine.stages import Stages
 from corruptbench.formats.image.file import FILE_SCALE, as_png
 from corruptbench.images import Array, squeezed
 from corruptbench.io.atomic import replacing, write_whole
+from corruptbench.io.exports import record_export
 from corruptbench.report.escape import for_csv, for_file_name
 
 _BYTES_A_VALUE = 5  # a PNG and a float
@@ -37,6 +38,9 @@ def export(stages: Stages, folder: Path) -> None:
         index[name] = row.label, number + 1
     lines = [(name, *about) for name, about in index.items()]
     _write_csv(folder / "index.csv", ("folder", "corruption", "draw"), lines)
+    exported = {label for label, _ in index.values()}
+    recipes = {r.label: plan.bound(r).recipe for r in plan.config.rows if r.label in exported}
+    record_export(folder, plan.data.test.classes.tolist(), recipes)
 
 
 def _write_set(folder: Path, row: BoundRow, number: int, read_block: ReadBlock) -> None:

@@ -94,7 +94,7 @@ class ColumnKind:
         """A copy that carries its files, ready to travel. Refuses what plainly cannot work."""
         return self
 
-    def for_row(self, label: str, draw: int, positions: Array) -> "ColumnKind":
+    def for_row(self, label: str, draw: int, positions: Array, recipe: str) -> "ColumnKind":
         """The column as it answers a row's draw. Only imported predictions differ by row."""
         return self
 

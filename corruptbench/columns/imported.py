@@ -11,6 +11,7 @@ from corruptbench.columns.base import Answer, Chunk, ColumnKind, Model
 from corruptbench.errors import InputError, unknown
 from corruptbench.images import Array, Domain
 from corruptbench.io.downloads import Fetch
+from corruptbench.io.exports import Exported, exports_behind
 from corruptbench.io.labels import NO_SUCH_CLASS, class_indices
 
 _REQUIRED = ("corruption", "index", "label")
@@ -30,7 +31,8 @@ class Imported(ColumnKind):
             lines["error_probability"] = 1 - self._numbers(table["probability"], 0, 1, whole=False)
         draws = self._numbers(table["draw"], 1, np.inf, whole=True) if "draw" in table else 1
         cells = lines.assign(row=table["corruption"], draw=draws).groupby(["row", "draw"])
-        return _Table(self.path, dict(iter(cells)))
+        exports = exports_behind(self.path, domain.classes.tolist())
+        return _Table(self.path, dict(iter(cells)), exports)
 
     def _numbers(self, texts: pd.Series, low: float, high: float, whole: bool) -> pd.Series:
         numbers = pd.to_numeric(texts.str.replace(",", "."), errors="coerce")
@@ -77,8 +79,9 @@ def _read(path: Path) -> pd.DataFrame:
 class _Table(ColumnKind):
     path: Path
     cells: dict[Any, pd.DataFrame] = field(repr=False)  # by row and draw, from 1
+    exports: list[Exported]
 
-    def for_row(self, label: str, draw: int, positions: Array) -> ColumnKind:
+    def for_row(self, label: str, draw: int, positions: Array, recipe: str) -> ColumnKind:
         lines = self.cells.get((label, draw + 1), self.cells.get((f"'{label}", draw + 1)))
         what = f"the row {label!r}" + (f", draw {draw + 1}" if draw else "")
         if lines is None:
@@ -102,6 +105,12 @@ class _Table(ColumnKind):
             if fault.any():
                 line = fault.idxmax()
                 raise InputError(f"{self.path}:{line}: index {indices[line]} of {what} {cause}")
+        exported = {row.recipe: row.folder for row in self.exports if row.label == label}
+        if exported and recipe not in exported:
+            raise InputError(
+                f"{self.path}: {what} has changed since the export that it was made from "
+                f"({exported.popitem()[1]}); run `corrupt --export` again, and label the new images"
+            )
         lines = lines.sort_values("index")
         error_probability = (
             lines["error_probability"].to_numpy(float) if "error_probability" in lines else None

@@ -112,7 +112,8 @@ class Plan:
         try:
             if column.label not in self._columns:
                 self._columns[column.label] = self._prepare(column)
-            kind = self._columns[column.label].for_row(row.label, number, bound.positions)
+            prepared = self._columns[column.label]
+            kind = prepared.for_row(row.label, number, bound.positions, bound.recipe)
         except InputError as error:
             raise InputError(f"{column.label}: {error}") from None
         augment = tuple(corruption.prepare(self.fetch) for corruption in column.trained_on(row))

@@ -14,7 +14,7 @@ from corruptbench.datasets.stored import StoredImages
 from corruptbench.engine import pieces
 from corruptbench.engine.pieces import ChunkSource, Drawn, ToDraw, ToRead, is_drawn_whole
 from corruptbench.images import Array, Images, chunks
-from corruptbench.keys.fingerprint import code_of, key_of
+from corruptbench.keys.fingerprint import code_of, key_of, rng_for
 from corruptbench.store.cache import Entry
 
 ReadBlock: TypeAlias = Callable[[Entry], Damaged]
@@ -48,6 +48,15 @@ class BoundRow:
         # From all along the classes, so that faces come in several poses and lights.
         return np.array([rows[len(rows) * i // len(members)] for i, rows in enumerate(members)])
 
+    @cached_property
+    def recipe(self) -> str:
+        """A digest of the row's images and settings. Unlike `key`, it outlasts the code."""
+        test = self.data.test
+        return rng_for(test.digest, test.scale, self._damage()).bytes(16).hex()
+
+    def _damage(self) -> object:
+        raise NotImplementedError
+
     def key(self, number: int) -> str:
         raise NotImplementedError
 
@@ -71,6 +80,9 @@ class BoundRow:
 class GeneratedRow(BoundRow):
     corruption: Corruption
     seed: int
+
+    def _damage(self) -> object:
+        return self.corruption, self.corruption.random and self.seed
 
     def key(self, number: int) -> str:
         return key_of(self._key, number)
@@ -127,6 +139,9 @@ class RowOnDisk(BoundRow):
     def clean(self) -> Images:
         test = self.data.test
         return test if len(self.positions) == len(test) else test.take(self.positions)
+
+    def _damage(self) -> object:
+        return self.stored.images.digest, self.stored.images.scale
 
     def key(self, number: int) -> str:
         return self._key

@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ GOOD = "corruption,index,label,probability\nfog,1,NA,0.5\nfog,0,3,1\nfog,2,+1,0.
 
 def read(tmp_path, text, draw=0):
     (tmp_path / "p.csv").write_bytes(text.encode())
-    return Imported(tmp_path / "p.csv").prepare(DOMAIN, None).for_row("fog", draw, np.arange(3))
+    return Imported(tmp_path / "p.csv").prepare(DOMAIN, None).for_row("fog", draw, np.arange(3), "")
 
 
 def test_exported_images_labelled_elsewhere_give_the_same_cells(cli, table, linear):
@@ -84,6 +85,34 @@ def test_numbers_are_indices_only_where_no_class_is_a_number(tmp_path):
     (tmp_path / "p.csv").write_text("corruption,index,label\nfog,0,1\nfog,1,cat\n")
     pets = DOMAIN._replace(classes=np.array(["cat", "dog"]))
     column = Imported(tmp_path / "p.csv")
-    assert column.prepare(pets, None).for_row("fog", 0, np.arange(2)).labels.tolist() == [1, 0]
+    assert column.prepare(pets, None).for_row("fog", 0, np.arange(2), "").labels.tolist() == [1, 0]
     with pytest.raises(InputError, match="unknown label '1'"):
         column.prepare(pets._replace(classes=np.array(["cat", "7"])), None)
+
+
+def test_predictions_are_refused_once_their_row_has_changed(cli, home):
+    Path("t.yaml").write_text(
+        "dataset: {kind: digits, test_limit: 3}\ncorruptions: {fog: {kind: impulse, rate: 0.1}}\n"
+        "methods: {Theirs: {kind: predictions, path: p.csv}}"
+    )
+
+    def export(*options):
+        cli("corrupt", "t.yaml", "--export=damaged", "--jobs=1", *options)
+
+    def predict():
+        Path("p.csv").write_text("corruption,index,label\nfog,0,1\nfog,1,1\nfog,2,1\n")
+
+    def is_refused(*options):
+        return "has changed since the export" in cli("infer", "t.yaml", *options, code=2).stderr
+
+    changed = "--set=corruptions.fog.rate=0.5"
+    export(), predict(), export()
+    cli("infer", "t.yaml", "--jobs=1")
+    assert is_refused(changed) and is_refused("--set=seed=1")
+    shutil.rmtree(home)
+    export(changed)
+    assert is_refused(changed)
+    predict()
+    cli("infer", "t.yaml", "--jobs=1", changed)
+    shutil.rmtree("damaged")
+    assert is_refused()
