@@ -166,6 +166,14 @@ def grey(images: Array) -> Array:
     return images[..., 0] if images.shape[-1] == 1 else images @ _LUMA
 
 
+def thumbnails(images: Array, side: int) -> Array:
+    """(n, height, width, channels) floats, averaged over a grid of at most `side` × `side`."""
+    for axis in (1, 2):
+        blocks = np.array_split(images, min(side, images.shape[axis]), axis)
+        images = np.stack([block.mean(axis) for block in blocks], axis)
+    return images
+
+
 def squeezed(images: Array) -> Array:
     """Without the channel axis if they are grey, as estimators, plug-ins and files have them."""
     return images[..., 0] if images.shape[-1] == 1 else images

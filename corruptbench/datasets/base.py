@@ -1,5 +1,6 @@
 """What a data set is."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,6 +18,8 @@ from corruptbench.io.downloads import Fetch, RemoteFile
 from corruptbench.keys.fingerprint import code_of, key_of
 from corruptbench.settings import Count
 
+log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
@@ -27,8 +30,18 @@ class Dataset:
     file_scale: PixelScale | None = None
     preprocessing: Preprocessing | None = None
     normalise: Literal["range", "standard"] | None = None
-    # Under `test_limit`: the whole test set, and which of its images `test` holds.
+    # Where `test_limit` or `copies` leave images out: the whole test set, and those that are kept.
     limited_from: tuple[Images, Array] | None = None
+    copies: tuple[int, ...] = ()  # in the whole test set: the images that repeat another
+    copies_note: str | None = None  # for under the table
+    tests_on_training_images: bool = False
+
+    def require_unseen_test(self, column: str) -> None:
+        if self.tests_on_training_images:
+            raise InputError(
+                f"{column} is trained, and every test image is a copy of a training image; give "
+                "`test` other images, or give one set as `path`, which is then split"
+            )
 
     @property
     def scale(self) -> PixelScale:
@@ -102,9 +115,12 @@ class Source:
             train = train and normalised(train, self.normalise)
             test = normalised(test, self.normalise)
             data = replace(data, normalise=self.normalise)
-        if self.test_limit is None or self.test_limit >= len(test):
-            return replace(data, train=train, test=test)
         kept = first_images(test, self.test_limit)
+        if data.copies_note:
+            log.warning("%s", data.copies_note)
+            kept = kept[~np.isin(kept, data.copies)]
+        if len(kept) == len(test):
+            return replace(data, train=train, test=test)
         return replace(data, train=train, test=test.take(kept), limited_from=(test, kept))
 
 

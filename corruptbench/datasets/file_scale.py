@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from corruptbench.datasets.stored_scale import check_stated_scale
 from corruptbench.errors import InputError
 from corruptbench.formats.base import Raw
 from corruptbench.formats.scales import range_of, sample_of, scales_differ, span, usual_scale
@@ -24,34 +25,34 @@ def kept_if_small(raw: Raw) -> Raw:
     return replace(raw, pixels=InMemory(raw.pixels.read())) if is_small else raw
 
 
-def training_range(train: Raw, test: Raw, stated: PixelScale | None) -> PixelScale:
-    """The scale of a grey set: its darkest and lightest training pixels."""
-    found = _checked_range(train, trains=True)
-    _check_values(test, trains=False)
-    if found.low == found.high:
-        raise InputError(f"{train.path}: the images are blank: every pixel is {found.low:g}")
-    if stated is not None:
-        _report_clipping(train, found, stated)
-    return stated or found
-
-
-def own_scale(train: Raw | None, test: Raw, stated: PixelScale | None) -> PixelScale:
-    """The scale of a set that a frozen network may see: the one that its numbers were saved on."""
+def black_and_white(train: Raw | None, test: Raw, stated: PixelScale | None) -> PixelScale:
+    """The scale that the numbers were saved on, so that a frozen network sees true brightness."""
     first = train or test
+    trains_in_grey = train is not None and train.pixels.shape[3] == 1
     if train is not None:
         _check_values(test, trains=False)
-    if first.type_scale is None:
+    if first.type_scale is None or trains_in_grey:
         found = _checked_range(first, trains=train is not None)
     else:
         found = range_of(sample_of(first.pixels))
+    if trains_in_grey and found.low == found.high:
+        raise InputError(f"{first.path}: the images are blank: every pixel is {found.low:g}")
     if stated is not None:
+        for raw in filter(None, (train, test)):
+            check_stated_scale(raw, stated)
         _report_clipping(first, found, stated)
         return stated
     scale = first.type_scale or usual_scale(found)
+    is_dark = scale is None or found.high - scale.low < _DIMMEST_SHARE * span(scale)
+    if is_dark and trains_in_grey and not first.from_image_files:
+        log.info(
+            "%s: black is taken as %g and white as %g; or else %s", first.path, *found, _ADVICE
+        )
+        return found  # such as 0 to 16, or standard scores
     if scale is None:
         cause = f"the pixels ({found.low:g} to {found.high:g}) are on no usual scale"
         raise InputError(f"{first.path}: {cause}; {_ADVICE}")
-    if found.high - scale.low < _DIMMEST_SHARE * span(scale):
+    if is_dark:
         cause = (
             f"the images are nearly black: white is {scale.high:g}, and they reach {found.high:g}"
         )

@@ -11,12 +11,9 @@ import numpy as np
 from annotated_types import Gt, Lt
 
 from corruptbench.datasets.base import Dataset, Source
-from corruptbench.datasets.file_scale import (
-    check_same_scale,
-    kept_if_small,
-    own_scale,
-    training_range,
-)
+from corruptbench.datasets.copies import first_copies
+from corruptbench.datasets.file_scale import black_and_white, check_same_scale, kept_if_small
+from corruptbench.datasets.limiting import first_images
 from corruptbench.datasets.splitting import held_out
 from corruptbench.errors import InputError, unknown
 from corruptbench.formats import FORMATS
@@ -26,10 +23,11 @@ from corruptbench.formats.names import a_few, natural
 from corruptbench.formats.pictures import ImageFiles, read_alike
 from corruptbench.formats.preprocessing import Preprocessing
 from corruptbench.formats.reading import read_set
-from corruptbench.formats.scales import file_scale_for
 from corruptbench.images import Array, Images, PixelScale
 from corruptbench.io.downloads import Fetch
 from corruptbench.settings import Count, Natural, SettingError
+
+_LOSSY_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".webp", ".gif")
 
 log = logging.getLogger(__name__)
 
@@ -90,26 +88,40 @@ class Files(Source):
 
     def read(self) -> tuple[Raw | None, Raw]:
         """The training and test images, on the files' own scale."""
+        train, test, _ = self._read()
+        return train, test
+
+    def _read(self) -> tuple[Raw | None, Raw, Array]:
+        """Also the test images that repeat an earlier one, after a split."""
+        repeats = np.empty(0, dtype=int)
         if self.test:
             train = read_set(self.train, self.format, self.layout("train")) if self.train else None
             test = read_set(self.test, self.format, self.layout("test"))
         else:
             assert self.path is not None
             whole = read_set(self.path, self.format, self.layout(None))
-            is_test = held_out(whole.labels, whole.groups, self.test_share, self.seed)
+            pixels, is_lossy = whole.pixels, _is_lossy(whole, len(whole.sizes) > 1)
+            first = first_copies(
+                lambda indices: pixels.take(indices).read(), pixels.shape, whole.labels, is_lossy
+            )
+            # Pictures are split, not files, so that a picture's copies stay on one side.
+            pictures, picture_of = np.unique(first, return_inverse=True)
+            labels, groups = whole.labels[pictures], whole.groups[pictures]
+            is_test = held_out(labels, groups, self.test_share, self.seed)[picture_of]
             if not is_test.any():
                 raise InputError(
-                    f"{self.path}: no class has two images, so none can be a test; to test a "
-                    "trained network on all of them, give it as `test` in place of `path`"
+                    f"{self.path}: no class has two different images, so none can be a test; to "
+                    "test a trained network on all of them, give it as `test` in place of `path`"
                 )
             train, test = whole.take(~is_test), whole.take(is_test)
+            repeats = np.flatnonzero(first[is_test] != np.flatnonzero(is_test))
         if train is not None:
             _check_pair(train, test)
-            return read_alike(train, test)
-        return train, test
+            train, test = read_alike(train, test)
+        return train, test, repeats
 
     def load(self, downloaded: Mapping[str, Path]) -> Dataset:
-        train, test = self.read()
+        train, test, repeats = self._read()
         first = train or test
         if first.was_colour or test.was_colour:
             log.info("%s: colour images were turned grey; `colour: true` keeps it", first.path)
@@ -117,35 +129,69 @@ class Files(Source):
         files = first.pixels if isinstance(first.pixels, ImageFiles) else None
         if files and files.wide.is_stated:
             stated = FILE_SCALE  # onto which the files are mapped as they are decoded
-        if train is None or self.colour:
-            if files:
-                files.wide.check_white_is_known(first.path)
-            file_scale = scale = own_scale(train, test, stated)
-        else:
+        if files:
+            files.wide.check_white_is_known(first.path)
+        if train is not None and not self.colour:
             train, test = kept_if_small(train), kept_if_small(test)
-            scale = training_range(train, test, stated)
-            file_scale = stated or file_scale_for(scale)
+        scale = black_and_white(train, test, stated)
         if train is not None:
             _report_stray_labels(train)
             if self.train and not stated:
-                check_same_scale(train, test, by_type=self.colour)
+                check_same_scale(train, test, by_type=self.colour or first.from_image_files)
         classes, groups = _in_order(first.labels), _in_order(first.groups)
         # Files of the final size, such as ImageNet-C's, are finished; unless ours have it too.
         steps = self.preprocessing
         keeps_finished = bool(steps.resize and steps.crop) and test.sizes != {steps.crop}
-        return Dataset(
+        data = Dataset(
             _images(train, classes, groups, scale) if train else None,
             _images(test, classes, groups, scale),
             checksums={},
-            file_scale=FILE_SCALE if first.from_image_files else file_scale,
+            file_scale=FILE_SCALE if first.from_image_files else scale,
             preprocessing=replace(steps, keeps_finished=keeps_finished),
         )
+        if train is not None and self.train:
+            return self._with_copies_of_training(data, train, test)
+        if len(repeats):
+            note = f"Left out: {len(repeats):,} test images that are copies of other test images."
+            return replace(data, copies=tuple(repeats.tolist()), copies_note=note)
+        return data
+
+    def _with_copies_of_training(self, data: Dataset, raw_train: Raw, raw_test: Raw) -> Dataset:
+        """Only the images within the limits are compared."""
+        assert data.train is not None
+        trained = first_images(data.train, self.train_limit)
+        tested = first_images(data.test, self.test_limit)
+        train, test, count = data.train.take(trained), data.test.take(tested), len(trained)
+
+        def read(indices: Array) -> Array:
+            parts = (
+                train.take(indices[indices < count]),
+                test.take(indices[indices >= count] - count),
+            )
+            return np.concatenate([part.read() for part in parts])
+
+        is_resized = len(raw_train.sizes | raw_test.sizes) > 1
+        is_lossy = (
+            _is_lossy(raw_train, is_resized)[trained],
+            _is_lossy(raw_test, is_resized)[tested],
+        )
+        shape, labels = (count + len(test), *test.shape), np.r_[train.labels, test.labels]
+        copies = tested[first_copies(read, shape, labels, np.concatenate(is_lossy))[count:] < count]
+        if len(copies) in (0, len(tested)):  # a frozen network can still be tested on them
+            return replace(data, tests_on_training_images=bool(len(copies)))
+        log.info("copies of training images: %s", a_few(map(raw_test.place, copies)))
+        note = f"Left out: {len(copies):,} test images that are copies of training images."
+        return replace(data, copies=tuple(copies.tolist()), copies_note=note)
 
     def open(self, fetch: Fetch) -> Dataset:
         """The checksums come last, so that files beyond a limit are never read."""
         data = super().open(fetch)
         sets = {"training set, as read": data.train, "test set, as read": data.test}
         return replace(data, checksums={name: _checksum(s) for name, s in sets.items() if s})
+
+
+def _is_lossy(raw: Raw, is_resized: bool) -> Array:
+    return np.array([is_resized or name.lower().endswith(_LOSSY_SUFFIXES) for name in raw.ids])
 
 
 def _report_stray_labels(train: Raw) -> None:

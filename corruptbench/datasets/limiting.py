@@ -5,8 +5,10 @@ import numpy as np
 from corruptbench.images import Array, Images
 
 
-def first_images(images: Images, limit: int) -> Array:
+def first_images(images: Images, limit: int | None) -> Array:
     """The first `limit` rows; or, in a set sorted by class, the first of each class and group."""
+    if limit is None:
+        return np.arange(len(images))
     labels, groups = images.labels, images.groups
     is_sorted = np.count_nonzero(np.diff(labels)) + 1 == len(np.unique(labels))
     if not is_sorted:

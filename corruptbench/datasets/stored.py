@@ -8,9 +8,10 @@ import numpy as np
 
 from corruptbench.datasets.base import Dataset, Source
 from corruptbench.datasets.files import Files
-from corruptbench.datasets.matching import UNMATCHED, originals, require_telling_names
+from corruptbench.datasets.matching import UNMATCHED, by_name, originals, require_telling_names
 from corruptbench.datasets.normalising import normalised
-from corruptbench.datasets.stored_scale import scale_of_row
+from corruptbench.datasets.order import first_out_of_order
+from corruptbench.datasets.stored_scale import check_stated_scale, scale_of_row
 from corruptbench.errors import InputError
 from corruptbench.formats import exported
 from corruptbench.formats.base import Layout, Raw
@@ -60,13 +61,17 @@ class Stored(StoredRow):
         found = originals(raw, data)
         if isinstance(raw.pixels, ImageFiles) and raw.pixels.wide.is_stated:
             scale = FILE_SCALE  # the decoder has applied the stated one
+            check_stated_scale(raw, scale)
         elif self.scale is not None:
             scale = PixelScale(*self.scale)
+            check_stated_scale(raw, scale)
         elif is_export and not raw.from_image_files:
             scale = data.scale
         else:
             scale = scale_of_row(raw, data)
         row = as_row(raw, found, scale, data, masks)
+        if not raw.labels[0] and UNMATCHED in by_name(raw, data.whole_test):
+            _check_order(raw.path, row, data)
         return row if is_export else normalised_like(row, source)
 
     def _read(self, source: Source, data: Dataset) -> Raw:
@@ -98,6 +103,15 @@ class Originals(StoredRow):
             if len(positions) < len(data.test):
                 positions = np.union1d(positions, row.open(source, data).positions)
         return StoredImages(data.test.take(positions), positions)
+
+
+def _check_order(path: Path, row: StoredImages, data: Dataset) -> None:
+    if (start := first_out_of_order(row.images, data.test.take(row.positions))) is not None:
+        raise InputError(
+            f"{path}: it has no labels, and from image {start + 1:,} on its pixels do not match "
+            "the test images in their order. Is an image missing, or are they sorted otherwise? "
+            "If the damage hides the likeness, save the labels with them"
+        )
 
 
 def check_size(raw: Raw, data: Dataset, advice: str = "") -> None:

@@ -10,6 +10,7 @@ from corruptbench.datasets.base import Dataset
 from corruptbench.errors import InputError
 from corruptbench.formats.base import Raw
 from corruptbench.formats.image.file import FILE_SCALE
+from corruptbench.formats.scales import range_of, sample_of
 from corruptbench.images import Array, PixelScale, chunks, flatten
 
 # Pixels lie too far outside if this share of them is this many spans beyond black or white.
@@ -47,6 +48,20 @@ def scale_of_row(raw: Raw, data: Dataset) -> PixelScale:
     return scale
 
 
+def check_stated_scale(raw: Raw, stated: PixelScale) -> None:
+    """Refuse a `scale` that the pixels plainly contradict."""
+    values = sample_of(raw.pixels)
+    found = range_of(values)
+    is_wide = any(_beyond(values, stated, spans).mean() > share for share, spans in _TOO_FAR)
+    is_sliver = _is_narrow(found, stated) and abs(found.low) < found.high - found.low + 1
+    if is_wide or is_sliver or _is_other_unit_scale(found, stated):
+        hint = "; for image files it counts from 0 to 255" * raw.from_image_files
+        raise InputError(
+            f"{raw.path}: the pixels run from {found.low:g} to {found.high:g}, which contradicts "
+            f"their `scale` of {stated.low:g} to {stated.high:g}; correct it or leave it out{hint}"
+        )
+
+
 def scale_of_pictures(data: Dataset) -> PixelScale:
     """The test set's black and white, in the 0 to 255 of an image file."""
     return PixelScale(*data.file_settings.to_file(np.array(data.scale)).tolist())
@@ -72,4 +87,5 @@ def _is_other_unit_scale(found: PixelScale, scale: PixelScale) -> bool:
     )
     if own is None or own == tests or is_like:
         return False
-    return found.high - found.low > 0.8 * (own.high - own.low)
+    is_signed = found.low < -0.5 and scale == _UNIT_SCALES[0]
+    return is_signed or found.high - found.low > 0.8 * (own.high - own.low)

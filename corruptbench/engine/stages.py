@@ -66,6 +66,8 @@ class Stages:
     def infer(self) -> None:
         """Run every stage, training only the models that have something left to predict."""
         plan = self.plan
+        if trained := [column.label for column in plan.config.columns if column.is_trained]:
+            plan.data.require_unseen_test(trained[0])
         seen: set[Entry] = set()  # two labels may name the same cell
         pending: dict[str, tuple[Column, ModelPlan, list[Run]]] = {}
         for column in plan.config.columns:

@@ -64,11 +64,27 @@ def test_dim_colour_images_stay_dim(form, trains):
     np.testing.assert_allclose(light(data.test), DIM / 255, atol=1e-6)
 
 
-def test_grey_images_are_stretched_only_to_a_training_range():
-    path = folder(DIM[..., 0])
-    assert opened(test=path).scale == (0, 255)
-    assert opened(train=path, test=path).scale == (20, 199)
-    assert opened(test=path, scale=(0, 200)).scale == (0, 200)
+@pytest.mark.parametrize("form", [folder, npz, lambda images: npz(images / 255)])
+def test_dim_grey_images_stay_dim_beside_a_training_set(form):
+    path = form(DIM[..., 0] // 2)
+    for data in (opened(test=path), opened(train=path, test=path)):
+        np.testing.assert_allclose(light(data.test), DIM[..., :1] // 2 / 255, atol=1e-6)
+
+
+def test_only_an_array_on_no_usual_scale_takes_its_training_range():
+    dark = DIM[..., 0] // 12
+    assert opened(train=npz(dark), test=npz(dark)).scale == (1, 16)
+    assert opened(train=folder(dark), test=folder(dark)).scale == (0, 255)
+    assert opened(test=folder(DIM[..., 0]), scale=(0, 200)).scale == (0, 200)
+
+
+@pytest.mark.parametrize(
+    ("images", "scale"),
+    [(DIM, (0, 1)), (DIM / 255, (0, 255)), (DIM, (0, 65535)), (DIM / 100 - 1.1, (0, 1))],
+)
+def test_a_stated_scale_is_held_against_the_pixels(images, scale):
+    with pytest.raises(InputError, match="contradicts their `scale`"):
+        opened(test=npz(images), scale=scale)
 
 
 def test_doubtful_scales_get_a_message(caplog):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
-from sklearn.datasets import dump_svmlight_file
+from sklearn.datasets import dump_svmlight_file, load_digits
 
 from corruptbench.datasets.files import Files
 from corruptbench.datasets.stored import Stored
@@ -230,3 +230,28 @@ def test_float_pictures_are_on_the_rows_stated_scale(black, white):
     floats = (black + DAMAGED / 255 * (white - black)).astype(np.float32)
     row = opened(folder("row", floats, suffix=".tif"), folder("test", CLEAN), (black, white))
     np.testing.assert_allclose(row.images.read()[..., 0], DAMAGED / 127.5 - 1, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("theirs", "stated"),
+    [((0, 1), (0, 255)), ((0, 255), (0, 1)), ((-1, 1), (0, 1)), ((0, 1), (-1, 1))],
+)
+def test_a_stated_scale_is_held_against_the_pixels(theirs, stated):
+    with pytest.raises(InputError, match="contradicts their `scale`"):
+        opened(npy(np.interp(DAMAGED, (0, 255), theirs)), own_scale=stated)
+
+
+@pytest.mark.parametrize("by_class", [False, True])
+@pytest.mark.parametrize("rate", [0.05, 0.3])
+def test_a_row_without_labels_must_show_its_order(by_class, rate):
+    digits, rng = load_digits(), np.random.default_rng(0)
+    order = np.argsort(digits.target[:300], kind="stable") if by_class else np.arange(300)
+    clean = digits.images[order]
+    test = npz("test.npz", clean, digits.target[order])
+    noisy = np.where(rng.random(clean.shape) < rate, rng.choice([0, 16], clean.shape), clean)
+    for whole in (noisy, noisy[:200]):
+        assert len(opened(npy(whole), test).positions) == len(whole)
+    as_text = sorted(range(300), key=str)
+    for wrong in (noisy[1:], np.delete(noisy, 150, 0), rng.permutation(noisy), noisy[as_text]):
+        with pytest.raises(InputError, match=r"row\.npy: it has no labels, and from image"):
+            opened(npy(wrong), test)

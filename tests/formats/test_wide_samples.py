@@ -27,7 +27,7 @@ def test_a_set_that_passes_sixteen_bits(kind):
     path = two_files("set", kind, *values)
     with pytest.raises(InputError, match=r"reach 70,000.*`scale"):
         Files(test=path).load({})
-    for data in (both(path), Files(test=path, scale=(0, 70000)).load({})):
+    for data in (both(path, scale=(0, 70000)), Files(test=path, scale=(0, 70000)).load({})):
         np.testing.assert_allclose(data.test.read().reshape(2, 2), values / 35000 - 1, atol=1e-6)
 
 

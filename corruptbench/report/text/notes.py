@@ -98,6 +98,8 @@ def _rows(results: Results) -> Iterator[str]:
     for held, rows in grouped(stored, lambda row: holding(row.label)).items():
         named = _which_rows(config, [row.label for row in rows])
         yield f"The stored files hold {held} test images, for {named}."
+    if results.data.copies_note:
+        yield results.data.copies_note
     if config.dataset.normalise:
         yield (
             f"Each image was normalised to its own {_NORMALISED_TO[config.dataset.normalise]} "

@@ -1,0 +1,70 @@
+"""Test images that are copies of training images do not count."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from sklearn.datasets import load_digits
+
+from corruptbench.datasets.copies import first_copies
+from corruptbench.datasets.files import Files
+from corruptbench.datasets.stored import Stored
+
+pytestmark = pytest.mark.usefixtures("in_empty_folder")
+
+DIGITS = (load_digits().images * 255 / 16).astype(np.uint8)
+
+
+def save(name, numbers, suffixes=("png",)):
+    for number in numbers:
+        Path(name, "ab"[number % 2]).mkdir(parents=True, exist_ok=True)
+        for suffix in suffixes:
+            image = Image.fromarray(DIGITS[number]).resize((16, 16))
+            image.save(f"{name}/{'ab'[number % 2]}/{number}.{suffix}")
+    return Path(name)
+
+
+def pictures(images):
+    return [int(Path(name).stem) for name in images.ids]
+
+
+def test_a_split_keeps_a_pictures_copies_together_and_tests_it_once():
+    data = Files(path=save("set", range(40), ("png", "bmp", "jpg", "tif"))).open(None)
+    once = Files(path=save("once", range(40))).open(None)
+    assert pictures(data.test) == pictures(once.test) and len(data.train) == 4 * len(once.train)
+    assert "30 test images" in data.copies_note and once.copies_note is None
+
+
+@pytest.mark.parametrize("colour", [False, True])
+@pytest.mark.parametrize("suffix", ["png", "bmp", "jpg", "webp", "gif"])
+def test_copies_of_training_images_are_left_out(suffix, colour, caplog):
+    train, test = save("train", range(20)), save("test", range(14, 30), [suffix])
+    data = Files(train=train, test=test, colour=colour).open(None)
+    assert sorted(pictures(data.test)) == list(range(20, 30))
+    assert "6 test images that are copies of training images" in caplog.text
+
+
+def test_a_stored_row_still_pairs_with_the_whole_test_set():
+    source = Files(train=save("train", range(20)), test=save("test", range(14, 30)))
+    data = source.open(None)
+    np.save("row.npy", data.whole_test.pixels.read())
+    row = Stored(Path("row.npy")).open(source, data)
+    np.testing.assert_array_equal(row.images.read(), data.test.read())
+
+
+def test_a_trained_column_is_not_tested_on_its_training_set(cli):
+    save("set", range(8))
+    Path("c.yaml").write_text(
+        "dataset: {kind: files, train: set, test: set}\n"
+        "corruptions: {clean: none}\nmethods: {NN: nearest-neighbour}"
+    )
+    assert "every test image is a copy" in cli("run", "c.yaml", "--jobs=1", code=2).stderr
+
+
+def test_images_that_are_only_alike_are_no_copies():
+    noise = np.random.default_rng(0).normal(0, 2, (30, 8, 8))
+    for images in (DIGITS[..., None], (DIGITS[0] + noise)[..., None]):
+        every = np.ones(len(images), bool)
+        first = first_copies(images.__getitem__, images.shape, every, is_lossy=every)
+        assert first.tolist() == list(range(len(images)))
