@@ -61,10 +61,10 @@ def lay_out():
     with Path("odd.bin").open("wb") as stream:
         np.savez(stream, a=DIGITS.data[:24], b=WORDS[:24], c=np.arange(24) // 12)
     for number, image in enumerate(DAMAGED):
-        _write_png(Path(f"scans/{number}.png"), image)
+        write_png(Path(f"scans/{number}.png"), image)
     for number, image in enumerate(DIGITS.images[:24]):
         tinted = image[..., None] * [1, 0.8, 0.5]
-        _write_png(Path(f"pictures/{WORDS[number]}/{number}.png"), tinted)
+        write_png(Path(f"pictures/{WORDS[number]}/{number}.png"), tinted)
 
 
 def command(*arguments):
@@ -136,25 +136,25 @@ def report(config):
     return Path("out/cells.csv").read_text(), files
 
 
-def surface():
+def surface(commands=(), exported=()):
     """Each command's options, each kind's defaults, and each exported name's arguments."""
     found = [
         f"{name} {option}"
-        for name in [*COMMANDS, "cache prune"]
+        for name in [*COMMANDS, "cache prune", *commands]
         for option in re.findall(r"^  (--[\w-]+)", command(*name.split(), "--help"), re.MULTILINE)
     ]
     for topic in ("datasets", "methods", "corruptions"):
         for kind, text in re.findall(r"^  (\S+)(.*(?:\n {3,}.*)*)", command("list", topic), re.M):
             settings = re.findall(r"\w+=\S+", text.partition("\n")[2])
             found += [f"{topic} {kind} {setting}".strip() for setting in ["", *settings]]
-    for name in [*ESTIMATORS, "ReplicatedGPRegressor", "save", "load"]:
+    for name in [*ESTIMATORS, "ReplicatedGPRegressor", "save", "load", *exported]:
         for argument in inspect.signature(getattr(corruptbench, name)).parameters.values():
             default = "" if argument.default is argument.empty else f"={argument.default!r}"
             found.append(f"{name}({argument.name}{default})")
     return found
 
 
-def _write_png(path, image):
+def write_png(path, image):
     path.parent.mkdir(parents=True, exist_ok=True)
     Image.fromarray((image * 255 // 16).astype(np.uint8)).save(path)
 
