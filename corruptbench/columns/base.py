@@ -59,6 +59,10 @@ class Model:
         """Add what costs more than the labels do, such as a repair."""
         return answer
 
+    def find_fault(self, images: Array, truth: Array) -> str | None:
+        """From its answers on clean images: a setting that is plainly wrong, and its remedy."""
+        return None
+
     def class_pictures(self, rng: np.random.Generator) -> dict[str, Array]:
         """Pictures of what was learned, by title, each (rows, classes, height, width)."""
         return {}
@@ -68,6 +72,16 @@ class ColumnKind:
     """A subclass is a frozen dataclass of settings. The fields that compare make its cache key."""
 
     remote_files: ClassVar[tuple[RemoteFile, ...]] = ()
+
+    @property
+    def is_checked(self) -> bool:
+        """Whether its cells count only if its model's `find_fault` finds none."""
+        return False
+
+    @property
+    def travels(self) -> bool:
+        """False if it cannot be copied to a worker, so that the driver must run it."""
+        return True
 
     @property
     def takes_colour(self) -> bool:

@@ -3,16 +3,20 @@
 No key could cover what such an object runs, so its answers are never cached.
 """
 
+import pickle
 import sys
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
+
+import cloudpickle
 
 from corruptbench.columns.base import ColumnKind
 from corruptbench.columns.networks.base import Forward, Network, NormalisingSettings
-from corruptbench.columns.networks.torch_module import forward_of
+from corruptbench.columns.networks.torch_module import forward_as_it_is, forward_of
 from corruptbench.columns.plugin import PluginColumn
 from corruptbench.errors import InputError
 from corruptbench.images import Domain
@@ -27,6 +31,8 @@ def live_column(model: Any, settings: dict[str, Any]) -> tuple[str, ColumnKind]:
         if settings:
             raise InputError(f"{next(iter(settings))!r} is a setting of networks only")
         return "estimator", PluginColumn(_Object(model), getattr(model, "takes_colour", False))
+    if type(model).__name__ == "ExportedProgram":
+        model = model.module()
     if not callable(model) or isinstance(model, type):
         raise InputError(
             "expected a kind, a torch module, a function from images to logits, or an object with "
@@ -54,12 +60,49 @@ class _Object:
         return model
 
     def load(self, device: str) -> Forward:
-        torch = sys.modules.get("torch")
-        if torch and isinstance(self.value, torch.nn.Module):
-            for module in self.value.modules():  # `eval` would refuse an exported one
-                module.training = False
-            return forward_of(self.value, device)
-        return Forward(self.value, "cpu")
+        return (
+            forward_of(self.value, device) if _is_module(self.value) else Forward(self.value, "cpu")
+        )
+
+
+@dataclass(frozen=True)
+class _Original(_Object):
+    """The caller's own network, which stays on its device and gets its mode back."""
+
+    def load(self, device: str) -> Forward:
+        if not _is_module(module := self.value):
+            return Forward(module, "cpu")
+        device = next((str(weights.device) for weights in module.parameters()), "cpu")
+        return forward_as_it_is(module, device, partial(_evaluating, module))
+
+
+@contextmanager
+def _evaluating(module: Any) -> Iterator[None]:
+    training = [part for part in module.modules() if getattr(part, "training", False)]
+    try:
+        for part in training:  # `eval` would refuse an exported one
+            part.training = False
+        yield
+    finally:
+        for part in training:
+            part.training = True
+
+
+def _is_module(value: Any) -> bool:
+    return "torch" in sys.modules and isinstance(value, sys.modules["torch"].nn.Module)
+
+
+def _can_be_copied(network: Any) -> bool:
+    """TorchScript, parametrised weights and open sessions cannot; an export loses its shapes."""
+    if _is_module(network):
+        traced = sys.modules["torch"].fx.GraphModule
+        if any(isinstance(part, traced) for part in network.modules()):
+            return False
+    try:
+        pickle.loads(cloudpickle.dumps(network))
+    except Exception:
+        return False
+    return True
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,4 +110,6 @@ class _Network(NormalisingSettings):
     model: _Object = field(repr=False)
 
     def prepare(self, domain: Domain, fetch: Fetch) -> Network:
-        return self.network(self.model, domain)
+        if _can_be_copied(self.model.value):
+            return self.network(self.model, domain)
+        return replace(self.network(_Original(self.model.value), domain), in_driver=True)

@@ -1,12 +1,11 @@
 """Gathering what the report needs from the cache. No model is run here."""
 
-import logging
 import shlex
 from dataclasses import replace
 from functools import cache, partial
 
 from corruptbench.columns.base import Training
-from corruptbench.columns.class_order import misordered
+from corruptbench.columns.class_order import better_order
 from corruptbench.columns.predictions import Predictions, join
 from corruptbench.config.schema import Column, Config, Row
 from corruptbench.engine.plan import Plan, Run
@@ -16,40 +15,40 @@ from corruptbench.errors import InputError
 from corruptbench.images import Array
 from corruptbench.report.results import Results, RowImages
 
-log = logging.getLogger(__name__)
-
 
 def collect(stages: Stages, arguments: list[str]) -> Results:
     """`arguments` are the user's, for naming the command that would compute what is missing."""
     plan, config = stages.plan, _with_comparability(stages.plan)
 
+    def missing(what: str) -> InputError:
+        command = shlex.join(["corruptbench", "infer", *arguments])
+        return InputError(f"the cache lacks the predictions of {what}; run `{command}` first")
+
     def joined(column: Column, run: Run) -> Predictions:
         chunks = [stages.outputs.answer(entry, Predictions) for entry in run.chunks]
         if any(chunk is None for chunk in chunks):
-            command = shlex.join(["corruptbench", "infer", *arguments])
-            what = f"the predictions of {column.label} on {run.row.label}"
-            raise InputError(f"the cache lacks {what}; run `{command}` first")
+            raise missing(f"{column.label} on {run.row.label}")
         return join([chunk for chunk in chunks if chunk is not None])
 
     predictions, failures = {}, {}
     for column in config.columns:
+        is_checked = all(stages.is_checked(column, model) for model in plan.models(column))
+        if row := _row_to_judge_order(stages, column):
+            _check_order(stages, column, row, joined(column, plan.cell(column, row)[0][0]))
         for row in config.rows:
             if cause := stages.failure(column, row):
                 failures[row.label, column.label] = cause
             else:
                 cell = [[joined(column, run) for run in runs] for runs in plan.cell(column, row)]
                 predictions[row.label, column.label] = cell
+                if not is_checked:
+                    raise missing(f"{column.label} on clean images")
     rows = {row.label: _row_images(stages, row) for row in config.rows}
     pictures = {c.label: drawn for c in config.columns if (drawn := _pictures(stages, c))}
     training = {column.label: _training(stages, column) for column in config.columns}
     notes = {label: found.notes for label, found in training.items() if found.notes}
     chosen = {label: found.chosen for label, found in training.items() if found.chosen}
-    results = Results(config, plan.data, rows, predictions, failures, pictures, notes, chosen)
-    for column in config.columns:
-        if not column.method.parts() and (warning := _class_order(results, column)):
-            log.warning("%s: %s", column.label, warning)
-            notes[column.label] = [warning]
-    return results
+    return Results(config, plan.data, rows, predictions, failures, pictures, notes, chosen)
 
 
 def _with_comparability(plan: Plan) -> Config:
@@ -63,13 +62,28 @@ def _with_comparability(plan: Plan) -> Config:
     return config
 
 
-def _class_order(results: Results, column: Column) -> str | None:
-    """Judged on the cleanest row there is."""
-    for row in sorted(results.config.rows, key=lambda row: len(row.kinds)):
-        if runs := results.runs(row.label, column.label):
-            clean = results.rows[row.label].clean
-            return misordered(clean.labels, runs[0].labels, clean.classes)
-    return None
+def _row_to_judge_order(stages: Stages, column: Column) -> Row | None:
+    """For a frozen column: a clean row or, if it was not tried on clean images, the cleanest."""
+    if column.method.parts() or column.repair:
+        return None
+    was_tried = stages.plan.models(column)[0].column.is_checked
+    rows = [row for row in stages.plan.config.rows if not (was_tried and row.kinds)]
+    answered = (row for row in rows if not stages.failure(column, row))
+    return min(answered, key=lambda row: len(row.kinds), default=None)
+
+
+def _check_order(stages: Stages, column: Column, row: Row, answers: Predictions) -> None:
+    """A whole row shows what a sample cannot, such as one pair swapped among many classes."""
+    clean = stages.plan.bound(row).clean
+    if order := better_order(clean.labels, answers.labels, clean.classes):
+        pairs = zip(clean.classes.tolist(), clean.classes[order.meanings].tolist(), strict=True)
+        moves = [f"{said} meant {meant}" for said, meant in pairs if said != meant]
+        cause = (
+            f"its classes are in another order: {order.evidence} if {', '.join(moves):.400}. Mend "
+            "a network's `classes`, or a file's labels"
+        )
+        for model in stages.plan.models(column):
+            stages.outputs.fail(model.key, column.label, cause)
 
 
 def _row_images(stages: Stages, row: Row) -> RowImages:

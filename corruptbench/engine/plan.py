@@ -10,7 +10,7 @@ from corruptbench.columns.base import ColumnKind
 from corruptbench.config.schema import Column, Config, Row
 from corruptbench.corruptions.base import Corruption
 from corruptbench.datasets.base import Dataset
-from corruptbench.engine import training, work
+from corruptbench.engine import checks, training, work
 from corruptbench.engine.rounds import RepairerTraining
 from corruptbench.engine.rows import BoundRow, GeneratedRow, RowOnDisk
 from corruptbench.engine.training import Recipe
@@ -89,14 +89,25 @@ class Plan:
     def models(self, column: Column) -> list[ModelPlan]:
         return list({run.model.key: run.model for run in self.runs(column)}.values())
 
+    def check(self, model: ModelPlan) -> Entry | None:
+        """Where the outcome of trying it on clean images goes, if it is tried."""
+        if not model.column.is_checked:
+            return None
+        return Entry("predictions", key_of(model.key, self._check_key))
+
     def entries(self) -> set[Entry]:
         entries = {entry for row, n in self.draws() for entry in self.bound(row).blocks(n)}
         for column in self.config.columns:
             entries.update(entry for run in self.runs(column) for entry in run.chunks)
             for model in self.models(column):
-                entries.update(model.learned, filter(None, [model.pictures]))
+                entries.update(model.learned, filter(None, [model.pictures, self.check(model)]))
                 entries.update(model.course.checkpoints if model.course else ())
         return entries
+
+    @cached_property
+    def _check_key(self) -> str:
+        test = self.data.test
+        return key_of(code_of(checks.__name__), self.data.test_key, test.labels, test.classes)
 
     @cached_property
     def _seeds(self) -> range:

@@ -10,6 +10,7 @@ import numpy as np
 from corruptbench.columns.predictions import Predictions
 from corruptbench.config.schema import Column, Row
 from corruptbench.engine import training, work
+from corruptbench.engine.checks import check_sample
 from corruptbench.engine.disk import announce_disk
 from corruptbench.engine.outputs import Outputs, TaskInfo
 from corruptbench.engine.pieces import ChunkSource
@@ -17,6 +18,7 @@ from corruptbench.engine.plan import ModelPlan, Plan, Run
 from corruptbench.engine.rounds import Rounds
 from corruptbench.engine.rows import GeneratedRow
 from corruptbench.errors import InputError
+from corruptbench.executors.in_driver import DriverExecutor
 from corruptbench.executors.progress import tracked
 from corruptbench.executors.tasks import Executor, Task
 from corruptbench.images import InMemory
@@ -71,9 +73,11 @@ class Stages:
         seen: set[Entry] = set()  # two labels may name the same cell
         pending: dict[str, tuple[Column, ModelPlan, list[Run]]] = {}
         for column in plan.config.columns:
+            unchecked = {m.key for m in plan.models(column) if not self.is_checked(column, m)}
             for run in plan.runs(column):
                 missing = {e: r for e, r in run.chunks.items() if self._lacks(e, seen, Predictions)}
-                if missing or self._lacks(run.model.pictures, set(), work.Pictures):
+                undrawn = self._lacks(run.model.pictures, set(), work.Pictures)
+                if missing or undrawn or run.model.key in unchecked:
                     _, _, runs = pending.setdefault(run.model.key, (column, run.model, []))
                     runs.append(run._replace(chunks=missing))
         self._refuse_missing_pixels([column for column, _, _ in pending.values()])
@@ -84,9 +88,23 @@ class Stages:
         announce_disk("the predictions", size, self.outputs.cache.home)
         self.corrupt()
         self._train([(column, model) for column, model, _ in pending.values()])
-        tasks = (task for job in pending.values() for task in self._inference_tasks(*job))
-        pictures = sum(model.pictures is not None for _, model, _ in pending.values())
-        self._run("infer", tasks, len(sizes) + pictures)
+        for executor, travels in (self.executor, True), (DriverExecutor(), False):
+            jobs = [job for job in pending.values() if job[1].column.travels == travels]
+            total = sum(len(run.chunks) for *_, runs in jobs for run in runs)
+            total += sum(bool(m.pictures) + (not self.is_checked(c, m)) for c, m, _ in jobs)
+            tasks = (task for job in jobs for task in self._inference_tasks(*job))
+            self._run("infer", tasks, total, executor)
+        for column, model, _ in pending.values():
+            self.is_checked(column, model)
+
+    def is_checked(self, column: Column, model: ModelPlan) -> bool:
+        """False while its trial on clean images is still to come. A fault fails the model."""
+        if model.key in self.failures or (entry := self.plan.check(model)) is None:
+            return True
+        checked = self.outputs.answer(entry, work.Checked)
+        if checked is not None and len(checked.fault):
+            self.outputs.fail(model.key, column.label, checked.fault.tobytes().decode())
+        return checked is not None
 
     def parts(self, model: ModelPlan) -> dict[str, Any]:
         """One that failed is None."""
@@ -116,6 +134,7 @@ class Stages:
             return None
         blocks = self.plan.bound(run.row).blocks(run.number)
         needed = [*run.model.learned, run.model.key, *blocks, *run.chunks]
+        needed += filter(None, [self.plan.check(run.model)])
         return next((self.failures[name] for name in needed if name in self.failures), None)
 
     def _lacks(self, entry: Entry | None, seen: set[Entry], kind: type) -> bool:
@@ -162,12 +181,19 @@ class Stages:
     def _inference_tasks(self, column: Column, model: ModelPlan, runs: list[Run]) -> Iterator[Task]:
         if (fitted := self.fitted(model)) is None:
             return
+        is_checked = self.is_checked(column, model)
+        if not is_checked and (trial := self.plan.check(model)):
+            clean = check_sample(self.plan.data.test)
+            info = TaskInfo(trial, column.label, model=(model.key, column.label))
+            sent = clean if self.executor.shares_disk else clean.loaded()
+            yield Task(info, work.check, fitted, (sent,))
         if model.pictures is not None:
             info = TaskInfo(model.pictures, column.label, model=(model.key, column.label))
             yield Task(info, work.draw_classes, fitted, (model.recipe.seed,))
         for run in runs:
             bound, about = self.plan.bound(run.row), f"{column.label} on {run.row.label}"
             for entry, rows in run.chunks.items():
+                is_checked = is_checked or self.is_checked(column, model)
                 if self._failure(run):
                     break
                 info = TaskInfo(entry, about, model=(model.key, column.label))
@@ -181,9 +207,13 @@ class Stages:
     def _sent(self, piece: ChunkSource) -> ChunkSource:
         return piece if self.executor.shares_disk else piece.loaded()
 
-    def _run(self, stage: str, tasks: Iterable[Task], total: int) -> None:
+    def _run(
+        self, stage: str, tasks: Iterable[Task], total: int, executor: Executor | None = None
+    ) -> None:
         start = time.perf_counter()
         if total:
-            for task, result in tracked(self.executor, tasks, total, stage, self.progress):
+            for task, result in tracked(
+                executor or self.executor, tasks, total, stage, self.progress
+            ):
                 self.outputs.keep(task.info, result)
         self.seconds[stage] = self.seconds.get(stage, 0) + time.perf_counter() - start

@@ -12,8 +12,8 @@ from corruptbench.columns.predictions import Predictions, area_under_roc
 from corruptbench.corruptions.base import Damaged
 from corruptbench.engine.pieces import ChunkSource
 from corruptbench.errors import InputError
-from corruptbench.executors.tasks import Failure, perform
-from corruptbench.images import Array, Domain, flatten, grey
+from corruptbench.executors.tasks import Failure, attempt
+from corruptbench.images import Array, Domain, Images, flatten, grey
 from corruptbench.keys.fingerprint import rng_for
 from corruptbench.repairs.base import RepairImages, RepairKind
 
@@ -42,6 +42,10 @@ class Picture(NamedTuple):
 
 class Pictures(NamedTuple):
     pictures: list[Picture]
+
+
+class Checked(NamedTuple):
+    fault: Array  # UTF-8 bytes; none if the column is sound
 
 
 class _Opened(NamedTuple):
@@ -85,6 +89,15 @@ def predict(fitted: FittedColumn, piece: ChunkSource, shown: Array) -> Predictio
     )
 
 
+def check(fitted: FittedColumn, clean: Images) -> Checked | Unopened:
+    """Without the column's repair: a poor one deserves its figure."""
+    if isinstance(opened := _open(fitted), Failure):
+        return Unopened(opened.cause)
+    images = _as_seen(np.nan_to_num(clean.read()), fitted.domain.channels)
+    fault = opened.model.find_fault(images, clean.labels) or ""
+    return Checked(np.frombuffer(fault.encode(), np.uint8))
+
+
 def draw_classes(fitted: FittedColumn, seed: int) -> Pictures | Unopened:
     if isinstance(opened := _open(fitted), Failure):
         return Unopened(opened.cause)
@@ -104,7 +117,7 @@ def _open(fitted: FittedColumn) -> _Opened | Failure:
     with _opening:
         if not isinstance(_opened.get(fitted.key), _Opened):
             _opened.clear()
-            _opened[fitted.key] = perform(_assemble, fitted, ())
+            _opened[fitted.key] = attempt(_assemble, fitted, ())
         return _opened[fitted.key]
 
 

@@ -45,6 +45,11 @@ def perform(function: Callable[..., Any], shared: Any, arguments: tuple[Any, ...
     """Run a task on a worker."""
     keep_to_one_thread()
     warnings.formatwarning = lambda message, *rest, **more: f"warning: {message}\n"
+    return attempt(function, shared, arguments)
+
+
+def attempt(function: Callable[..., Any], shared: Any, arguments: tuple[Any, ...]) -> Any:
+    """The task's result, or its `Failure`."""
     try:
         return function(shared, *arguments)
     except InputError as error:

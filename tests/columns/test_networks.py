@@ -9,7 +9,6 @@ import pytest
 from sklearn.datasets import load_digits
 
 from corruptbench.columns.base import NO_CLASS, Chunk
-from corruptbench.columns.class_order import misordered
 from corruptbench.columns.networks.class_names import ClassNames
 from corruptbench.columns.networks.export_archive import refuse_code
 from corruptbench.columns.networks.onnx_file import Onnx
@@ -78,8 +77,8 @@ def test_each_fault_fails_its_own_column_and_is_named(table, linear):
     result = table([f"{n}: {{kind: onnx, path: {n}.onnx}}" for n in names], code=1)
     assert "large failed: the network takes (n, 1, 4, 16), but the images are 8×8" in result.stderr
     assert "nine failed: the network has 9 classes, but the data set has 10" in result.stderr
-    assert "shuffled: Its class order seems wrong" in result.stderr
-    assert f"if its answers meant {SHUFFLED}" in result.stderr
+    assert "shuffled failed: its classes are in another order" in result.stderr
+    assert f"`classes: {json.dumps(list(map(str, SHUFFLED)))}`" in result.stderr
     assert "net:" not in result.stderr and result.accuracy["clean", "net"] > 90
 
 
@@ -130,7 +129,7 @@ def test_new_weights_under_the_same_name_are_run_again(table, linear):
     column = ["Net: {kind: onnx, path: net.onnx}"]
     for order, is_right in (range(10), True), (SHUFFLED, False):
         linear.save_onnx("net.onnx", order, save_as_external_data=True, location=f"{is_right}.data")
-        assert (table(column).accuracy["clean", "Net"] > 90) == is_right
+        assert (table(column, code=int(not is_right)).accuracy["clean", "Net"] > 90) == is_right
 
 
 @pytest.mark.parametrize(
@@ -168,13 +167,6 @@ def test_a_class_list_that_cannot_be_right_is_refused():
     with pytest.raises(InputError, match="class 'sea_lion'"):
         ClassNames.own(["dog", "cat"], PETS)
     assert ClassNames.own(["LABEL_0", "LABEL_1"], PETS).labels(2, PETS).tolist() == [0, 1]
-
-
-def test_guesses_are_not_taken_for_a_wrong_order():
-    rng, classes = np.random.default_rng(0), np.array(list("abc"))
-    truth = np.arange(60) % 3
-    assert not any(misordered(truth, rng.integers(0, 3, 60), classes) for _ in range(200))
-    assert "[b, a, c]" in misordered(truth, np.array([1, 0, 2])[truth], classes)
 
 
 class Touch:

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from PIL import Image
 
 HUB_MODEL = "microsoft/resnet-50"
 
@@ -57,8 +56,8 @@ def test_released_mnist_c_files_score_as_in_a_plain_loop(table, shared):
         assert accuracy == pytest.approx(100 * share, abs=0.51)  # single precision may tip one
 
 
-def test_a_hub_model_agrees_with_transformers_pipeline_image_by_image(cli, shared):
-    transformers = pytest.importorskip("transformers")
+def test_a_hub_model_gets_images_of_its_size_unchanged(cli, shared):
+    transformers, torch = pytest.importorskip("transformers"), pytest.importorskip("torch")
     from corruptbench.engine.collect import collect
     from corruptbench.engine.request import Request
     from corruptbench.engine.session import open_stages
@@ -76,11 +75,12 @@ def test_a_hub_model_agrees_with_transformers_pipeline_image_by_image(cli, share
     results = collect(stages, [])
     test, (ours,) = results.data.test, results.runs("clean", "Net")
 
-    pipeline = transformers.pipeline("image-classification", HUB_MODEL, top_k=1)
-    pictures = [Image.fromarray(np.rint(i * 127.5 + 127.5).astype(np.uint8)) for i in test.read()]
-    theirs = [best for (best,) in pipeline(pictures)]
-    wnids, numbers = pd.read_csv(listing)["wnid"], pipeline.model.config.label2id
+    network = transformers.AutoModelForImageClassification.from_pretrained(HUB_MODEL)
+    pixels = (test.read() / 2 + 0.5 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
+    with torch.inference_mode():
+        theirs = network(torch.tensor(pixels).float().permute(0, 3, 1, 2)).logits.softmax(1).max(1)
+    wnids = pd.read_csv(listing)["wnid"]
     known = {name: label for label, name in enumerate(test.classes)}
-    assert ours.labels.tolist() == [known.get(wnids[numbers[t["label"]]], -1) for t in theirs]
-    np.testing.assert_allclose(ours.confidence, [t["score"] for t in theirs], atol=1e-4)
+    assert ours.labels.tolist() == [known.get(wnids[n], -1) for n in theirs.indices.tolist()]
+    np.testing.assert_allclose(ours.confidence, theirs.values, atol=1e-4)
     assert np.mean(ours.labels == test.labels) > 0.7

@@ -38,14 +38,14 @@ def test_a_script_needs_no_main_guard_and_a_changed_object_is_run_again(tmp_path
     (tmp_path / "script.py").write_text(
         "import numpy as np, corruptbench\n"
         "def always(images):\n"
-        "    return np.eye(10)[np.full(len(images), DIGIT)]\n"
+        "    return np.eye(10)[np.where(images.mean((1, 2, 3)) > 0.3, DIGIT, 1)]\n"
         "without = dict.fromkeys(['GMM', 'SVM', 'PCA-SVM', 'VB', 'Robust'])\n"
         "for DIGIT in 0, 3:\n"
         "    print(corruptbench.run('demo', {'mine': always, **without}, jobs=1).accuracy[0])\n"
     )
     printed = subprocess.check_output([sys.executable, "script.py"], cwd=tmp_path, text=True)
     first, second = map(float, printed.split())
-    assert first != second and not (tmp_path / "results").exists()
+    assert abs(first - second) > 0 and not (tmp_path / "results").exists()
 
 
 @pytest.mark.parametrize(

@@ -4,12 +4,19 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 
 from corruptbench.columns.base import Answer, Chunk, ColumnKind, Model
 from corruptbench.columns.networks.class_names import ClassNames
+from corruptbench.columns.networks.outputs import (
+    are_probabilities,
+    by_name,
+    chosen_output,
+    probabilities,
+)
+from corruptbench.columns.networks.sanity import BYTES, Scaling, find_fault
 from corruptbench.errors import InputError
 from corruptbench.images import BLACK, WHITE, Array, Domain
 from corruptbench.settings import Positive, SettingError
@@ -21,10 +28,11 @@ _BATCH_VALUES_ON_CPU = 1 << 17
 class Forward(NamedTuple):
     """A loaded network."""
 
-    logits: Callable[[Array], Array]  # from float32 (n, channels, height, width)
+    run: Callable[[Array], Any]  # from a float32 batch to one array, or several
     device: str  # never `auto`
     # The shape that its file states for the input, with None for a size that is free.
     takes: tuple[int | None, ...] = (None,) * 4
+    takes_bytes: bool = False
 
 
 class Weights(Protocol):
@@ -37,7 +45,7 @@ class Weights(Protocol):
 class NetworkSettings(ColumnKind):
     """A subclass's `prepare` gives a `Network`."""
 
-    classes: tuple[str, ...] | Path | None = None
+    classes: Literal["sorted"] | tuple[str, ...] | Path | None = None
     device: str = "auto"
 
     def __post_init__(self) -> None:
@@ -49,21 +57,27 @@ class NetworkSettings(ColumnKind):
 
 @dataclass(frozen=True, kw_only=True)
 class NormalisingSettings(NetworkSettings):
-    mean: float | tuple[float, ...] = 0.0
-    std: Positive | tuple[Positive, ...] = 1.0
+    mean: float | tuple[float, ...] | None = None
+    std: Positive | tuple[Positive, ...] | None = None
+    output: str | int | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if np.abs(self.mean).max() > 1:
+        if np.abs(self.mean or 0).max() > 1:
             cause = "is taken from pixels of 0 to 1, so divide it and `std` by 255"
             raise SettingError(("mean",), cause)
 
     def network(self, weights: Weights, domain: Domain) -> "Network":
-        mean, std = (tuple(np.ravel(values).tolist()) for values in (self.mean, self.std))
+        mean, std = (
+            tuple(np.ravel(values).tolist()) for values in (self.mean or 0.0, self.std or 1.0)
+        )
         for name, values in (("mean", mean), ("std", std)):
             if len(values) not in (1, domain.channels):
                 raise InputError(f"`{name}` has {len(values)} values, but {_images_are(domain)}")
-        return Network(weights, ClassNames.stated(self.classes, domain), self.device, mean, std)
+        scaling = None if self.mean is None and self.std is None else Scaling(mean, std)
+        output = None if self.output is None else str(self.output)
+        classes = ClassNames.stated(self.classes, domain)
+        return Network(weights, classes, self.device, scaling, output)
 
 
 @dataclass(frozen=True)
@@ -71,8 +85,17 @@ class Network(ColumnKind):
     weights: Weights
     classes: ClassNames
     device: str
-    mean: tuple[float, ...] = (0.0,)
-    std: tuple[float, ...] = (1.0,)
+    scaling: Scaling | None = None  # None where nobody stated it
+    output: str | None = None
+    in_driver: bool = False
+
+    @property
+    def is_checked(self) -> bool:
+        return True
+
+    @property
+    def travels(self) -> bool:
+        return not self.in_driver
 
     def open(self, domain: Domain, parts: dict[str, Any]) -> Model:
         return _Running(self, domain)
@@ -80,72 +103,93 @@ class Network(ColumnKind):
 
 class _Running(Model):
     def __init__(self, network: Network, domain: Domain) -> None:
-        self._forward = network.weights.load(network.device)
-        self.device = self._forward.device
-        mean, std = (np.reshape(values, (-1, 1, 1)) for values in (network.mean, network.std))
-        # From the pipeline's scale to 0..1, less the mean, over the deviation, in one step.
-        self._gain = (1 / (WHITE - BLACK) / std).astype(np.float32)
-        self._offset = ((-BLACK / (WHITE - BLACK) - mean) / std).astype(np.float32)
-        self._label_of = network.classes.labels(self._count_outputs(domain), domain)
+        self._forward = forward = network.weights.load(network.device)
+        self.device, self._classes = forward.device, domain.classes
+        self._scaling = BYTES if forward.takes_bytes else network.scaling or Scaling()
+        self._is_scaling_assumed = network.scaling is None and not forward.takes_bytes
+        if forward.takes_bytes and network.scaling not in (None, Scaling()):
+            raise InputError("the network takes bytes, 0 to 255, so leave out `mean` and `std`")
+        self._axes, self._shape = _layout(forward.takes, domain)
+        count, outputs = self._warm_up(domain)
+        classes = len(network.classes.listed or domain.classes)
+        self._output = chosen_output(outputs, network.output, count, classes)
+        self._gives_probabilities = are_probabilities(outputs[self._output])
+        self._label_of = network.classes.labels(outputs[self._output][0].size, domain)
 
     def label(self, chunk: Chunk) -> Answer:
-        images, size = chunk.images, self._forward.takes[0]
+        scores = self._scores(chunk.images, self._scaling)
+        answer = Answer.of(probabilities(scores, self._gives_probabilities))
+        return answer._replace(labels=self._label_of[answer.labels])
+
+    def find_fault(self, images: Array, truth: Array) -> str | None:
+        def answer(images: Array, scaling: Scaling) -> Array:
+            scores = self._scores(images, scaling)
+            if scaling == self._scaling and np.isnan(scores).any():
+                raise InputError("its outputs on clean images are not finite")
+            return self._label_of[scores.argmax(axis=1)]
+
+        settings = self._scaling, self._is_scaling_assumed
+        return find_fault(answer, *settings, images, truth, self._label_of, self._classes)
+
+    def _scores(self, images: Array, scaling: Scaling) -> Array:
+        size = self._forward.takes[0]
         if size is None:
             fitting = max(1, _BATCH_VALUES_ON_CPU // images[0].size)
             size = max(fitting, 8) if self.device == "cpu" else len(images)
-        logits = [
-            self._logits(images[start : start + size]) for start in range(0, len(images), size)
-        ]
-        answer = Answer.of(_probabilities(np.concatenate(logits)))
-        return answer._replace(labels=self._label_of[answer.labels])
+        scores = []
+        for start in range(0, len(images), size):
+            some = images[start : start + size]
+            found = self._outputs(some, scaling)[self._output]
+            scores.append(found[: len(some)].reshape(len(some), -1))
+        return np.concatenate(scores)
 
-    def _logits(self, images: Array) -> Array:
-        count = self._forward.takes[0] or len(images)
-        batch = np.zeros((count, images.shape[3], *images.shape[1:3]), dtype=np.float32)
-        batch[: len(images)] = images.transpose(0, 3, 1, 2) * self._gain + self._offset
-        logits = np.asarray(self._forward.logits(batch))
-        if logits.ndim < 2 or len(logits) != count or logits[0].size != max(logits.shape[1:]):
-            raise InputError(
-                f"the network gave the shape {logits.shape} for {count} images, not a row of "
-                "logits for each"
-            )
-        return logits.reshape(count, -1)[: len(images)]
+    def _outputs(self, images: Array, scaling: Scaling) -> dict[str, Array]:
+        # From the pipeline's scale to 0..1, less the mean, over the deviation, in one step.
+        mean, std = (np.reshape(values, (1, 1, 1, -1)).transpose(self._axes) for values in scaling)
+        batch = images.transpose(self._axes).copy()
+        batch *= (1 / (WHITE - BLACK) / std).astype(np.float32)
+        batch += ((-BLACK / (WHITE - BLACK) - mean) / std).astype(np.float32)
+        if self._forward.takes_bytes:
+            np.rint(batch.clip(0, 255), out=batch)
+        if count := self._forward.takes[0]:  # a fixed batch is filled with repeats
+            batch = np.resize(batch, (count, *self._shape))
+        return by_name(self._forward.run(batch.reshape(-1, *self._shape)))
 
-    def _count_outputs(self, domain: Domain) -> int:
-        """By trying it, which also warms it up."""
-        given, takes = (domain.channels, *domain.shape), self._forward.takes
-        if len(takes) != 4 or any(
-            t not in (None, g) for t, g in zip(takes[1:], given, strict=True)
-        ):
-            stated = ", ".join("n" if size is None else str(size) for size in takes)
-            advice = "see the data set's `resize`, `crop` and `colour`"
-            if takes[-1] in (1, 3):
-                advice = "export it with its channels first"
-            raise InputError(
-                f"the network takes ({stated}), but {_images_are(domain)}, given as "
-                "(n, {}, {}, {}); ".format(*given)
-                + advice
-            )
+    def _warm_up(self, domain: Domain) -> tuple[int, dict[str, Array]]:
+        """Its outputs for a few images of noise, and how many those were."""
+        count = self._forward.takes[0] or 3
+        noise = np.random.default_rng(0).uniform(size=(count, *domain.shape, domain.channels))
         try:
-            return self._logits(
-                np.zeros((2, *domain.shape, domain.channels), np.float32)[: takes[0]]
-            ).shape[1]
+            return count, self._outputs((2 * noise - 1).astype(np.float32), self._scaling)
         except InputError:
             raise
         except Exception as error:
             raise InputError(
                 f"{type(error).__name__}: {error}. The network was given an array of the input "
-                "size (n, {}, {}, {}), since ".format(*given)
-                + _images_are(domain)
+                f"size {_shape_text((None, *self._shape))}, since {_images_are(domain)}"
             ) from None
 
 
-def _probabilities(outputs: Array) -> Array:
-    outputs = outputs.astype(np.float64)
-    if (outputs >= 0).all() and np.allclose(outputs.sum(axis=1), 1, atol=1e-3):
-        return outputs  # the network ends in a softmax of its own
-    weights = np.exp(outputs - outputs.max(axis=1, keepdims=True))
-    return weights / weights.sum(axis=1, keepdims=True)
+def _layout(
+    takes: tuple[int | None, ...], domain: Domain
+) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The order of the axes, and one image's shape, that meet the shape which a file states."""
+    (height, width), channels = domain.shape, domain.channels
+    first, last = (0, 3, 1, 2), (0, 1, 2, 3)
+    layouts = [(first, (channels, height, width)), (last, (height, width, channels))]
+    grey = [(last, (height, width)), (last, (height * width,))] if channels == 1 else []
+    for axes, shape in (*layouts, *grey):
+        stated = zip(takes[1:], shape, strict=False)
+        if len(takes) == len(shape) + 1 and all(size in (None, given) for size, given in stated):
+            return axes, shape
+    raise InputError(
+        f"the network takes {_shape_text(takes)}, but {_images_are(domain)}; see the data set's "
+        "`resize`, `crop` and `colour`"
+    )
+
+
+def _shape_text(shape: tuple[int | None, ...]) -> str:
+    return f"({', '.join('n' if size is None else str(size) for size in shape)})"
 
 
 def _images_are(domain: Domain) -> str:

@@ -26,6 +26,8 @@ class ClassNames:
     def stated(cls, classes: Sequence[str] | Path | None, domain: Domain) -> Self:
         if classes is None:
             return cls()
+        if classes == "sorted":  # as text, which is how torchvision's ImageFolder numbers them
+            return cls(tuple(np.argsort(domain.classes).tolist()))
         if not isinstance(classes, Path):
             return cls(_matched([[name] for name in classes], domain, "`classes`"))
         listed = _matched(_read(classes), domain, str(classes))
@@ -41,6 +43,11 @@ class ClassNames:
 
     def labels(self, outputs: int, domain: Domain) -> Array:
         if self.listed is None:
+            if outputs == 1 and len(domain.classes) == 2:
+                raise InputError(
+                    "the network has one output, but each class needs its own: for a logit z, "
+                    "return [0, z]"
+                )
             if outputs != len(domain.classes):
                 raise InputError(
                     f"the network has {outputs:,} classes, but the data set has "

@@ -17,6 +17,7 @@ _PLAIN_MEMBER = re.compile(
 )
 _OPERATOR = re.compile(
     r"torch\.ops\.(aten|prims)\.\w+\.\w+|torch\.sym_\w+|(_operator|math)\.[a-z]\w*"
+    r"|torch\.ops\.higher_order\.(cond|wrap_with_autocast|wrap_with_set_grad_enabled)"
 )
 _SIZE_WORD = re.compile(
     r"[su]\d+|Symbol|Integer|Rational|Add|Mul|Pow|Max|Min|(Python)?Mod|(Floor|Ceil|Clean|IntTrue)Div"

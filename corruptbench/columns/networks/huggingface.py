@@ -3,8 +3,10 @@
 import hashlib
 import json
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -16,9 +18,10 @@ from corruptbench.columns.networks.base import (
     read_bytes,
 )
 from corruptbench.columns.networks.class_names import ClassNames
+from corruptbench.columns.networks.sanity import Scaling
 from corruptbench.columns.networks.torch_module import forward_of
 from corruptbench.errors import InputError
-from corruptbench.images import Array, Domain, squeezed
+from corruptbench.images import Array, Domain
 from corruptbench.io.downloads import Fetch
 from corruptbench.plugins.extras import require_extra
 
@@ -42,7 +45,7 @@ class HuggingFace(NetworkSettings):
             classes = ClassNames.own([own[key] for key in sorted(own, key=int)], domain)
         else:
             classes = ClassNames.stated(self.classes, domain)
-        return Network(_Pretrained(digests, files), classes, self.device)
+        return Network(_Pretrained(digests, files), classes, self.device, Scaling())
 
     def _files(self) -> dict[str, bytes]:
         for weights in _WEIGHTS:
@@ -82,11 +85,28 @@ class _Pretrained:
             )
         if untrained := sorted(loading["missing_keys"]):
             raise InputError(f"it is not a trained image classifier: it has no {untrained[0]}")
-        forward = forward_of(model.eval(), device)
+        forward, preprocess = forward_of(model, device), _preprocessing(processor)
+        return forward._replace(run=lambda batch: forward.run(preprocess(batch)))
 
-        def logits(batch: Array) -> Array:
-            levels = squeezed(np.rint(255 * batch).astype(np.uint8).transpose(0, 2, 3, 1))
-            pictures = [Image.fromarray(image).convert("RGB") for image in levels]
-            return forward.logits(processor(pictures, return_tensors="pt")["pixel_values"].numpy())
 
-        return forward._replace(logits=logits)
+def _preprocessing(processor: Any) -> Callable[[Array], Array]:
+    """An image that has the model's size is normalised, and neither resized nor cropped again."""
+
+    def process(pictures: list[Image.Image]) -> Array:
+        return np.asarray(processor(pictures, return_tensors="np")["pixel_values"], np.float32)
+
+    # Processors name their settings in many ways, so the size and the map of colours are measured.
+    plain = process([Image.new("RGB", (64, 64), c) for c in ("black", "red", "lime", "blue")])
+    height, width = plain.shape[2:]
+    black, *primaries = plain[:, :, height // 2, width // 2]
+    mixing = (np.array(primaries) - black).T
+
+    def preprocess(batch: Array) -> Array:
+        batch = np.broadcast_to(batch, (len(batch), 3, *batch.shape[2:]))
+        if batch.shape[2:] == (height, width):
+            mixed = mixing @ batch.reshape(len(batch), 3, -1) + black[:, None]
+            return mixed.reshape(len(batch), -1, height, width)
+        levels = np.rint(255 * batch.clip(0, 1)).astype(np.uint8).transpose(0, 2, 3, 1)
+        return process([Image.fromarray(image) for image in levels])
+
+    return preprocess

@@ -1,16 +1,24 @@
 """A network in an ONNX file, run by onnxruntime."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from corruptbench.columns.networks.base import Forward, Network, NormalisingSettings
 from corruptbench.errors import InputError
-from corruptbench.images import Domain
+from corruptbench.images import Array, Domain
 from corruptbench.io.downloads import Fetch
 from corruptbench.plugins.extras import require_extra
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+_INPUT_TYPES = {
+    "tensor(float)": "float32",
+    "tensor(float16)": "float16",
+    "tensor(double)": "float64",
+    "tensor(uint8)": "uint8",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,15 +29,43 @@ class Onnx(NormalisingSettings):
 
     def prepare(self, domain: Domain, fetch: Fetch) -> Network:
         require_extra("onnx", "onnxruntime", "onnx")
-        import onnx
-
-        try:  # gathers the weights that an exporter put in a file beside it
-            content = onnx.load(self.path, format="protobuf").SerializeToString()
+        try:
+            content = _whole_graph(self.path)
         except OSError as error:
             raise InputError(f"{error.filename or self.path}: {error.strerror or error}") from None
         except Exception as error:
             raise InputError(f"{self.path}: not a whole ONNX network ({error})") from None
         return self.network(_Graph(hashlib.sha256(content).hexdigest(), content), domain)
+
+
+def _whole_graph(path: Path) -> bytes:
+    """With the weights from the files beside it. `onnx.load` refuses those that are links."""
+    import onnx
+    from onnx.external_data_helper import ExternalDataInfo, uses_external_data
+
+    def tensors(message: Any) -> Iterator[Any]:
+        if isinstance(message, onnx.TensorProto):
+            yield message
+            return
+        for description, value in message.ListFields():
+            if description.message_type is not None:
+                for child in [value] if hasattr(value, "ListFields") else value:
+                    yield from tensors(child)
+
+    model = onnx.load(path, format="protobuf", load_external_data=False)
+    for tensor in filter(uses_external_data, tensors(model)):
+        place = ExternalDataInfo(tensor)
+        if Path(place.location).is_absolute() or ".." in Path(place.location).parts:
+            raise ValueError(f"its weights {place.location!r} lie outside its folder")
+        folder = path.parent if (path.parent / place.location).exists() else path.resolve().parent
+        with (folder / place.location).open("rb") as stream:
+            stream.seek(place.offset or 0)
+            tensor.raw_data = stream.read(place.length or -1)
+        if len(tensor.raw_data) < (place.length or 0):
+            raise ValueError(f"{place.location} is cut short")
+        tensor.ClearField("external_data")
+        tensor.ClearField("data_location")
+    return bytes(model.SerializeToString())
 
 
 @dataclass(frozen=True)
@@ -50,13 +86,21 @@ class _Graph:
         options.log_severity_level = 4  # its errors come as exceptions too
         session = onnxruntime.InferenceSession(self.content, options, [*providers, _CPU])
         image, *others = session.get_inputs()
-        if others or image.type != "tensor(float)":
+        if others or image.type not in _INPUT_TYPES:
             found = ", ".join(f"{given.name} ({given.type})" for given in (image, *others))
-            raise InputError(f"the network must take one float32 input, but it takes {found}")
-        output = [session.get_outputs()[0].name]
+            raise InputError(
+                f"the network must take one input, of floats or uint8, but it takes {found}"
+            )
+        names, dtype = [output.name for output in session.get_outputs()], _INPUT_TYPES[image.type]
+
+        def run(batch: Array) -> dict[str, Array]:
+            outputs = session.run(names, {image.name: batch.astype(dtype, copy=False)})
+            return dict(zip(names, outputs, strict=True))
+
         return Forward(
-            lambda batch: session.run(output, {image.name: batch})[0],
+            run,
             "cpu" if session.get_providers()[0] == _CPU else "cuda" + colon + number,
             tuple(size if isinstance(size, int) and size > 0 else None for size in image.shape)
             or (None,) * 4,
+            dtype == "uint8",
         )

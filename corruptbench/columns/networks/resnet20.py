@@ -7,6 +7,7 @@ from typing import Any
 
 from corruptbench.columns.networks.base import Forward, Network, NetworkSettings
 from corruptbench.columns.networks.class_names import ClassNames
+from corruptbench.columns.networks.sanity import IMAGENET
 from corruptbench.columns.networks.torch_module import chosen_device
 from corruptbench.images import Array, Domain
 from corruptbench.io.downloads import Fetch, RemoteFile, file_digest
@@ -23,7 +24,6 @@ _CHECKPOINT = RemoteFile(
     file_digest,
     is_dataset=False,
 )
-_MEAN, _STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 _CLASSES = "airplane automobile bird cat deer dog frog horse ship truck"
 
 
@@ -40,7 +40,7 @@ class ResNet20(NetworkSettings):
             classes = ClassNames.own(_CLASSES.split(), domain)
         else:
             classes = ClassNames.stated(self.classes, domain)
-        return Network(weights, classes, self.device, _MEAN, _STD)
+        return Network(weights, classes, self.device, IMAGENET)
 
 
 @dataclass(frozen=True)

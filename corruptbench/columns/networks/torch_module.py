@@ -2,8 +2,8 @@
 
 import hashlib
 import io
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -68,7 +68,7 @@ class _Built:
                 raise InputError(f"{self.plugin.target} gave a {found}, not a torch.nn.Module")
             if self.state:
                 self.state.load_into(module)
-            return forward_of(module.eval(), device, self.plugin.imported)
+            return forward_of(module, device, self.plugin.imported)
 
 
 @dataclass(frozen=True)
@@ -84,28 +84,12 @@ class _Exported:
 
         refuse_code(self.path, self.content)
         program = torch.export.load(io.BytesIO(self.content))
-        if any(map(_is_training, program.graph.nodes)):
-            raise InputError(f"{self.path}: it was exported in training mode; call `.eval()` first")
         program = move_to_device_pass(program, chosen_device(device))
         # Its guards are Python text from the file.
         module = program.module(check_guards=False)
         if self.state:
             self.state.load_into(module)
-        forward = forward_of(module, device)
-        inputs = program.graph_signature.user_inputs
-        (image, *others) = [node for node in program.graph.nodes if node.name in inputs]
-        if others:
-            raise InputError(f"{self.path}: the network must take one input, not {len(inputs)}")
-        shape = image.meta["val"].shape
-        return forward._replace(takes=tuple(n if isinstance(n, int) else None for n in shape))
-
-
-def _is_training(node: Any) -> bool:
-    """Dropout and batch normalisation keep, as an argument, the mode that they were traced in."""
-    schema = getattr(node.target, "_schema", None)
-    names = [argument.name for argument in schema.arguments] if schema else []
-    given = dict(zip(names, node.args, strict=False)) | node.kwargs
-    return bool(given.get("train") or given.get("training"))
+        return forward_of(module, device)
 
 
 def chosen_device(device: str) -> str:
@@ -122,18 +106,52 @@ def chosen_device(device: str) -> str:
 def forward_of(
     module: Any, device: str, context: Callable[[], AbstractContextManager[Any]] = nullcontext
 ) -> Forward:
+    """Of a module that is ours to change: it is moved to the device, in evaluation mode."""
+    with suppress(NotImplementedError):  # an export refuses, and keeps the mode that it was given
+        module.eval()
+    device = chosen_device(device)
+    return forward_as_it_is(module.to(device), device, context)
+
+
+def forward_as_it_is(
+    module: Any, device: str, context: Callable[[], AbstractContextManager[Any]]
+) -> Forward:
     import torch
 
-    device = chosen_device(device)
-    module = module.to(device)
-    kind = next((p.dtype for p in module.parameters() if p.is_floating_point()), torch.float32)
+    example = _exported_input(module)
+    floats = (p.dtype for p in module.parameters() if p.is_floating_point())
+    dtype = next(floats, torch.float32) if example is None else example.dtype
 
-    def logits(batch: Array) -> Array:
+    def run(batch: Array) -> Any:
         with context(), torch.inference_mode():
-            output = module(torch.from_numpy(batch).to(device, kind))
-        if isinstance(output, Mapping):
-            output = output.get("logits", next(iter(output.values())))
-        output = output[0] if isinstance(output, tuple | list) else output
-        return output.float().cpu().numpy()
+            return module(torch.from_numpy(batch).to(device, dtype))
 
-    return Forward(logits, device)
+    if example is None:
+        return Forward(run, device)
+    takes = tuple(size if isinstance(size, int) else None for size in example.shape)
+    return Forward(run, device, takes, dtype == torch.uint8)
+
+
+def _exported_input(module: Any) -> Any:
+    """The example that a module was exported with, which has its shape and type; or None."""
+    import torch
+
+    graphs = [part.graph for part in module.modules() if isinstance(part, torch.fx.GraphModule)]
+    if any(_is_training(node) for graph in graphs for node in graph.nodes):
+        raise InputError("it was exported in training mode; call `.eval()` first")
+    if not isinstance(module, torch.fx.GraphModule):
+        return None
+    inputs = [node.meta.get("val") for node in module.graph.find_nodes(op="placeholder")]
+    if len(examples := [value for value in inputs if isinstance(value, torch.Tensor)]) > 1:
+        raise InputError(f"the network must take one input, not {len(examples)}")
+    return examples[0] if examples else None
+
+
+def _is_training(node: Any) -> bool:
+    """Dropout and batch normalisation keep, as an argument, the mode that they were traced in."""
+    schema = getattr(node.target, "_schema", None)
+    names = [argument.name for argument in schema.arguments] if schema else []
+    given = dict(zip(names, node.args, strict=False)) | node.kwargs
+    # A normalisation without running statistics, such as instance norm, has one mode only.
+    has_modes = any(given.get(name) for name in ("running_mean", "p", "dropout", "noise", "lower"))
+    return has_modes and any(given.get(name) for name in ("train", "training", "use_input_stats"))
