@@ -173,6 +173,7 @@ def test_onnx_weights_behind_links_as_in_a_hub_cache(linear, logits, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
+@pytest.mark.slow
 def test_modules_that_pickle_refuses_are_run_and_left_as_they_were(linear):
     torch = pytest.importorskip("torch")
     program = torch.export.export(linear.module().eval(), (torch.zeros(7, 1, 8, 8),))
