@@ -214,3 +214,9 @@ def test_the_index(invent, write, tmp_path):
     refused = CliRunner().invoke(index.main, [str(tmp_path / "all")])
     assert refused.exit_code == 2 and "cells.csv: cannot be read" in refused.stderr
     assert (tmp_path / "all/README.md").read_text("utf-8") == text
+
+
+def test_provenance_names_the_libraries_that_touch_pixels(invent):
+    versions = provenance(invent(), {})["versions"]
+    assert {"pillow", "tifffile", "imagecodecs", "h5py", "numpy", "scipy"} <= versions.keys()
+    assert any(name.startswith("opencv") for name in versions)
