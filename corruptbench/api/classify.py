@@ -8,13 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corruptbench.api.inputs import Input, follow, gather, is_folder
+from corruptbench.api.inputs import Input, Target, follow, gather, is_folder, repairs_folder
 from corruptbench.datasets.normalising import normalise_each
 from corruptbench.errors import InputError
 from corruptbench.formats.image.file import as_png, read_picture
 from corruptbench.formats.preprocessing import Preprocessing
 from corruptbench.images import BLACK, WHITE, Array, grey, squeezed
-from corruptbench.io.atomic import write_whole
 from corruptbench.repairs.base import RepairImages
 from corruptbench.report.escape import for_csv
 from corruptbench.store.model_file import Saved, read_model
@@ -60,6 +59,7 @@ def classify(
     resize: bool,
     reject: float | None = None,
     lines: Iterable[bytes] = (),
+    overwrite: bool = False,
 ) -> Iterator[Answer]:
     """An answer for each image, in order: those of `paths`, then those that `lines` name.
 
@@ -71,7 +71,9 @@ def classify(
         raise InputError(f"--restored: {model_path} holds a method that does not repair images")
     if reject is not None and not saved.model.gives_probabilities:
         log.warning("--reject: %s gives no probabilities, so nothing is rejected", model_path)
-    groups = chain([gather(paths, restored)] if paths else [], follow(lines, restored))
+    folder = repairs_folder(restored, [model_path], overwrite) if restored else None
+    named = [gather(paths, restored, model_path, overwrite)] if paths else []
+    groups = chain(named, follow(lines, folder))
     size = min(_BATCH_IMAGES, max(1, _BATCH_PIXELS // saved.model.n_features_in_))
     batches = (group[at : at + size] for group in groups for at in range(0, len(group), size))
     answers = (answer for batch in batches for answer in _answers(saved, repair, batch, resize))
@@ -109,18 +111,29 @@ def _answers(
     probabilities = found.probabilities
     for index, (row, prepared) in enumerate(readable.items()):
         path, target, _ = batch[row]
-        best, damaged = probabilities[index].argmax(), ""
+        best, damaged, unwritten = probabilities[index].argmax(), "", ""
         if repairs is not None:
             changed = ~(np.abs(repairs[index] - given[index]) <= _MATERIAL_CHANGE)
             damaged = f"{changed.mean():.3f}"
             if target is not None:
                 pixels = settings.to_file(model.scale_.denormalise(repairs[index]))
                 picture = squeezed(pixels.reshape(prepared.image.shape))
-                write_whole(target, as_png(picture, prepared.is_deep))
+                unwritten = _write(target, as_png(picture, prepared.is_deep))
         label, probability = str(model.classes_[best]), f"{probabilities[index, best]:.4f}"
         familiarity = "" if familiarities is None else f"{familiarities[index]:.4f}"
-        answers[row] = Answer(str(path), label, probability, damaged, familiarity=familiarity)
+        answers[row] = Answer(str(path), label, probability, damaged, unwritten, familiarity)
     return [answers[row] for row in range(len(batch))]
+
+
+def _write(target: Target, content: bytes) -> str:
+    """Why the repair could not be written, if so. That costs its own row alone."""
+    try:
+        target.write(content)
+    except InputError as error:
+        return str(error)
+    except OSError as error:
+        return f"its repair cannot be written to {target.path}: {error.strerror}"
+    return ""
 
 
 def _prepared(saved: Saved, path: Path, stretch: bool) -> _Prepared:

@@ -1,7 +1,6 @@
 """The damaged test sets as PNG and `.npz` files, for other tools."""
 
-import csv
-import io
+import os
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -9,44 +8,73 @@ from typing import IO
 
 import numpy as np
 
+from corruptbench.config.inputs import inputs_of
+from corruptbench.config.schema import Row
 from corruptbench.corruptions.base import Damaged
 from corruptbench.engine.disk import announce_disk
+from corruptbench.engine.plan import Plan
 from corruptbench.engine.rows import BoundRow, ReadBlock
 from corruptbench.engine.stages import Stages
+from corruptbench.formats.exported import export_files
 from corruptbench.formats.image.file import FILE_SCALE, as_png
 from corruptbench.images import Array, squeezed
 from corruptbench.io.atomic import replacing, write_whole
+from corruptbench.io.destination import OutputFolder, require_writable
 from corruptbench.io.exports import record_export
-from corruptbench.report.escape import for_csv, for_file_name
+from corruptbench.report.escape import csv_text, for_csv, for_file_name
 
 _BYTES_A_VALUE = 5  # a PNG and a float
 
 
-def export(stages: Stages, folder: Path) -> None:
+def claim_export(path: Path, plan: Plan, overwrite: bool) -> OutputFolder:
+    """The export's folder. It is refused now, before the work, if a file would be lost."""
+    folder = OutputFolder(path, "export", inputs_of(plan.config), overwrite, export_files(path))
+    folder.claim([path / "index.csv", *folder.earlier_files()])
+    for name, (row, _) in _folder_names(plan).items():
+        require_writable(path / name / "arrays.npz")
+        if Path(os.path.realpath(path / name)).exists():
+            names = _image_names(plan.bound(row))
+            pictures = [f"{kind}/{each}" for kind in ("images", "masks") for each in names]
+            folder.claim(path / name / file for file in ["arrays.npz", "labels.csv", *pictures])
+    folder.protect(plan.image_files())
+    return folder
+
+
+def export(stages: Stages, folder: OutputFolder) -> None:
     """A folder for each draw of each row that was computed, and `index.csv` to list them."""
-    plan = stages.plan
+    plan, index = stages.plan, []
     values = sum(int(np.prod(plan.bound(row).clean.pixels.shape)) for row, _ in plan.draws())
-    announce_disk("the export", values * _BYTES_A_VALUE, folder)
-    index: dict[str, tuple[str, int]] = {}
-    for row, number in plan.draws():
-        if not stages.failures.keys().isdisjoint(plan.bound(row).blocks(number)):
-            continue
-        name = for_file_name(row.label) + (f"_draw{number + 1}" if number else "")
-        while name in index:
-            name += "_"
-        _write_set(folder / name, plan.bound(row), number, stages.outputs.block)
-        index[name] = row.label, number + 1
-    lines = [(name, *about) for name, about in index.items()]
-    _write_csv(folder / "index.csv", ("folder", "corruption", "draw"), lines)
-    exported = {label for label, _ in index.values()}
+    folder.remove_unfinished()
+    announce_disk("the export", values * _BYTES_A_VALUE, folder.path)
+    with folder.replaced() as new:
+        for name, (row, number) in _folder_names(plan).items():
+            if stages.failures.keys().isdisjoint(plan.bound(row).blocks(number)):
+                _write_set(new / name, plan.bound(row), number, stages.outputs.block)
+                index.append((name, row.label, number + 1))
+        _write_csv(new / "index.csv", ("folder", "corruption", "draw"), index)
+    exported = {label for _, label, _ in index}
     recipes = {r.label: plan.bound(r).recipe for r in plan.config.rows if r.label in exported}
-    record_export(folder, plan.data.test.classes.tolist(), recipes)
+    record_export(folder.path, plan.data.test.classes.tolist(), recipes)
+
+
+def _folder_names(plan: Plan) -> dict[str, tuple[Row, int]]:
+    draws: dict[str, tuple[Row, int]] = {}
+    for row, number in plan.draws():
+        name = for_file_name(row.label) + (f"_draw{number + 1}" if number else "")
+        while name in draws:
+            name += "_"
+        draws[name] = row, number
+    return draws
+
+
+def _image_names(row: BoundRow) -> list[str]:
+    digits = len(str(len(row.data.test) - 1))
+    return [f"{position:0{digits}}.png" for position in row.positions]
 
 
 def _write_set(folder: Path, row: BoundRow, number: int, read_block: ReadBlock) -> None:
     data, clean = row.data, row.clean
-    settings, digits = data.file_settings, len(str(len(data.test) - 1))
-    names = [f"{position:0{digits}}.png" for position in row.positions]
+    settings, names = data.file_settings, _image_names(row)
     labels, masks = clean.classes[clean.labels], []
 
     def pixels() -> Iterator[Array]:
@@ -88,7 +116,5 @@ def _write_array(stream: IO[bytes], count: int, chunks: Iterable[Array]) -> None
 
 
 def _write_csv(path: Path, header: Sequence[str], lines: Iterable[Sequence[object]]) -> None:
-    text = io.StringIO()
     rows = ([for_csv(str(cell)) for cell in line] for line in [header, *lines])
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    write_whole(path, text.getvalue().encode())
+    write_whole(path, csv_text(rows).encode())

@@ -6,19 +6,34 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from corruptbench.errors import InputError
 from corruptbench.formats.names import is_image_name, report_left_out, steps_under
+from corruptbench.io.destination import OutputFolder
+
+
+class Target(NamedTuple):
+    folder: OutputFolder
+    path: Path
+
+    def write(self, content: bytes) -> None:
+        self.folder.write(self.path, content)
 
 
 class Input(NamedTuple):
     path: Path
-    restored: Path | None
+    restored: Target | None
     refusal: str = ""  # why it is not to be read
 
 
-def files_of(paths: Sequence[Path], restored: Path | None = None) -> list[Path]:
-    """Each file in the order given. A folder without images stands for itself, to be reported."""
-    return [file for path in paths for file in _images_in(path, restored) or [path]]
+def files_of(paths: Sequence[Path], outputs: Sequence[Path] = ()) -> list[Path]:
+    """Each file in the order given. A folder without images stands for itself, to be reported.
+
+    What we wrote to any of the `outputs` that lie within a folder is not new input.
+    """
+    return [file for path in paths for file in _images_in(path, outputs) or [path]]
+
+
+def repairs_folder(path: Path, inputs: Iterable[Path], overwrite: bool) -> OutputFolder:
+    return OutputFolder(path, "repairs", inputs, overwrite)
 
 
 def below_common_folder(paths: Sequence[Path], files: Sequence[Path]) -> list[Path]:
@@ -28,21 +43,20 @@ def below_common_folder(paths: Sequence[Path], files: Sequence[Path]) -> list[Pa
     return [_absolute(file).relative_to(common) for file in files]
 
 
-def gather(paths: Sequence[Path], restored: Path | None) -> list[Input]:
-    files = files_of(paths, restored)
+def gather(
+    paths: Sequence[Path], restored: Path | None, model: Path, overwrite: bool
+) -> list[Input]:
     if restored is None:
-        return [Input(file, None) for file in files]
-    owners: dict[str, Path] = {}
+        return [Input(file, None) for file in files_of(paths)]
+    files, owners = files_of(paths, [restored]), dict[str, Path]()
     names = below_common_folder(paths, files)
     targets = [restored / _free_name(name, name, owners) for name in names]
-    given = {file.resolve() for file in files}
-    for target in targets:
-        if target.resolve() in given:
-            raise InputError(f"--restored: a repair would replace {target}; choose another folder")
-    return list(map(Input, files, targets))
+    folder = repairs_folder(restored, [model, *paths, *files], overwrite)
+    folder.claim(path for path in targets if not is_folder(path))  # which costs only its own row
+    return [Input(file, Target(folder, path)) for file, path in zip(files, targets, strict=True)]
 
 
-def follow(lines: Iterable[bytes], restored: Path | None) -> Iterator[list[Input]]:
+def follow(lines: Iterable[bytes], restored: OutputFolder | None) -> Iterator[list[Input]]:
     """The files that each line names, as soon as it comes. Empty lines name none.
 
     What later lines will name is unknown, so a repair keeps its path below the working folder, or
@@ -55,16 +69,17 @@ def follow(lines: Iterable[bytes], restored: Path | None) -> Iterator[list[Input
             return Input(Path(str(file).replace("\0", "")), None, "the line holds a NUL byte")
         if restored is None:
             return Input(file, None)
-        if Path(os.path.realpath(file)).is_relative_to(restored.resolve()):
+        if Path(os.path.realpath(file)).is_relative_to(restored.path.resolve()):
             return Input(file, None, "it is in the folder of --restored; choose another folder")
         whole = _absolute(file)
         base = here if whole.is_relative_to(here) else whole.anchor
-        return Input(file, restored / _free_name(whole.relative_to(base), whole, owners))
+        target = restored.path / _free_name(whole.relative_to(base), whole, owners)
+        return Input(file, Target(restored, target))
 
     for line in lines:
         if name := line.removeprefix(codecs.BOM_UTF8).rstrip(b"\r\n"):
             path = Path(os.fsdecode(name))
-            yield [placed(file) for file in files_of([path], restored)]
+            yield [placed(file) for file in files_of([path], [restored.path] if restored else [])]
 
 
 def is_folder(path: Path) -> bool:
@@ -72,13 +87,14 @@ def is_folder(path: Path) -> bool:
     return os.path.isdir(path)  # noqa: PTH112
 
 
-def _images_in(path: Path, restored: Path | None) -> list[Path]:
+def _images_in(path: Path, outputs: Sequence[Path]) -> list[Path]:
     if not is_folder(path):
         return [path]
     files = [path.joinpath(*steps) for steps in steps_under(path)]
-    if restored is not None and _absolute(path) in _absolute(restored).parents:
-        # An earlier run's repairs are not new images.
-        files = [file for file in files if _absolute(restored) not in _absolute(file).parents]
+    for output in outputs:
+        if is_folder(output) and path.resolve() in output.resolve().parents:
+            earlier = set(map(Path.resolve, repairs_folder(output, [], False).earlier_files()))
+            files = [file for file in files if Path(os.path.realpath(file)) not in earlier]
     others = [file.relative_to(path) for file in files if not is_image_name(file.name)]
     report_left_out(path, "as not named like images", others)
     return [file for file in files if is_image_name(file.name)]

@@ -1,33 +1,30 @@
 """Repairing the user's image files with a saved model. Each keeps its name, size and depth."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from corruptbench.api.inputs import below_common_folder, files_of, is_folder
+from corruptbench.api.inputs import Target, below_common_folder, files_of, is_folder, repairs_folder
 from corruptbench.errors import InputError
 from corruptbench.executors.local import usable_cores
 from corruptbench.formats.image.file import FILE_SCALE, as_png
 from corruptbench.formats.preprocessing import is_colour
 from corruptbench.formats.rewriting.editing import open_editable
 from corruptbench.images import BLACK, WHITE, Array, PixelScale, grey, squeezed
-from corruptbench.io.atomic import write_whole
 from corruptbench.methods.repair.estimator import Repairer
 from corruptbench.methods.repair.inference import Restorer
 from corruptbench.repairs.base import RepairImages
 from corruptbench.repairs.blind import TrainedRepair
-from corruptbench.report.folder import require_writable
 from corruptbench.store.model_file import Saved, read_any
 
 
 class Job(NamedTuple):
     source: Path
-    repaired: Path
-    damage: Path | None
+    repaired: Target
+    damage: Target | None
 
 
 class FileRepair(NamedTuple):
@@ -52,9 +49,9 @@ class FileRepair(NamedTuple):
                 raise InputError("the folder holds no image files")
             file = open_editable(job.source, scale)
             repaired, damage = self._repaired(file.image())
-            write_whole(job.repaired, file.with_image(repaired))
+            job.repaired.write(file.with_image(repaired))
             if job.damage is not None:
-                write_whole(job.damage, as_png(FILE_SCALE.high * damage))
+                job.damage.write(as_png(FILE_SCALE.high * damage))
         except (OSError, ValueError, MemoryError) as error:
             return f"{job.source}: {str(error).removeprefix(f'{job.source}: ')}"
         return None
@@ -71,37 +68,31 @@ class FileRepair(NamedTuple):
         return repaired, damage
 
 
-def plan_jobs(model: Path, paths: Sequence[Path], out: Path, maps: Path | None) -> list[Job]:
-    """One for each file. If any would replace an input, all are refused."""
-    files = files_of(paths)
+def plan_jobs(
+    model: Path, paths: Sequence[Path], out: Path, maps: Path | None, overwrite: bool
+) -> list[Job]:
+    """One for each file. If any would replace a file that it may not, all are refused."""
+    files = files_of(paths, [out, maps] if maps else [out])
     named = zip(below_common_folder(paths, files), files, strict=True)
     once = {(name, os.path.realpath(file)): file for name, file in named}
+    repairs = repairs_folder(out, [model, *paths, *files], overwrite)
+    damage = repairs_folder(maps, [model, *paths, *files], overwrite) if maps else None
     jobs = [
-        Job(file, out / name, maps and maps / f"{name}.damage.png")
+        Job(
+            file,
+            Target(repairs, out / name),
+            damage and Target(damage, damage.path / f"{name}.damage.png"),
+        )
         for (name, _), file in once.items()
     ]
-    inputs = {identity: file for file in [model, *files] for identity in _identities(file)}
-    targets: set[str] = set()
-    for option, folder, field in (("--out", out, 1), ("--damage", maps, 2)):
-        for target in filter(None, (job[field] for job in jobs if not is_folder(job.source))):
-            # By the real path too: `new/../photos` has no identity until `new` is made.
-            real = os.path.realpath(target)
-            if same := next(filter(None, map(inputs.get, _identities(Path(real)))), None):
-                raise InputError(f"{option}: {target} would replace the input {same}")
-            if real in targets:
-                raise InputError(f"{option}: two files would be written to {target}")
-            targets.add(real)
-        if folder is not None:
-            require_writable(folder)
+    taken: set[str] = set()
+    for job in jobs:
+        for folder, path in () if is_folder(job.source) else filter(None, job[1:]):
+            folder.claim([] if is_folder(path) else [path])  # which will cost only its own file
+            if (real := os.path.realpath(path)) in taken:
+                raise InputError(f"two files would be written to {path}")
+            taken.add(real)
     return jobs
-
-
-def _identities(path: Path) -> Iterator[object]:
-    """What a file is under any name: a link's, or another case's where the disk ignores case."""
-    yield os.path.realpath(path)
-    with suppress(OSError):
-        found = path.stat()
-        yield found.st_dev, found.st_ino
 
 
 def _by_classifier(path: Path, saved: Saved) -> RepairImages:

@@ -22,7 +22,7 @@ from corruptbench.engine.session import open_stages
 from corruptbench.errors import InputError
 from corruptbench.report.analysis.cells import measure
 from corruptbench.report.text.frames import cells_frame
-from corruptbench.report.write import require_report_folder, write_report
+from corruptbench.report.write import claim_report, write_report
 
 _PLACE = "corruptbench.run"
 
@@ -32,6 +32,7 @@ def run(
     methods: Mapping[str, Any] | None = None,
     *,
     out: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
     quiet: bool = False,
@@ -46,7 +47,7 @@ def run(
         to train. `{"model": network, "mean": ...}` gives a network its settings, and
         `"repair"` a repair, as in a config. None leaves out the config's column of that label.
     out : a folder to write the report to. Without it nothing is written but the cache.
-    jobs, scheduler, quiet : as on the command line.
+    overwrite, jobs, scheduler, quiet : as on the command line.
     """
     if not isinstance(methods, Mapping | None):
         raise InputError('methods: should map labels to columns, as in {"mine": model}')
@@ -58,15 +59,14 @@ def run(
         tree = read_tree(path := locate(os.fspath(config)))
     columns = {str(label): _column(str(label), given) for label, given in (methods or {}).items()}
     built = build_config(_PLACE, path, tree, columns)
-    if out is not None:
-        require_report_folder(Path(out))
+    folder = None if out is None else claim_report(Path(out), built, overwrite)
     request = Request(str(path), jobs=jobs, scheduler=scheduler, quiet=quiet)
-    with open_stages(request, built) as stages:
+    with open_stages(request, built, folder) as stages:
         stages.infer()
     results = collect(stages, request.arguments)
     cells = measure(results)
-    if out is not None:
-        write_report(Path(out), results, cells, stages.seconds)
+    if folder is not None:
+        write_report(folder, results, cells, stages.seconds)
     return cells_frame(cells)
 
 

@@ -8,17 +8,18 @@ from pathlib import Path
 from corruptbench.api.patches import read_patches
 from corruptbench.columns.base import ColumnKind
 from corruptbench.columns.estimator import EstimatorColumn
+from corruptbench.config.inputs import inputs_of
 from corruptbench.config.schema import Column
 from corruptbench.engine.request import Request
 from corruptbench.engine.session import config_for, open_stages
 from corruptbench.errors import InputError
 from corruptbench.formats.names import is_image_name
 from corruptbench.images import PixelScale
+from corruptbench.io.destination import claim_file
 from corruptbench.methods.repair.estimator import Repairer
 from corruptbench.repairs.blind import TrainedRepair
-from corruptbench.report.folder import require_writable
 from corruptbench.settings import validate
-from corruptbench.store.model_file import Saved, save, write_model
+from corruptbench.store.model_file import Saved, is_model_file, save, write_model
 from corruptbench.store.stored_repair import repairer_of
 
 log = logging.getLogger(__name__)
@@ -36,8 +37,8 @@ def train_and_save(request: Request, path: Path) -> bool:
         labels = ", ".join(column.label for column in config.columns)
         raise InputError(f"--save: a file holds one model; choose it with --method ({labels})")
     column = _what_can_be_saved(config.columns[0])
-    require_writable(path.parent, path.name)
-    with open_stages(request, replace(config, seeds=1, columns=(column,))) as stages:
+    destination = claim_file(path, is_model_file, inputs_of(config), request.overwrite)
+    with open_stages(request, replace(config, seeds=1, columns=(column,)), destination) as stages:
         data = stages.plan.data
         if column.method.needs_groups and data.has_groups:
             raise InputError(
@@ -48,24 +49,32 @@ def train_and_save(request: Request, path: Path) -> bool:
         fitted = stages.fitted(stages.plan.models(column)[0])
     if fitted is None:
         return False
+    destination.claim([path])  # again, since training is long
     if isinstance(column.method, EstimatorColumn):
         model = column.method.assemble(fitted.domain, fitted.parts)
         write_model(path, Saved(model, data.file_settings, fitted.repair))
     else:
         assert isinstance(fitted.repair, TrainedRepair)
-        save(repairer_of(fitted.repair), path)
+        save(repairer_of(fitted.repair), path, overwrite=request.overwrite)
     return True
 
 
 def train_repairer_on_files(
-    paths: Sequence[Path], model: Path, steps: str, seed: int, scale: PixelScale | None, show: bool
+    paths: Sequence[Path],
+    model: Path,
+    steps: str,
+    seed: int,
+    scale: PixelScale | None,
+    show: bool,
+    overwrite: bool,
 ) -> None:
     repairer = Repairer(**validate(Repairer, {"steps": steps}), random_state=seed, verbose=show)
     repairer.part()  # names a missing extra before any file is read
-    require_writable(model.parent, model.name)
     if is_image_name(model.name):
         raise InputError(f"--save: {model} is named like an image; a model file is, say, mine.h5")
-    save(repairer.fit(read_patches(paths, scale, seed, show)).set_params(verbose=True), model)
+    claim_file(model, is_model_file, paths, overwrite)
+    repairer.fit(read_patches(paths, scale, seed, show))
+    save(repairer.set_params(verbose=True), model, overwrite=overwrite)
 
 
 def _what_can_be_saved(column: Column) -> Column:

@@ -10,6 +10,11 @@ import click
 
 from corruptbench.engine.request import Request
 
+overwrite_option = click.option(
+    "--overwrite",
+    is_flag=True,
+    help="Replace files that corruptbench did not write, too; but never an input.",
+)
 _SHARED = [
     click.argument("config"),
     click.option(
@@ -43,6 +48,7 @@ _SHARED = [
     ),
     click.option("--scheduler", metavar="ADDRESS", help="Compute on this Dask cluster."),
     click.option("--quiet", is_flag=True, help="No progress bars."),
+    overwrite_option,
 ]
 
 

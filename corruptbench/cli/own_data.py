@@ -1,12 +1,13 @@
 """Commands for the user's own images."""
 
-import csv
 import io
 import shlex
 import sys
 from pathlib import Path
 
 import click
+
+from corruptbench.cli.options import overwrite_option
 
 
 @click.command()
@@ -23,14 +24,15 @@ import click
     metavar="dataset.KEY=VALUE",
     help="A setting that reading the data needs; repeatable.",
 )
-def init(path: Path, out: Path | None, overrides: tuple[str, ...]) -> None:
+@overwrite_option
+def init(path: Path, out: Path | None, overrides: tuple[str, ...], overwrite: bool) -> None:
     """Write a commented config for your own labelled images.
 
     PATH is a folder for each class, a folder that holds train/ and test/, or a data file.
     """
     from corruptbench.config.starter import write_starter
 
-    written = write_starter(path, out, overrides)
+    written = write_starter(path, out, overrides, overwrite)
     click.echo(f"wrote {written}; next: {shlex.join(['corruptbench', 'run', str(written)])}")
 
 
@@ -56,8 +58,14 @@ def init(path: Path, out: Path | None, overrides: tuple[str, ...]) -> None:
     metavar="P",
     help="Leave the label empty below this probability, or where the image is like no class.",
 )
+@overwrite_option
 def classify(
-    model: Path, paths: tuple[str, ...], restored: Path | None, resize: bool, reject: float | None
+    model: Path,
+    paths: tuple[str, ...],
+    restored: Path | None,
+    resize: bool,
+    reject: float | None,
+    overwrite: bool,
 ) -> None:
     """Label image files and folders with a saved model, as CSV.
 
@@ -69,18 +77,21 @@ def classify(
     if "-" in paths and len(paths) > 1:
         raise click.UsageError("- reads the paths from standard input, so give no other PATH")
     from corruptbench.api import classify as labelling
+    from corruptbench.report.escape import csv_text
 
     named = [Path(path) for path in paths if path != "-"]
     lines = () if named else sys.stdin.buffer
-    answers = labelling.classify(model, named, restored, resize, reject, lines)
+    answers = labelling.classify(model, named, restored, resize, reject, lines, overwrite)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a redirected stream may have a narrow encoding
         sys.stdout.reconfigure(encoding="utf-8", line_buffering=True)
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(labelling.Answer._fields)
+    sys.stdout.write(csv_text([labelling.Answer._fields]))
     failed = 0
     for answer in answers:
-        writer.writerow(answer.cells())
+        sys.stdout.write(csv_text([answer.cells()]))
         failed += bool(answer.error)
     if failed:
-        click.echo(f"error: {failed:,} could not be classified; see the column `error`", err=True)
+        click.echo(
+            f"error: {failed:,} could not be classified or written; see the column `error`",
+            err=True,
+        )
     sys.exit(1 if failed else 0)

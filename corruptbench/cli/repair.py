@@ -7,6 +7,8 @@ from pathlib import Path
 
 import click
 
+from corruptbench.cli.options import overwrite_option
+
 log = logging.getLogger(__name__)
 
 
@@ -55,6 +57,7 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 @click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="[default: 0]")
 @_scale
 @_quiet
+@overwrite_option
 def train_repairer(
     paths: tuple[Path, ...],
     model: Path,
@@ -62,6 +65,7 @@ def train_repairer(
     seed: int,
     scale: tuple[float, float] | None,
     quiet: bool,
+    overwrite: bool,
 ) -> None:
     """Train a repairer on clean image files, which need no labels.
 
@@ -70,7 +74,8 @@ def train_repairer(
     from corruptbench.api.train import train_repairer_on_files
     from corruptbench.images import PixelScale
 
-    train_repairer_on_files(paths, model, steps, seed, scale and PixelScale(*scale), not quiet)
+    stated = scale and PixelScale(*scale)
+    train_repairer_on_files(paths, model, steps, seed, stated, not quiet, overwrite)
     click.echo(f"wrote {model}")
 
 
@@ -81,6 +86,7 @@ def train_repairer(
 @click.option("--damage", type=_FOLDER, metavar="DIR", help="Also write maps of the damage here.")
 @_scale
 @_quiet
+@overwrite_option
 def repair(
     model: Path,
     paths: tuple[Path, ...],
@@ -88,6 +94,7 @@ def repair(
     damage: Path | None,
     scale: tuple[float, float] | None,
     quiet: bool,
+    overwrite: bool,
 ) -> None:
     """Repair image files and folders with a saved model.
 
@@ -99,7 +106,7 @@ def repair(
     from corruptbench.api.repair import FileRepair, plan_jobs
     from corruptbench.images import PixelScale
 
-    repairing, jobs = FileRepair.of(model), plan_jobs(model, paths, out, damage)
+    repairing, jobs = FileRepair.of(model), plan_jobs(model, paths, out, damage, overwrite)
     failed = 0
     for job in tqdm(jobs, "repair", unit="file", disable=quiet):
         if cause := repairing.perform(job, scale and PixelScale(*scale)):

@@ -37,16 +37,14 @@ def download(request: Request, local_copy: Path | None, accept_terms: bool) -> N
 )
 def corrupt(request: Request, folder: Path | None) -> None:
     """Draw and cache the damaged test sets, with their true masks."""
-    from corruptbench.api.export import export
+    from corruptbench.api.export import claim_export, export
     from corruptbench.engine.session import open_stages
-    from corruptbench.report.folder import require_writable
 
-    if folder is not None:
-        require_writable(folder)
     with open_stages(request) as stages:
+        destination = claim_export(folder, stages.plan, request.overwrite) if folder else None
         stages.corrupt()
-    if folder is not None:
-        export(stages, folder)
+    if destination is not None:
+        export(stages, destination)
     sys.exit(1 if stages.failures else 0)
 
 

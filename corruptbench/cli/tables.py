@@ -30,12 +30,12 @@ def _tabulate(request: Request, compute: bool) -> None:
     from corruptbench.report.analysis.cells import measure
     from corruptbench.report.text.tables import table_text
     from corruptbench.report.text.verdicts import count_verdicts
-    from corruptbench.report.write import require_report_folder, write_report
+    from corruptbench.report.write import claim_report, write_report
 
     config = config_for(request)
-    if folder := request.folder(config.name):
-        require_report_folder(folder)
-    with open_stages(request, config) as stages:
+    path = request.folder(config.name)
+    folder = claim_report(path, config, request.overwrite) if path else None
+    with open_stages(request, config, folder) as stages:
         if compute or any(is_one_off(entry.key) for entry in stages.plan.entries()):
             stages.infer()
     results = collect(stages, request.arguments)
@@ -44,7 +44,7 @@ def _tabulate(request: Request, compute: bool) -> None:
     if folder:
         write_report(folder, results, cells, stages.seconds, request.arguments)
         if not request.quiet:
-            click.echo(f"wrote {folder}", err=True)
+            click.echo(f"wrote {path}", err=True)
     click.echo(count_verdicts(cells.values(), results.config.published))
     sys.exit(1 if stages.failures else 0)
 
@@ -60,12 +60,14 @@ def _tabulate(request: Request, compute: bool) -> None:
 @click.option("--strict", is_flag=True, help="Fail on declared gaps too.")
 def check(request: Request, against: Path | None, update: bool, strict: bool) -> None:
     """Hold the cells against the expected and published figures."""
+    from corruptbench.config.inputs import inputs_of
     from corruptbench.engine.collect import collect
     from corruptbench.engine.session import config_for, open_stages
     from corruptbench.io.atomic import write_whole
+    from corruptbench.io.destination import claim_file
     from corruptbench.report.analysis.cells import measure
     from corruptbench.report.check import read_expected, regressions
-    from corruptbench.report.folder import require_writable
+    from corruptbench.report.recognising import is_cells_file
     from corruptbench.report.text.frames import cells_csv
     from corruptbench.report.text.tables import table_text
     from corruptbench.report.text.verdicts import count_verdicts
@@ -74,16 +76,18 @@ def check(request: Request, against: Path | None, update: bool, strict: bool) ->
         raise click.UsageError("--update on a filtered or changed table needs --against FILE")
     config = config_for(request)
     path = against or config.expected_path
+    destination = None
     if update:
-        require_writable(path.parent, path.name)
+        destination = claim_file(path, is_cells_file, inputs_of(config), request.overwrite)
     elif read_expected(path) is None:
         click.echo(f"FAIL {path} is missing; run this again with --update to write it")
         sys.exit(1)
-    with open_stages(request, config) as stages:
+    with open_stages(request, config, destination) as stages:
         stages.infer()
     results = collect(stages, request.arguments)
     cells = measure(results)
-    if update and not results.failures:
+    if destination and not results.failures:
+        destination.claim([path])
         write_whole(path, cells_csv(cells).encode())
         click.echo(f"wrote {path}", err=True)
     whole = not (request.methods or request.corruptions)

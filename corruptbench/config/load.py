@@ -125,6 +125,7 @@ def _build(path: Path, tree: dict[str, Any], added: dict[str, Any]) -> Config:
         notes=(top.notes,) if isinstance(top.notes, str) else top.notes,
         baseline=top.baseline,
         illustration=illustration,
+        tree=tree,
     )
     _check_references(config, {"row": row_labels, "column": column_labels})
     return config

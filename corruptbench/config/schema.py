@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from corruptbench.columns.base import ColumnKind
 from corruptbench.config.published import Published
@@ -120,6 +121,7 @@ class Config:
     notes: tuple[str, ...]
     baseline: str | None  # the column that corruption errors are relative to
     illustration: Illustration
+    tree: dict[str, Any] = field(compare=False, repr=False)  # as it was written
 
     @property
     def expected_path(self) -> Path:

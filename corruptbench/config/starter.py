@@ -1,5 +1,6 @@
 """A first config for the user's data, with comments that say what to change."""
 
+import hashlib
 import json
 import os
 import re
@@ -7,9 +8,10 @@ from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
 
+from corruptbench.config.document import MOST_BYTES
 from corruptbench.config.survey import Survey, survey
-from corruptbench.errors import InputError
 from corruptbench.io.atomic import write_whole
+from corruptbench.io.destination import claim_file
 
 # Label, kind, what it is, and the most training images and pixels an image for a quick first run.
 _METHODS = (
@@ -43,13 +45,14 @@ methods:  # the table's columns
 """
 
 
-def write_starter(data: Path, target: Path | None, overrides: Sequence[str]) -> Path:
+def write_starter(
+    data: Path, target: Path | None, overrides: Sequence[str], overwrite: bool = False
+) -> Path:
     """Write a config for `data`; by default in the current folder, and named after it."""
     if target is None:
         name = data.resolve().name.partition(".")[0]
         target = Path(re.sub(r"\W+", "-", name).strip("-") or "images").with_suffix(".yaml")
-    if os.path.lexists(target):
-        raise InputError(f"{target} exists, and init never overwrites; name another with --out")
+    claim_file(target, _is_unedited, [data], overwrite)
     found = survey(data, overrides)
     text = _TEMPLATE.format(
         training=found.training_images,
@@ -58,8 +61,19 @@ def write_starter(data: Path, target: Path | None, overrides: Sequence[str]) -> 
         dataset="\n".join(_dataset_lines(found, target.parent)),
         methods="\n".join(_method_lines(found)),
     )
-    write_whole(target, text.encode(errors="backslashreplace"))
+    content = text.encode(errors="backslashreplace")
+    write_whole(target, _first_line(content) + content)
     return target
+
+
+def _first_line(rest: bytes) -> bytes:
+    """It holds a digest of the rest, so that `init` replaces a config only until it is edited."""
+    return f"# Written by `corruptbench init` ({hashlib.sha256(rest).hexdigest()[:8]}).\n".encode()
+
+
+def _is_unedited(path: Path) -> bool:
+    with path.open("rb") as stream:
+        return stream.readline(100) == _first_line(stream.read(MOST_BYTES))
 
 
 def _dataset_lines(found: Survey, folder: Path) -> list[str]:

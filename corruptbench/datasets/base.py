@@ -1,7 +1,7 @@
 """What a data set is."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -35,6 +35,7 @@ class Dataset:
     copies: tuple[int, ...] = ()  # in the whole test set: the images that repeat another
     copies_note: str | None = None  # for under the table
     tests_on_training_images: bool = False
+    image_files: Sequence[Path] = ()  # which no output may replace
 
     def require_unseen_test(self, column: str) -> None:
         if self.tests_on_training_images:

@@ -20,7 +20,7 @@ from corruptbench.formats import FORMATS
 from corruptbench.formats.base import Layout, Raw
 from corruptbench.formats.image.file import FILE_SCALE
 from corruptbench.formats.names import a_few, natural
-from corruptbench.formats.pictures import ImageFiles, read_alike
+from corruptbench.formats.pictures import ImageFiles, files_behind, read_alike
 from corruptbench.formats.preprocessing import Preprocessing
 from corruptbench.formats.reading import read_set
 from corruptbench.images import Array, Images, PixelScale
@@ -122,7 +122,7 @@ class Files(Source):
 
     def load(self, downloaded: Mapping[str, Path]) -> Dataset:
         train, test, repeats = self._read()
-        first = train or test
+        first, image_files = train or test, files_behind(train, test)
         if first.was_colour or test.was_colour:
             log.info("%s: colour images were turned grey; `colour: true` keeps it", first.path)
         stated = self.scale and PixelScale(*self.scale)
@@ -146,6 +146,7 @@ class Files(Source):
             _images(train, classes, groups, scale) if train else None,
             _images(test, classes, groups, scale),
             checksums={},
+            image_files=image_files,
             file_scale=FILE_SCALE if first.from_image_files else scale,
             preprocessing=replace(steps, keeps_finished=keeps_finished),
         )

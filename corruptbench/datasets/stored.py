@@ -1,5 +1,6 @@
 """Rows that someone else damaged: files that hold a version of each test image."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +18,7 @@ from corruptbench.formats import exported
 from corruptbench.formats.base import Layout, Raw
 from corruptbench.formats.image.file import FILE_SCALE
 from corruptbench.formats.names import report_left_out
-from corruptbench.formats.pictures import ImageFiles
+from corruptbench.formats.pictures import ImageFiles, files_behind
 from corruptbench.formats.readers import folder
 from corruptbench.formats.readers.npy import read_unlabelled
 from corruptbench.formats.reading import format_of, preprocessed, read_set
@@ -29,6 +30,7 @@ class StoredImages(NamedTuple):
     images: Images  # with the test set's shape, classes and groups
     positions: Array  # ascending: the image of `data.test` of which each is the damaged version
     masks: Pixels | None = None
+    image_files: Sequence[Path] = ()
 
 
 class StoredRow:
@@ -131,7 +133,7 @@ def as_row(
     # A suite has 75 rows, which should not each copy the ids.
     test = data.test if len(rows) == len(data.test) else data.test.take(positions)
     images = replace(test, pixels=raw.pixels.take(rows), scale=scale)
-    return StoredImages(images, positions, masks and masks.take(rows))
+    return StoredImages(images, positions, masks and masks.take(rows), files_behind(raw))
 
 
 def normalised_like(row: StoredImages, source: Source) -> StoredImages:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 from corruptbench.columns.base import ColumnKind
@@ -103,6 +104,13 @@ class Plan:
                 entries.update(model.learned, filter(None, [model.pictures, self.check(model)]))
                 entries.update(model.course.checkpoints if model.course else ())
         return entries
+
+    def image_files(self) -> Iterator[Path]:
+        """Those of the data set and the stored rows, which a manifest may list anywhere."""
+        yield from self.data.image_files
+        for row in self.config.rows:
+            if row.is_stored and isinstance(bound := self.bound(row), RowOnDisk):
+                yield from bound.stored.image_files
 
     @cached_property
     def _check_key(self) -> str:

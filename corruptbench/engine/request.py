@@ -14,6 +14,7 @@ class Request:
     jobs: int | None = None
     scheduler: str | None = None
     quiet: bool = False
+    overwrite: bool = False
 
     @property
     def is_whole(self) -> bool:

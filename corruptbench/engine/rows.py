@@ -147,7 +147,7 @@ class RowOnDisk(BoundRow):
         return self._key
 
     def piece(self, number: int, rows: Array, read_block: ReadBlock) -> ChunkSource:
-        images, positions, masks = self.stored
+        images, positions, masks, _ = self.stored
         return ToRead(
             self.clean.take(rows), positions[rows], images.take(rows), masks and masks.take(rows)
         )

@@ -18,6 +18,7 @@ from corruptbench.engine.stages import Stages
 from corruptbench.errors import InputError
 from corruptbench.executors.local import LocalExecutor, usable_cores
 from corruptbench.executors.tasks import Executor
+from corruptbench.io.destination import Destination
 from corruptbench.io.downloads import Downloader, RemoteFile
 from corruptbench.plugins.extras import require_extra
 from corruptbench.settings import load_kind
@@ -35,11 +36,16 @@ def plan_for(config: Config, cache: Cache, progress: bool) -> Plan:
 
 
 @contextmanager
-def open_stages(request: Request, config: Config | None = None) -> Iterator[Stages]:
+def open_stages(
+    request: Request, config: Config | None = None, destination: Destination | None = None
+) -> Iterator[Stages]:
+    """`destination` is held against the data's image files, before any work starts."""
     config, cache = config or config_for(request), Cache.default()
     with closing(_executor(request)) as executor:
         start = time.perf_counter()
         plan = plan_for(config, cache, not request.quiet)
+        if destination is not None:
+            destination.protect(plan.image_files())
         stages = Stages(plan, Outputs(cache, config.name), executor, not request.quiet)
         stages.seconds["load"] = time.perf_counter() - start
         yield stages

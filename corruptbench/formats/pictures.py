@@ -159,3 +159,9 @@ def _on_line(item: Listed) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{item.line}: {error}" if item.line else str(error)) from None
+
+
+def files_behind(*sets: Raw | None) -> list[Path]:
+    """The image files that these sets are read from."""
+    lists = [raw.pixels.listed for raw in sets if raw and isinstance(raw.pixels, ImageFiles)]
+    return [item.file for listed in lists for item in listed if isinstance(item.file, Path)]

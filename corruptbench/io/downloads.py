@@ -134,6 +134,7 @@ class Downloader:
                         _refuse_stand_in(temporary)
                         _pack(temporary)
                     _verify(temporary, file)
+                    _set_aside(target, file)
                 return
             except _Rejected as error:
                 if not error.worth_retrying or attempt == self.attempts:
@@ -167,6 +168,16 @@ class Downloader:
             raise _Rejected("the transfer was cut off", True) from None
         except requests.RequestException as error:
             raise _Rejected(f"could not connect ({type(error).__name__})", True) from None
+
+
+def _set_aside(target: Path, file: RemoteFile) -> None:
+    """A file that fails its checksum may be the user's own, so it is kept."""
+    with suppress(FileNotFoundError):
+        try:
+            _verify(target, file)  # another run may just have fetched it
+        except _Rejected:
+            aside = target.rename(target.with_name(f"{target.name}.{file_digest(target)[:8]}.old"))
+            log.warning("the file that was there is now %s", aside)
 
 
 def _refusal(response: requests.Response) -> _Rejected:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from corruptbench.io.atomic import write_whole
 from corruptbench.io.home import cache_home
 
-RECORD_NAME = ".rows.json"
+RECORD_NAME = ".corruptbench-rows.json"
 
 
 class Exported(NamedTuple):

@@ -1,7 +1,10 @@
 """Users' text, made to stay text in each output."""
 
+import csv
+import io
 import re
 import unicodedata
+from collections.abc import Iterable
 
 from corruptbench.formats.names import is_image_name
 
@@ -49,6 +52,17 @@ def for_csv(text: str) -> str:
     is_number = re.fullmatch(r"[-+]?\d+(\.\d+)?", text)
     runs = text.lstrip("' ").startswith(("=", "+", "-", "@", "\t", "\r"))
     return f"'{text}" if runs and not is_number else text
+
+
+def csv_text(lines: Iterable[Iterable[object]]) -> str:
+    """Lines that end in LF. `csv` quotes a carriage return only if its lines end in CRLF."""
+
+    def line_of(fields: Iterable[object]) -> str:
+        text = io.StringIO()
+        csv.writer(text).writerow(fields)
+        return text.getvalue().removesuffix("\r\n") + "\n"
+
+    return "".join(map(line_of, lines))
 
 
 def from_csv(field: str) -> str:

@@ -10,6 +10,7 @@ import click
 from corruptbench.config.published import build_published
 from corruptbench.errors import InputError
 from corruptbench.io.atomic import write_whole
+from corruptbench.io.destination import claim_file
 from corruptbench.report.escape import for_markdown
 from corruptbench.report.text import grids
 from corruptbench.report.text.frames import read_cells, read_summary
@@ -18,9 +19,10 @@ from corruptbench.report.text.tables import markdown_grid
 from corruptbench.report.text.verdicts import count_verdicts
 from corruptbench.report.wording import counted
 
-_HEAD = """# Results
+_MARK = "<!-- Written by `python -m corruptbench.report.index`; edits are lost. -->"
+_HEAD = f"""# Results
 
-<!-- Written by `python -m corruptbench.report.index`; edits are lost. -->
+{_MARK}
 
 Accuracy in percent, with any published figure in brackets. Bold wins its row, and italics tie for
 first by the paired test. A long table is given by its summary."""
@@ -76,11 +78,17 @@ def _section(report: Path) -> str:
     return "\n\n".join([*blocks, " · ".join(links)])
 
 
+def _is_index(path: Path) -> bool:
+    return path.read_text("utf-8", "replace").startswith(f"# Results\n\n{_MARK}")
+
+
 @click.command()
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
-def main(folder: Path) -> None:
+@click.option("--overwrite", is_flag=True, help="Replace a README.md that this did not write.")
+def main(folder: Path, overwrite: bool) -> None:
     """Write FOLDER/README.md, an index of the reports in FOLDER."""
     try:
+        claim_file(folder / "README.md", _is_index, [], overwrite)
         write_whole(folder / "README.md", index_markdown(folder).encode())
     except (InputError, OSError) as error:
         click.echo(f"error: {error}", err=True)

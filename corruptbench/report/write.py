@@ -4,33 +4,43 @@ import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from corruptbench.config.inputs import inputs_of
+from corruptbench.config.schema import Config
+from corruptbench.io.atomic import write_whole
+from corruptbench.io.destination import OutputFolder, require_writable
 from corruptbench.report.analysis.cells import Cells
 from corruptbench.report.analysis.summary import has_summary, summarise
 from corruptbench.report.figures import draw_figures
-from corruptbench.report.figures.canvas import is_ours
-from corruptbench.report.folder import require_writable, write_together
 from corruptbench.report.page import report_page
 from corruptbench.report.provenance import provenance
+from corruptbench.report.recognising import report_files
 from corruptbench.report.results import Results
 from corruptbench.report.text.frames import cells_csv, summary_csv, table_csv
 from corruptbench.report.text.latex import table_latex
 from corruptbench.report.text.tables import table_markdown
 
-_TABLES = ("cells.csv", "table.csv", "summary.csv", "table.md", "table.tex")
+_FILES = ("cells.csv", "table.csv", "table.md", "table.tex", "report.html", "provenance.json")
+_FIGURES = ("severity.png", "images-samples.png", "images-restoration.png")
 
 
-def require_report_folder(folder: Path) -> None:
-    require_writable(folder, *_TABLES, "report.html", "provenance.json", "figures/severity.png")
+def claim_report(path: Path, config: Config, overwrite: bool = False) -> OutputFolder:
+    """The report's folder. It is refused now, before the work, if a file would be lost."""
+    folder = OutputFolder(path, "report", inputs_of(config), overwrite, report_files(path))
+    require_writable(path / "figures" / _FIGURES[0])
+    names = [*_FILES, *(f"figures/{name}" for name in _FIGURES)]
+    names += ["summary.csv"] * has_summary(config)
+    folder.claim([*(path / name for name in names), *folder.earlier_files()])
+    return folder
 
 
 def write_report(
-    folder: Path,
+    folder: OutputFolder,
     results: Results,
     cells: Cells,
     stage_seconds: Mapping[str, float],
     arguments: Sequence[str] = (),
 ) -> None:
-    """Make every file first, so that a fault in one leaves the folder as it was."""
+    """It takes the place of the earlier report, which a fault or a full disk leaves whole."""
     origin = provenance(results, stage_seconds, arguments)
     severity, *gallery = draw_figures(results, cells)
     texts = {
@@ -43,17 +53,8 @@ def write_report(
         texts["summary.csv"] = summary_csv(summarise(results.config, cells))
     texts["report.html"] = report_page(results, cells, gallery, origin, texts)
     texts["provenance.json"] = json.dumps(origin, indent=2, ensure_ascii=False) + "\n"
-    files = {folder / name: text.encode() for name, text in texts.items()}
-    files |= {folder / "figures" / drawing.name: drawing.png for drawing in (severity, *gallery)}
-    write_together(files)
-    _remove_stale(folder, files)
-
-
-def _remove_stale(folder: Path, written: Mapping[Path, bytes]) -> None:
-    """What an earlier run wrote and this one did not. The user's own files stay."""
-    for path in (folder / "figures").glob("*.png"):
-        if path not in written and is_ours(path):
-            path.unlink(missing_ok=True)
-    summary, header = folder / "summary.csv", summary_csv([]).encode()
-    if summary not in written and summary.is_file() and summary.read_bytes().startswith(header):
-        summary.unlink()
+    with folder.replaced() as new:
+        for name, text in texts.items():
+            write_whole(new / name, text.encode())
+        for drawing in (severity, *gallery):
+            write_whole(new / "figures" / drawing.name, drawing.png)

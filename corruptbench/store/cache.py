@@ -1,6 +1,7 @@
 """The cache: one immutable HDF5 file an entry, named by its key."""
 
 import logging
+import re
 import shutil
 import tempfile
 import time
@@ -19,6 +20,7 @@ from corruptbench.store import hdf5
 FORMAT = 1
 Shelf = Literal["corrupted", "parts", "predictions"]
 SHELVES: tuple[Shelf, ...] = ("corrupted", "parts", "predictions")
+_KEY = "[0-9a-f]{64}"
 _ABANDONED_AFTER_SECONDS = 3600
 
 log = logging.getLogger(__name__)
@@ -71,11 +73,11 @@ class Cache:
             return None
 
     def contents(self) -> dict[str, list[Path]]:
-        """The finished files, by shelf."""
-        shelves = {str(shelf): sorted(self.home.glob(f"v*/{shelf}/*.h5")) for shelf in SHELVES}
-        if repairers := sorted(self.home.glob("v*/repairers/*.npz")):  # of `Repairer.fit`
+        """The finished files, by shelf. The folder may hold other things, which do not count."""
+        shelves = {str(shelf): self._files(rf"v\d+/{shelf}/{_KEY}\.h5") for shelf in SHELVES}
+        if repairers := self._files(rf"v\d+/repairers/{_KEY}\.npz"):  # of `Repairer.fit`
             shelves["repairers"] = repairers
-        return {"downloads": sorted(self.downloads.glob("*/[!.]*")), **shelves}
+        return {"downloads": self._files(r"downloads/[^/]+/[^.][^/]*"), **shelves}
 
     def prune(self, keep: Collection[Entry], older_than_days: float) -> tuple[int, int]:
         """Delete computed entries, and what killed runs left. Gives the files and bytes freed."""
@@ -90,10 +92,15 @@ class Cache:
         ]
         doomed += [
             path
-            for path in self.home.glob(f"*/*/.*{UNFINISHED}")
+            for path in self._files(rf"(v\d+|downloads)/[^/]+/\.[0-9a-f]{{32}}\{UNFINISHED}")
             if now - path.stat().st_mtime > _ABANDONED_AFTER_SECONDS
         ]
         size = sum(path.stat().st_size for path in doomed)
         for path in doomed:
             path.unlink(missing_ok=True)
         return len(doomed), size
+
+    def _files(self, pattern: str) -> list[Path]:
+        found = [*self.home.glob("v[0-9]*/*/*"), *self.downloads.glob("*/*")]
+        named = (p for p in found if re.fullmatch(pattern, p.relative_to(self.home).as_posix()))
+        return sorted(path for path in named if path.is_file())

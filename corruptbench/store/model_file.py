@@ -1,6 +1,7 @@
 """The model file: a fitted built-in method and all it needs, as HDF5 with no pickle."""
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ from corruptbench.formats.file_settings import FileSettings
 from corruptbench.formats.preprocessing import Size
 from corruptbench.formats.scales import file_scale_for
 from corruptbench.images import Domain, PixelScale
+from corruptbench.io.destination import claim_file
 from corruptbench.methods import METHODS
 from corruptbench.methods.base import ImageClassifier
 from corruptbench.methods.part import result_type
@@ -45,8 +47,17 @@ class Saved(NamedTuple):
     repair: RepairKind | None = None  # comes before the model
 
 
-def save(model: ImageClassifier | Repairer | Pipeline, path: str | os.PathLike[str]) -> None:
-    """Write a fitted classifier or repairer to one file, for `load` and for the command line."""
+def save(
+    model: ImageClassifier | Repairer | Pipeline,
+    path: str | os.PathLike[str],
+    *,
+    overwrite: bool = False,
+) -> None:
+    """Write a fitted classifier or repairer to one file, for `load` and for the command line.
+
+    It replaces another model file, and with `overwrite` any file.
+    """
+    claim_file(Path(path), is_model_file, [], overwrite)
     if isinstance(model, Repairer):
         check_is_fitted(model)
         header = {"file": _SIGNATURE, "format": 2, "kind": REPAIRER, "settings": _settings(model)}
@@ -76,6 +87,12 @@ def load(path: str | os.PathLike[str]) -> Any:
         return model
     domain = Domain(model.classes_, model.image_shape_, model.scale_, model.channels_)
     return Pipeline([("repair", RepairStep(repair, domain)), ("classifier", model)])
+
+
+def is_model_file(path: Path) -> bool:
+    with suppress(OSError, hdf5.DamagedFile, TypeError, ValueError), hdf5.reading(path) as opened:
+        return bool(opened[0]["file"] == _SIGNATURE)
+    return False
 
 
 def kind_of(model: object) -> str:

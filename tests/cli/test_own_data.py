@@ -248,7 +248,7 @@ def test_init_writes_a_config_that_loads_and_never_overwrites(cli):
     assert written.dataset == Files(path=Path("my: set"))
     assert {"vb", "robust"} <= {column.kind for column in written.columns}
     Path("my-set.yaml").write_text("mine")
-    assert "never overwrites" in cli("init", "my: set", code=2).stderr
+    assert "--overwrite" in cli("init", "my: set", code=2).stderr
     assert Path("my-set.yaml").read_text() == "mine"
 
 

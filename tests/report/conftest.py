@@ -11,7 +11,7 @@ from corruptbench.datasets.base import Dataset, image_set
 from corruptbench.images import PixelScale
 from corruptbench.report.analysis.cells import measure
 from corruptbench.report.results import Results, RowImages
-from corruptbench.report.write import write_report
+from corruptbench.report.write import claim_report, write_report
 
 ROWS = {"clean": {"kind": "none"}, "noisy": {"kind": "impulse", "rate": 0.3}}
 
@@ -100,7 +100,8 @@ def invent(tmp_path):
 @pytest.fixture
 def write(tmp_path):
     def write(results, name="out"):
-        write_report(tmp_path / name, results, measure(results), {"load": 0.1}, ["made.yaml"])
+        folder = claim_report(tmp_path / name, results.config)
+        write_report(folder, results, measure(results), {"load": 0.1}, ["made.yaml"])
         return tmp_path / name
 
     return write

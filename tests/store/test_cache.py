@@ -47,7 +47,7 @@ def test_a_full_disk_names_the_file_and_leaves_nothing(home, monkeypatch):
 
 
 def test_the_states_of_repairers_are_listed_and_pruned(home):
-    (state := home / "v1/repairers/abc.npz").parent.mkdir(parents=True)
+    (state := home / f"v1/repairers/{'a' * 64}.npz").parent.mkdir(parents=True)
     state.write_bytes(b"state")
     assert Cache(home).contents()["repairers"] == [state]
     assert Cache(home).prune([], 0) == (1, 5) and not state.exists()

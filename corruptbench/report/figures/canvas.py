@@ -77,7 +77,7 @@ def finish(figure: Figure, name: str, caption: str) -> Drawing:
     return Drawing(name, caption, stream.getvalue(), image.size)
 
 
-def is_ours(path: Path) -> bool:
+def is_our_figure(path: Path) -> bool:
     """Whether a run wrote this file under this name. A renamed copy is the user's."""
     try:
         with Image.open(path, formats=["png"]) as image:

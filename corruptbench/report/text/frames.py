@@ -10,7 +10,7 @@ import pandas as pd
 
 from corruptbench.report.analysis.cells import Cell, Cells
 from corruptbench.report.analysis.summary import Mean
-from corruptbench.report.escape import for_csv, from_csv
+from corruptbench.report.escape import csv_text, for_csv, from_csv
 
 _CELL_FIELDS = [field.name for field in fields(Cell)]
 _LABELS = ("corruption", "method", "name")
@@ -67,7 +67,7 @@ def _field(name: str, value: object) -> str:
 
 
 def _csv(frame: pd.DataFrame) -> str:
-    return frame.to_csv(index=False, lineterminator="\n")
+    return csv_text([frame.columns, *frame.fillna("").itertuples(index=False)])
 
 
 def _read(source: Path | io.StringIO) -> pd.DataFrame:
