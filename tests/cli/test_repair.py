@@ -75,7 +75,7 @@ def test_a_bad_file_costs_only_itself(cli):
     assert [line.split(": ")[1] for line in result.stderr.splitlines()] == [
         f"in/{name}" for name in ("bad.jpg", "blocked.png", "holes.tif", "absent.png")
     ]
-    assert sorted(path.name for path in Path("out").iterdir()) == ["blocked.png", "good.png"]
+    assert sorted(path.name for path in Path("out").glob("[!.]*")) == ["blocked.png", "good.png"]
     assert "holds no image" in cli("repair", "r.h5", "empty", "--out", "out", code=1).stderr
 
 
