@@ -104,7 +104,7 @@ def _find(name: str) -> ModuleSpec | None:
     folders = None
     if parent := name.rpartition(".")[0]:
         package = _find(parent)
-        if not (folders := package and package.submodule_search_locations):
+        if package is None or not (folders := package.submodule_search_locations):
             return None
     try:
         specs = (finder.find_spec(name, folders) for finder in sys.meta_path)

@@ -43,7 +43,7 @@ class Torch(NormalisingSettings):
     def prepare(self, domain: Domain, fetch: Fetch) -> Network:
         require_extra("torch", "torch")
         weights: Weights
-        state = self.weights and StateDict.read(self.weights)
+        state = StateDict.read(self.weights) if self.weights else None
         if self.path is None:
             weights = _Built(self.model, state)
         else:
