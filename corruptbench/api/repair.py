@@ -81,7 +81,7 @@ def plan_jobs(
         Job(
             file,
             Target(repairs, out / name),
-            damage and Target(damage, damage.path / f"{name}.damage.png"),
+            Target(damage, damage.path / f"{name}.damage.png") if damage else None,
         )
         for (name, _), file in once.items()
     ]

@@ -154,6 +154,6 @@ class RowOnDisk(BoundRow):
 
     @cached_property
     def _key(self) -> str:
-        images, positions, masks = self.stored
+        images, positions, masks, _ = self.stored
         content = pixels_key(images), images.scale, positions, masks and masks.digest()
         return key_of(code_of(pieces.__name__), self.data.test_key, content)

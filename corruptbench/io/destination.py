@@ -167,7 +167,7 @@ class OutputFolder(Destination):
 
     def _list_in(self, folder: Path) -> dict[str, set[str]]:
         if folder not in self._lists:
-            self._lists[folder] = found = {}
+            found = self._lists.setdefault(folder, {})
             with suppress(OSError):
                 for line in (folder / self._list_name).read_text("ascii", "replace").splitlines():
                     digest, _, name = line.partition("  ")
