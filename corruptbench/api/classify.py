@@ -1,6 +1,5 @@
 """Labelling the user's own image files with a saved model, a batch at a time."""
 
-import logging
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
@@ -12,7 +11,7 @@ from corruptbench.api.inputs import Input, Target, follow, gather, is_folder, re
 from corruptbench.datasets.normalising import normalise_each
 from corruptbench.errors import InputError
 from corruptbench.formats.image.file import as_png, read_picture
-from corruptbench.formats.preprocessing import Preprocessing
+from corruptbench.formats.preprocessing import Preprocessing, is_colour
 from corruptbench.images import BLACK, WHITE, Array, grey, squeezed
 from corruptbench.repairs.base import RepairImages
 from corruptbench.report.escape import for_csv
@@ -23,8 +22,6 @@ _MATERIAL_CHANGE = (WHITE - BLACK) / 4
 _BATCH_IMAGES = 512
 _BATCH_PIXELS = 1 << 22
 _LEAST_FAMILIARITY = 0.5  # under it, an image is like no class
-
-log = logging.getLogger(__name__)
 
 
 class Answer(NamedTuple):
@@ -69,8 +66,11 @@ def classify(
     repair = saved.repair.open() if saved.repair else None
     if restored is not None and not (repair or saved.model.restores):
         raise InputError(f"--restored: {model_path} holds a method that does not repair images")
-    if reject is not None and not saved.model.gives_probabilities:
-        log.warning("--reject: %s gives no probabilities, so nothing is rejected", model_path)
+    if reject is not None and not saved.model.can_reject():
+        raise InputError(
+            f"--reject: the probabilities of {model_path} stay near 1 on noise and blanks, so no "
+            "threshold would catch them; train and save a model of the kind `robust` or `svm`"
+        )
     folder = repairs_folder(restored, [model_path], overwrite) if restored else None
     named = [gather(paths, restored, model_path, overwrite)] if paths else []
     groups = chain(named, follow(lines, folder))
@@ -117,7 +117,8 @@ def _answers(
             damaged = f"{changed.mean():.3f}"
             if target is not None:
                 pixels = settings.to_file(model.scale_.denormalise(repairs[index]))
-                picture = squeezed(pixels.reshape(prepared.image.shape))
+                pixels = pixels.reshape(prepared.image.shape)
+                picture = pixels if is_colour(prepared.image) else grey(pixels)
                 unwritten = _write(target, as_png(picture, prepared.is_deep))
         label, probability = str(model.classes_[best]), f"{probabilities[index, best]:.4f}"
         familiarity = "" if familiarities is None else f"{familiarities[index]:.4f}"

@@ -65,6 +65,13 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
     def _prepare(self) -> None:
         """Derive working arrays from `self.parts_`. They are never stored."""
 
+    def can_reject(self) -> bool:
+        """Whether the fitted model's probability falls on noise and blanks, as `--reject` needs.
+
+        Calibration on clean images is not enough: most scores grow with the distance from them.
+        """
+        return False
+
     def anticipates(self) -> frozenset[str]:
         """The kinds of corruption that training imitates. Their rows are marked as told."""
         return frozenset()

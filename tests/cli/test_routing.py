@@ -15,6 +15,8 @@ from sklearn.datasets import load_digits
 
 import corruptbench
 from corruptbench.cli import main
+from corruptbench.methods import METHODS
+from corruptbench.settings import load_kind
 
 MODELS = Path(__file__).parents[1] / "release/recorded/models"
 ROBUST = MODELS / "robust.h5"
@@ -45,9 +47,8 @@ def test_familiarity_is_score_samples(cli):
     assert found == pytest.approx(expected, abs=1e-3)
 
 
-@pytest.mark.parametrize("name", ["robust", "svm", "gp"])
-def test_reject_empties_the_labels_of_the_improbable_and_nothing_else(cli, name):
-    model = MODELS / f"{name}.h5"
+def test_reject_empties_the_labels_of_the_improbable_and_nothing_else(cli):
+    model = ROBUST
     plain = answers(cli("classify", model, "in"))
     least = sorted(float(row["probability"]) for row in plain)[15]
     expected = [row | {"label": ""} if float(row["probability"]) < least else row for row in plain]
@@ -64,9 +65,39 @@ def test_reject_takes_a_probability(cli, value):
     assert "from 0 to 1" in cli("classify", ROBUST, "in", "--reject", value, code=2).stderr
 
 
-def test_reject_says_when_a_method_has_no_probabilities(cli):
-    result = cli("classify", MODELS / "nearest-neighbour.h5", "in/0.png", "--reject=0.9")
-    assert "nothing is rejected" in result.stderr
+@pytest.mark.parametrize(
+    "model",
+    [
+        *(path for path in sorted(MODELS.glob("*.h5")) if "robust" not in path.name),
+        MODELS.parents[1] / "second/recorded/src.h5",
+    ],
+    ids=lambda path: path.stem,
+)
+def test_reject_is_refused_where_the_probability_cannot_carry_it(cli, model):
+    """The first release's SVMs are among them: they have no temperature."""
+    result = cli("classify", model, "in/0.png", "--reject=0.99", code=2)
+    assert "--reject" in result.stderr and "`robust`" in result.stderr and not result.stdout
+
+
+@pytest.mark.parametrize("kind", ["svm", "pca-svm", "kpca-svm", "median-svm"])
+@pytest.mark.parametrize("classes", [2, 5])
+def test_an_svm_rejects_noise_and_blanks_and_keeps_digits(cli, kind, classes):
+    digits = load_digits(n_class=classes)
+    model = load_kind(METHODS, kind)(penalty=10, gamma=0.03)
+    corruptbench.save(model.fit(digits.images[:200], digits.target[:200]), "svm.h5")
+    noise = np.random.default_rng(0).integers(256, size=(10, 8, 8))
+    blanks = [np.full((8, 8), level) for level in (0, 128, 255)]
+    for folder, images in {
+        "junk": [*noise, *blanks],
+        "digits": digits.images[200:230] * 15.9,
+    }.items():
+        Path(folder).mkdir()
+        for number, pixels in enumerate(images):
+            Image.fromarray(pixels.astype(np.uint8)).save(f"{folder}/{number}.png")
+    junk, real = (
+        answers(cli("classify", "svm.h5", f, "--reject=0.99")) for f in ("junk", "digits")
+    )
+    assert not any(row["label"] for row in junk) and any(row["label"] for row in real)
 
 
 @pytest.mark.parametrize("name", ["robust", "vb", "svm", "lda", "gp", "nearest-neighbour"])

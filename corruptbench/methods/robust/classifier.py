@@ -62,6 +62,9 @@ class RobustClassifier(RestoringClassifier):
             "templates": TemplatesPart(),
         }
 
+    def can_reject(self) -> bool:
+        return True
+
     def anticipates(self) -> frozenset[str]:
         if self.warps:
             return _SHIFTS | _OTHER_AFFINE_MAPS

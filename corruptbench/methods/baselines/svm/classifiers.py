@@ -25,6 +25,9 @@ class SVM(ImageClassifier):
     def chosen(self, parts: dict[str, Any]) -> dict[str, Any]:
         return {"penalty": parts["svm"].penalty, "gamma": parts["svm"].gamma}
 
+    def can_reject(self) -> bool:
+        return self.parts_["svm"].temperature > 0
+
     def _reconstruct(self, images: Array) -> Array:
         return flatten(images)
 

@@ -75,6 +75,9 @@ class MedianThenSVM(ImageClassifier):
         machine = parts["median-svm"].machine
         return {"penalty": machine.penalty, "gamma": machine.gamma}
 
+    def can_reject(self) -> bool:
+        return self.parts_["median-svm"].machine.temperature > 0
+
     def _infer(self, images: Array, groups: Array | None, restore: bool) -> Inference:
         machine = self.parts_["median-svm"].machine
         points = flatten(filtered(images, self.radius))
