@@ -38,7 +38,8 @@ def train_and_save(request: Request, path: Path) -> bool:
         raise InputError(f"--save: a file holds one model; choose it with --method ({labels})")
     column = _what_can_be_saved(config.columns[0])
     destination = claim_file(path, is_model_file, inputs_of(config), request.overwrite)
-    with open_stages(request, replace(config, seeds=1, columns=(column,)), destination) as stages:
+    config = replace(config, seeds=1, columns=(column,), dataset=config.dataset.unsplit())
+    with open_stages(request, config, destination) as stages:
         data = stages.plan.data
         if column.method.needs_groups and data.has_groups:
             raise InputError(

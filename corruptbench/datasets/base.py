@@ -99,6 +99,10 @@ class Source:
         cut = " and ".join(f"{limit:,} {what} images" for what, limit in limits.items() if limit)
         return f"the data set is cut to {cut}." if cut else None
 
+    def unsplit(self) -> "Source":
+        """The source that also trains on the images that it would hold out, for a saved model."""
+        return self
+
     def open(self, fetch: Fetch) -> Dataset:
         """The data, with the settings that every kind takes applied."""
         data = self.load({file.name: fetch(file) for file in self.remote_files})

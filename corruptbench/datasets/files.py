@@ -25,7 +25,7 @@ from corruptbench.formats.preprocessing import Preprocessing
 from corruptbench.formats.reading import read_set
 from corruptbench.images import Array, Images, PixelScale
 from corruptbench.io.downloads import Fetch
-from corruptbench.settings import Count, Natural, SettingError
+from corruptbench.settings import Count, Natural, SettingError, settings_of
 
 _LOSSY_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".webp", ".gif")
 
@@ -184,11 +184,25 @@ class Files(Source):
         note = f"Left out: {len(copies):,} test images that are copies of training images."
         return replace(data, copies=tuple(copies.tolist()), copies_note=note)
 
+    def unsplit(self) -> Source:
+        return _Unsplit(**settings_of(self)) if self.path else self
+
     def open(self, fetch: Fetch) -> Dataset:
         """The checksums come last, so that files beyond a limit are never read."""
         data = super().open(fetch)
         sets = {"training set, as read": data.train, "test set, as read": data.test}
         return replace(data, checksums={name: _checksum(s) for name, s in sets.items() if s})
+
+
+class _Unsplit(Files):
+    """Trains on all of `path`. Its test images are the same ones, so it is for training alone."""
+
+    def _read(self) -> tuple[Raw | None, Raw, Array]:
+        assert self.path is not None
+        whole = read_set(self.path, self.format, self.layout(None))
+        _check_pair(whole, whole)
+        log.info("%s: training on all %s images", self.path, f"{len(whole.labels):,}")
+        return whole, whole, np.empty(0, dtype=int)
 
 
 def _is_lossy(raw: Raw, is_resized: bool) -> Array:

@@ -80,6 +80,14 @@ def test_a_model_from_any_scale_classifies_pngs_with_nothing_but_its_file(cli, h
     assert not home.exists()
 
 
+@pytest.mark.parametrize("form", ["folder", "npz"])
+def test_a_model_saved_after_init_has_trained_on_every_image(cli, form):
+    np.savez("own.npz", images=PIXELS[:30], labels=LABELS[:30])
+    cli("init", folder("own") if form == "folder" else "own.npz", "--out=own.yaml")
+    cli("train-prior", "own.yaml", "--method=Nearest", "--save=m.h5", "--jobs=1")
+    assert len(corruptbench.load("m.h5").parts_["examples"].labels) == 30
+
+
 def test_a_usps_model_classifies_8_bit_pngs(cli, mirror):
     method = "{kind: nearest-neighbour}"
     cli("train-prior", config("usps", method), "--jobs=1", "--save", "m.h5")
@@ -171,6 +179,12 @@ def test_a_colour_model_is_given_colour(cli):
     corruptbench.save(cnn, "m.h5")
     found = answers(cli("classify", "m.h5", png("a.png", images[0]), png("b.png", images[1])))
     assert [row["label"] for row in found] == ["red", "green"]
+
+
+def test_a_colour_model_adds_no_colour_to_a_grey_picture(cli):
+    model = Path(__file__).parents[1] / "release/second/recorded/robust-colour.h5"
+    cli("classify", model, png("in/0.png", PIXELS[0]), "--restored=out")
+    assert pixels_of("out/0.png").ndim == 2
 
 
 def test_a_batch_of_nothing_but_bad_files_gets_its_rows(cli, model):
