@@ -1,13 +1,14 @@
 """The prior: training images and warps of them, filed in cells of similar ones for search."""
 
+import warnings
 from typing import NamedTuple
 
 import numpy as np
+from scipy.cluster.vq import kmeans2
 from scipy.ndimage import gaussian_filter1d
 from sklearn.utils.extmath import randomized_svd
 
 from corruptbench.images import Array, flatten
-from corruptbench.methods.maths.distances import squared_distances
 from corruptbench.methods.robust.channel import LEVELS, to_levels
 from corruptbench.methods.robust.constants import Constants
 from corruptbench.methods.robust.leave_one_out import SAMPLE, Labelled, nearest_others, warps_help
@@ -74,17 +75,11 @@ def blocks(images: Array) -> list[Array]:
 
 
 def clusters(points: Array, count: int, rng: np.random.Generator) -> list[Array]:
-    """The members of at most `count` clusters, and at least one, after a few k-means steps.
-
-    SciPy's and scikit-learn's k-means now and then end elsewhere, which would change a model.
-    """
+    """The members of at most `count` clusters, and at least one, after a few k-means steps."""
     centres = points[rng.permutation(len(points))[: max(count, 1)]]
-    for _ in range(6):
-        nearest = squared_distances(points, centres).argmin(axis=1)
-        order = np.argsort(nearest, kind="stable")
-        members = np.split(order, np.flatnonzero(np.diff(nearest[order])) + 1)
-        centres = np.stack([points[cluster].mean(axis=0) for cluster in members])
-    return members
+    with warnings.catch_warnings(action="ignore"):  # of empty clusters, which are left out
+        _, nearest = kmeans2(points, centres, iter=6, minit="matrix")
+    return [np.flatnonzero(nearest == cluster) for cluster in np.unique(nearest)]
 
 
 def _pixel_law(images: Array, neighbours: Array) -> Array:
