@@ -10,16 +10,20 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import onnx
 import psutil
 
-from benchmarks.measuring import show
+from benchmarks.measuring import seconds_in_turns, show
+from corruptbench.datasets.cifar10 import Cifar10
+from corruptbench.io.downloads import Downloader
+from corruptbench.store.cache import Cache
 
 JOBS, BATCH = 2, 42  # the batch that the runner gives a network at 32×32
-COUNTS = 10_000, 50_000
+COUNTS = 40, 10_000  # the first is all start
 SIDE, CLASSES, FEW = 224, 10, 2800  # ten times as many are 4.2 GB
 
 
@@ -77,19 +81,21 @@ def noise_images(count: int, side: int) -> Iterator[Path]:
 
 
 def against_a_bare_loop(network: Path) -> None:
-    """Both start cold, as whole programs. The difference of two sizes leaves out the start."""
-    seconds = {}
+    """Both start cold, as whole programs, on CIFAR-10's test images."""
+    test = Cifar10().open(Downloader(Cache.default().downloads).fetch).test
+    lines = [["images", "corruptbench, s", "bare loop, s", "ratio"]]
     for count in COUNTS:
-        with noise_images(count, 32) as folder:
-            dataset = "{kind: files, test: images.npy, colour: true}"
-            ours = infer(folder, dataset, "{clean: none}", network, watch=False)[0]
-            seconds[f"{count:,}"] = np.array([ours, bare_loop(network, folder / "images.npy")])
-    few, many = seconds.values()
-    seconds[f"the further {COUNTS[1] - COUNTS[0]:,}"] = many - few
-    lines = [[name, f"{a:.1f}", f"{b:.1f}", f"{a / b:.2f}"] for name, (a, b) in seconds.items()]
-    show(
-        f"ResNet-20, {JOBS} cores", [["images", "corruptbench, s", "bare loop, s", "ratio"], *lines]
-    )
+        with tempfile.TemporaryDirectory() as name:
+            folder, dataset = Path(name), "{kind: files, test: images.npy, colour: true}"
+            np.save(folder / "images.npy", test.pixels.read()[:count])
+            np.save(folder / "labels.npy", test.labels[:count])
+            ours, bare = seconds_in_turns(
+                partial(infer, folder, dataset, "{clean: none}", network, watch=False),
+                partial(bare_loop, network, folder / "images.npy"),
+                least=0,
+            )
+        lines.append([f"{count:,}", f"{ours:.2f}", f"{bare:.2f}", f"{ours / bare:.2f}"])
+    show(f"ResNet-20, {JOBS} cores", lines)
 
 
 def as_the_set_grows() -> None:
@@ -109,9 +115,10 @@ def as_the_set_grows() -> None:
 
 def _save_small_network(path: Path) -> None:
     text = f"""<ir_version: 9, opset_import: ["" : 17]>
-    small (float[n, 3, {SIDE}, {SIDE}] image) => (float[n, {CLASSES}] logits) {{
-        means = GlobalAveragePool(image)
-        flat = Flatten(means)
+    small (float[n, 3, {SIDE}, {SIDE}] image) => (float[n, {CLASSES}] logits)
+    <int64[2] starts = {{0, 0}}, int64[2] ends = {{1, 1}}, int64[2] axes = {{2, 3}}> {{
+        corner = Slice(image, starts, ends, axes)
+        flat = Flatten(corner)
         logits = MatMul(flat, weights)
     }}"""
     model = onnx.parser.parse_model(text)

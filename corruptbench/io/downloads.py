@@ -14,10 +14,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
-import requests
-import urllib3
-from tqdm import tqdm
-
 from corruptbench.errors import InputError
 from corruptbench.io.atomic import replacing
 
@@ -146,13 +142,22 @@ class Downloader:
                 time.sleep(pause)
 
     def _transfer(self, url: str, path: Path, file: RemoteFile) -> None:
+        import requests  # a tenth of a second, which most runs need not spend
+        import urllib3
+        from tqdm import tqdm
+
         headers = {"Accept-Encoding": "identity"}
         try:
             with requests.get(
                 url, stream=True, timeout=self.timeout_seconds, headers=headers
             ) as response:
                 if response.status_code != 200:
-                    raise _refusal(response)
+                    status, wait = response.status_code, 0.0
+                    with suppress(urllib3.exceptions.InvalidHeader, ValueError, OverflowError):
+                        asked = response.headers.get("Retry-After", "0")
+                        wait = urllib3.Retry().parse_retry_after(asked)
+                    is_passing = status >= 500 or status in (408, 429) or wait > 0
+                    raise _Rejected(f"HTTP {status} {response.reason}", is_passing, wait)
                 total, name = response.raw.length_remaining, file.name
                 with (
                     path.open("wb") as out,
@@ -178,14 +183,6 @@ def _set_aside(target: Path, file: RemoteFile) -> None:
         except _Rejected:
             aside = target.rename(target.with_name(f"{target.name}.{file_digest(target)[:8]}.old"))
             log.warning("the file that was there is now %s", aside)
-
-
-def _refusal(response: requests.Response) -> _Rejected:
-    status, wait = response.status_code, 0.0
-    with suppress(urllib3.exceptions.InvalidHeader, ValueError, OverflowError):
-        wait = urllib3.Retry().parse_retry_after(response.headers.get("Retry-After", "0"))
-    is_passing = status >= 500 or status in (408, 429) or wait > 0
-    return _Rejected(f"HTTP {status} {response.reason}", is_passing, wait)
 
 
 def _undo_transport_packing(path: Path, file: RemoteFile) -> None:

@@ -165,8 +165,8 @@ def test_a_class_list_that_cannot_be_right_is_refused():
     with pytest.raises(InputError, match="has 3 classes, but `classes` lists 2"):
         ClassNames.stated(["cat", "sea_lion"], PETS).labels(3, PETS)
     with pytest.raises(InputError, match="class 'sea_lion'"):
-        ClassNames.own(["dog", "cat"], PETS)
-    assert ClassNames.own(["LABEL_0", "LABEL_1"], PETS).labels(2, PETS).tolist() == [0, 1]
+        ClassNames.stated(None, PETS, ["dog", "cat"])
+    assert ClassNames.stated(None, PETS, ["LABEL_0", "LABEL_1"]).labels(2, PETS).tolist() == [0, 1]
 
 
 class Touch:

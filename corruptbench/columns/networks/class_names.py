@@ -23,9 +23,12 @@ class ClassNames:
     may_have_header: bool = False
 
     @classmethod
-    def stated(cls, classes: Sequence[str] | Path | None, domain: Domain) -> Self:
+    def stated(
+        cls, classes: Sequence[str] | Path | None, domain: Domain, own: Sequence[str] = ()
+    ) -> Self:
+        """By the setting `classes`, or else by the network's `own` names."""
         if classes is None:
-            return cls()
+            return cls._carried(own, domain)
         if classes == "sorted":  # as text, which is how torchvision's ImageFolder numbers them
             return cls(tuple(np.argsort(domain.classes).tolist()))
         if not isinstance(classes, Path):
@@ -34,7 +37,7 @@ class ClassNames:
         return cls(listed, classes.suffix.lower() in (".csv", ".tsv") and listed[0] == NO_CLASS)
 
     @classmethod
-    def own(cls, names: Sequence[str], domain: Domain) -> Self:
+    def _carried(cls, names: Sequence[str], domain: Domain) -> Self:
         """From the names that a network carries. `LABEL_0` and the like say nothing."""
         entries = [[name, name.partition(",")[0]] for name in names]
         if set(map(_plain, domain.classes)).isdisjoint(_plain(n) for e in entries for n in e):

@@ -40,11 +40,8 @@ class HuggingFace(NetworkSettings):
         require_extra("huggingface", "transformers", "torch")
         files = self._files()
         digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-        if self.classes is None:
-            own = json.loads(files["config.json"]).get("id2label", {})
-            classes = ClassNames.own([own[key] for key in sorted(own, key=int)], domain)
-        else:
-            classes = ClassNames.stated(self.classes, domain)
+        own = json.loads(files["config.json"]).get("id2label", {})
+        classes = ClassNames.stated(self.classes, domain, [own[k] for k in sorted(own, key=int)])
         return Network(_Pretrained(digests, files), classes, self.device, Scaling())
 
     def _files(self) -> dict[str, bytes]:

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from corruptbench.columns.networks.base import Forward, Network, NormalisingSettings
+from corruptbench.columns.networks.base import Forward, Network, NormalisingSettings, read_bytes
 from corruptbench.errors import InputError
 from corruptbench.images import Array, Domain
 from corruptbench.io.downloads import Fetch
 from corruptbench.plugins.extras import require_extra
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+_VERSION_FIELD = b"\x08"  # with which every ONNX file begins
 _INPUT_TYPES = {
     "tensor(float)": "float32",
     "tensor(float16)": "float16",
@@ -29,8 +30,11 @@ class Onnx(NormalisingSettings):
 
     def prepare(self, domain: Domain, fetch: Fetch) -> Network:
         require_extra("onnx", "onnxruntime", "onnx")
+        content = read_bytes(self.path)
         try:
-            content = _whole_graph(self.path)
+            # `onnx` takes a second to import, and most files need nothing of it.
+            if b"location" in content or not content.startswith(_VERSION_FIELD):
+                content = _with_external_weights(self.path, content)
         except OSError as error:
             raise InputError(f"{error.filename or self.path}: {error.strerror or error}") from None
         except Exception as error:
@@ -38,8 +42,8 @@ class Onnx(NormalisingSettings):
         return self.network(_Graph(hashlib.sha256(content).hexdigest(), content), domain)
 
 
-def _whole_graph(path: Path) -> bytes:
-    """With the weights from the files beside it. `onnx.load` refuses those that are links."""
+def _with_external_weights(path: Path, content: bytes) -> bytes:
+    """Read from the files beside it. `onnx.load` refuses links, as a hub's cache has them."""
     import onnx
     from onnx.external_data_helper import ExternalDataInfo, uses_external_data
 
@@ -52,7 +56,7 @@ def _whole_graph(path: Path) -> bytes:
                 for child in [value] if hasattr(value, "ListFields") else value:
                     yield from tensors(child)
 
-    model = onnx.load(path, format="protobuf", load_external_data=False)
+    model = onnx.load_from_string(content)
     for tensor in filter(uses_external_data, tensors(model)):
         place = ExternalDataInfo(tensor)
         if Path(place.location).is_absolute() or ".." in Path(place.location).parts:
@@ -84,7 +88,10 @@ class _Graph:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4  # its errors come as exceptions too
-        session = onnxruntime.InferenceSession(self.content, options, [*providers, _CPU])
+        try:
+            session = onnxruntime.InferenceSession(self.content, options, [*providers, _CPU])
+        except Exception as error:
+            raise InputError(f"not a whole ONNX network that onnxruntime runs ({error})") from None
         image, *others = session.get_inputs()
         if others or image.type not in _INPUT_TYPES:
             found = ", ".join(f"{given.name} ({given.type})" for given in (image, *others))

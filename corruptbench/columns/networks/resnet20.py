@@ -36,10 +36,7 @@ class ResNet20(NetworkSettings):
     def prepare(self, domain: Domain, fetch: Fetch) -> Network:
         require_extra("torch", "torch")
         weights = _Checkpoint(fetch(_CHECKPOINT).read_bytes())
-        if self.classes is None:
-            classes = ClassNames.own(_CLASSES.split(), domain)
-        else:
-            classes = ClassNames.stated(self.classes, domain)
+        classes = ClassNames.stated(self.classes, domain, _CLASSES.split())
         return Network(weights, classes, self.device, IMAGENET)
 
 
