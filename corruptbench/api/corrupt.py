@@ -11,12 +11,10 @@ import numpy as np
 from corruptbench.config.corruptions import build_corruption
 from corruptbench.config.document import from_values
 from corruptbench.corruptions.base import Corruption
-from corruptbench.corruptions.drawing import Draw, damage
+from corruptbench.corruptions.drawing import Draw
 from corruptbench.corruptions.forking import make_opencv_safe_to_fork
-from corruptbench.corruptions.public import PublicKind
-from corruptbench.engine.pieces import is_drawn_whole
 from corruptbench.errors import InputError
-from corruptbench.images import BLACK, WHITE, Array, chunks
+from corruptbench.images import Array
 from corruptbench.io.arrays import as_batch, scale_of
 from corruptbench.io.downloads import Downloader, RemoteFile
 from corruptbench.settings import SettingError
@@ -45,24 +43,8 @@ def corrupt(
         raise SettingError(("kind",), f"should be a name such as 'cifar10-c/fog', not {kind!r}")
     corruption = _prepared(json.dumps({"kind": kind, **settings}, default=_plain), Path.cwd())
     given = as_batch(images)
-    stated, draw = scale_of(given, scale), Draw(_whole_number(seed), "test", 0)
-    if not len(given):
-        return given.copy()
-    if isinstance(corruption, PublicKind):
-        positions = np.arange(len(given))
-        return corruption.on_scale(stated, positions, given, draw.rng_for(corruption)).images
-
-    stack = given if given.ndim == 4 else given[..., None]
-    result = np.empty(stack.shape, stack.dtype)
-    at_once = is_drawn_whole(corruption, stack.shape)
-    for rows in [np.arange(len(stack))] if at_once else chunks(stack.shape):
-        part = stack[rows[0] : rows[-1] + 1]
-        clean = np.clip(stated.normalise(part.astype(np.float64)), BLACK, WHITE).astype(np.float32)
-        damaged = damage(corruption, clean, rows, draw).images
-        values = stated.denormalise(damaged.astype(np.float64))
-        values = values if stack.dtype.kind == "f" else np.rint(values)
-        result[rows] = np.where(damaged == clean, part, values)
-    return result.reshape(given.shape)
+    draw = Draw(_whole_number(seed), "test", 0)
+    return corruption(given, draw.rng_for(corruption), scale_of(given, scale)).images
 
 
 @lru_cache(maxsize=1024)

@@ -9,6 +9,7 @@ from PIL import Image
 
 from corruptbench.corruptions.base import Damaged
 from corruptbench.corruptions.by_image import ByImage
+from corruptbench.corruptions.image_rng import ImageRng
 from corruptbench.images import Array, PixelScale
 from corruptbench.io.downloads import Fetch, RemoteFile, file_digest
 from corruptbench.settings import Fraction
@@ -45,14 +46,14 @@ class Baboon(ByImage):
         with Image.open(fetch(_MANDRILL)) as picture:
             return self.carrying(picture=np.asarray(picture.convert("L")))
 
-    def at(self, positions: Array, images: Array, rng: np.random.Generator) -> Damaged:
+    def apply(self, images: Array, rng: ImageRng) -> Damaged:
         height, width = images.shape[1:3]
         side = min(int(math.sqrt(height * width * self.cover)), height, width)
         square = np.empty((0, 0))
         if side:
             resized = Image.fromarray(self.picture).resize((side, side), Image.Resampling.BICUBIC)
             square = PixelScale(0, 255).normalise(np.asarray(resized))
-        return self.carrying(square=square).draw_each(positions, images, rng)
+        return self.carrying(square=square).draw_each(images, rng)
 
     def draw(self, image: Array, rng: np.random.Generator) -> Damaged:
         side = len(self.square)

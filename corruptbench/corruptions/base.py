@@ -1,33 +1,60 @@
-"""What a corruption is, the one that does nothing, and the one that chains others."""
+"""The protocol of a corruption, the one that does nothing, and the one that chains others."""
 
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from corruptbench.images import BLACK, WHITE, Array
+from corruptbench.corruptions.image_rng import ImageRng
+from corruptbench.images import BLACK, WHITE, Array, PixelScale, chunks
 from corruptbench.io.downloads import Fetch, RemoteFile
+
+COMMON_SCALE = PixelScale(BLACK, WHITE)
 
 
 class Damaged(NamedTuple):
-    images: Array  # (n, height, width) or (n, height, width, channels), float32 in [-1, 1]
+    images: Array  # shaped as they were given
     mask: Array  # (n, height, width); true where a pixel was overwritten, even with its own value
 
 
 class Corruption:
-    """A subclass is a frozen dataclass of settings. It never changes the images it is given.
+    """A subclass is a frozen dataclass of settings, with `apply`.
 
-    It is called with grey (n, height, width) or colour (n, height, width, 3) images.
-    Damage that has no place, such as blur, gives a mask that is true everywhere.
+    An image's damage must not depend on the batch that it comes in. Damage that has no place, such
+    as blur, gives a mask that is true everywhere.
     """
 
     rng_name: ClassVar[str]  # seeds the draws, so it never changes once released
     family: ClassVar[str | None] = None  # such as noise or blur
 
+    def apply(self, images: Array, rng: ImageRng) -> Damaged:
+        """Damage a copy of (n, height, width, channels) float32 images from -1 to 1."""
+        raise NotImplementedError
+
     @property
-    def by_image(self) -> bool:
-        """Whether each image is seeded from its position, so that any chunk can be drawn alone."""
-        return False
+    def random(self) -> bool:
+        """Whether two draws differ. If not, repeats are not computed."""
+        return True
+
+    @property
+    def donors(self) -> int:
+        """How many other images of the set it takes pixels from, for each image."""
+        return 0
+
+    @property
+    def level(self) -> int | None:
+        """Its severity on a public benchmark's scale, if it is on one."""
+        return None
+
+    @property
+    def variant(self) -> list[str]:
+        """The settings that make it another corruption, and not a stronger one."""
+        return []
+
+    @property
+    def leaves(self) -> list["Corruption"]:
+        """The corruptions that it is composed of."""
+        return [self]
 
     @property
     def remote_files(self) -> tuple[RemoteFile, ...]:
@@ -37,22 +64,36 @@ class Corruption:
         """A copy that carries its `remote_files`, ready to travel to a worker."""
         return self
 
-    @property
-    def random(self) -> bool:
-        """Whether two draws differ. If not, repeats are not computed."""
-        return True
+    def __call__(
+        self, images: Array, rng: np.random.Generator, scale: PixelScale = COMMON_SCALE
+    ) -> Damaged:
+        """Damage a whole set, of any dtype and with or without a channel axis."""
+        stack = images if images.ndim == 4 else images[..., None]
+        damaged, mask = np.empty(stack.shape, stack.dtype), np.empty(stack.shape[:3], bool)
+        start = rng.bit_generator.state
+        for positions in chunks(stack.shape):
+            rng.bit_generator.state, part = start, slice(positions[0], positions[-1] + 1)
+            donors = None
+            if self.donors:
+                donors = _normalised(stack[self.pick_donors(rng, positions, len(stack))], scale)
+            own = ImageRng(rng, positions, donors)
+            damaged[part], mask[part] = self.apply_on_scale(stack[part], own, scale)
+        return Damaged(damaged.reshape(images.shape), mask)
 
-    @property
-    def reproducible(self) -> bool:
-        """Whether the same seed is sure to give the same pixels, so that they need no storing."""
-        return True
+    def apply_on_scale(self, images: Array, rng: ImageRng, scale: PixelScale) -> Damaged:
+        """`apply` for any scale and dtype. A pixel that is left alone keeps every bit."""
+        clean = _normalised(images, scale)
+        damaged, mask = self.apply(clean, rng)
+        values = scale.denormalise(damaged.astype(np.float64))
+        values = values if images.dtype.kind == "f" else np.rint(values)
+        return Damaged(np.where(damaged == clean, images, values.astype(images.dtype)), mask)
 
-    def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
-        raise NotImplementedError
-
-    def at(self, positions: Array, images: Array, rng: np.random.Generator) -> Damaged:
-        """The same call, for images that lie at `positions` in their set."""
-        return self(images, rng)
+    def pick_donors(self, rng: np.random.Generator, positions: Array, set_size: int) -> Array:
+        """(n, donors) positions: never the image's own, unless it is alone. `rng` is not moved."""
+        apart = ImageRng(
+            np.random.default_rng(rng.bit_generator.state["state"]["state"]), positions
+        )
+        return (positions[:, None] + 1 + apart.integers(set_size - 1, self.donors)) % set_size
 
 
 def spread(values: Array, images: Array) -> Array:
@@ -74,8 +115,12 @@ def everywhere(images: Array) -> Damaged:
     return Damaged(_in_range(images), np.ones(images.shape[:3], dtype=bool))
 
 
-def random_greys(count: int, rng: np.random.Generator) -> Array:
-    return rng.uniform(BLACK, WHITE, (count, 1, 1)).astype(np.float32)
+def random_greys(rng: ImageRng, *shape: int) -> Array:
+    return BLACK + (WHITE - BLACK) * rng.uniform(*shape)
+
+
+def _normalised(images: Array, scale: PixelScale) -> Array:
+    return _in_range(scale.normalise(images.astype(np.float64)))
 
 
 def _in_range(images: Array) -> Array:
@@ -87,13 +132,10 @@ class Clean(Corruption):
     """No damage."""
 
     rng_name = "Clean"
+    random = False
 
-    @property
-    def random(self) -> bool:
-        return False
-
-    def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
-        return Damaged(images.astype(np.float32), np.zeros(images.shape[:3], dtype=bool))
+    def apply(self, images: Array, rng: ImageRng) -> Damaged:
+        return Damaged(images.copy(), np.zeros(images.shape[:3], dtype=bool))
 
 
 @dataclass(frozen=True)
@@ -109,12 +151,12 @@ class Compose(Corruption):
         return any(step.random for step in self.steps)
 
     @property
-    def reproducible(self) -> bool:
-        return all(step.reproducible for step in self.steps)
+    def donors(self) -> int:
+        return max((step.donors for step in self.steps), default=0)
 
     @property
-    def by_image(self) -> bool:
-        return bool(self.steps) and all(step.by_image for step in self.steps)
+    def leaves(self) -> list[Corruption]:
+        return [leaf for step in self.steps for leaf in step.leaves]
 
     @property
     def remote_files(self) -> tuple[RemoteFile, ...]:
@@ -123,12 +165,9 @@ class Compose(Corruption):
     def prepare(self, fetch: Fetch) -> "Compose":
         return replace(self, steps=tuple(step.prepare(fetch) for step in self.steps))
 
-    def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
-        return self.at(np.arange(len(images)), images, rng)
-
-    def at(self, positions: Array, images: Array, rng: np.random.Generator) -> Damaged:
-        damaged = Clean()(images, rng)
+    def apply(self, images: Array, rng: ImageRng) -> Damaged:
+        damaged = Clean().apply(images, rng)
         for step in self.steps:
-            images, mask = step.at(positions, damaged.images, rng)
+            images, mask = step.apply(damaged.images, rng)
             damaged = Damaged(images, damaged.mask | mask)
         return damaged

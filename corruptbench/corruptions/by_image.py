@@ -1,4 +1,4 @@
-"""Corruptions that seed each image from its position, so that any chunk can be drawn alone."""
+"""Corruptions that are written for one image at a time, with a NumPy generator."""
 
 import copy
 from typing import Any, Self
@@ -6,43 +6,31 @@ from typing import Any, Self
 import numpy as np
 
 from corruptbench.corruptions.base import Corruption, Damaged
+from corruptbench.corruptions.image_rng import ImageRng
 from corruptbench.images import BLACK, WHITE, Array
+
+EVERYWHERE = np.array(True)  # the mask of damage that has no place
 
 
 class ByImage(Corruption):
-    """A subclass damages one image at a time, in `draw`."""
-
-    @property
-    def by_image(self) -> bool:
-        return True
-
-    def draw(self, image: Array, rng: np.random.Generator) -> Array | Damaged:
-        """One (height, width, channels) image, damaged; with a mask if the damage has a place."""
+    def draw(self, image: Array, rng: np.random.Generator) -> Damaged:
+        """One (height, width, channels) image, damaged, and its mask."""
         raise NotImplementedError
 
-    def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
-        return self.at(np.arange(len(images)), images, rng)
-
-    def at(self, positions: Array, images: Array, rng: np.random.Generator) -> Damaged:
-        damaged, mask = self.draw_each(positions, images.astype(np.float32, copy=False), rng)
+    def apply(self, images: Array, rng: ImageRng) -> Damaged:
+        damaged, mask = self.draw_each(images, rng)
         return Damaged(np.clip(damaged, BLACK, WHITE, out=damaged), mask)
 
-    def draw_each(self, positions: Array, images: Array, rng: np.random.Generator) -> Damaged:
-        """Takes one number from `rng`, however many images there are."""
-        key, is_random = rng.bit_generator.random_raw(), self.random
-        stack = np.ascontiguousarray(images if images.ndim == 4 else images[..., None])
-        damaged, mask = np.empty_like(stack), np.ones(stack.shape[:3], dtype=bool)
-        for index, position in enumerate(positions.tolist()):
-            own = np.random.default_rng(position << 64 | key) if is_random else rng
-            drawn = self.draw(stack[index], own)
-            if isinstance(drawn, Damaged):
-                damaged[index], mask[index] = drawn
-            else:
-                damaged[index] = drawn.reshape(stack.shape[1:])  # OpenCV drops a lone channel
-        return Damaged(damaged.reshape(images.shape), mask)
+    def draw_each(self, images: Array, rng: ImageRng) -> Damaged:
+        images = np.ascontiguousarray(images)
+        damaged, mask = np.empty_like(images), np.empty(images.shape[:3], dtype=bool)
+        for index, seed in enumerate(rng.seeds()):
+            own = np.random.default_rng(seed) if self.random else rng.shared
+            damaged[index], mask[index] = self.draw(images[index], own)
+        return Damaged(damaged, mask)
 
     def carrying(self, **content: Any) -> Self:
-        """A copy with what `prepare` fetched. That is no setting, and so enters no key or seed."""
+        """A copy that holds what `prepare` fetched, which is no setting and so enters no key."""
         prepared = copy.copy(self)
         vars(prepared).update(content)
         return prepared

@@ -1,4 +1,4 @@
-"""Faults of focus, exposure and aim. They touch every pixel, so none is an outlier."""
+"""Faults of focus, exposure and aim, which touch every pixel."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -8,6 +8,7 @@ from annotated_types import Ge, Le
 from scipy.ndimage import gaussian_filter
 
 from corruptbench.corruptions.base import Corruption, Damaged, everywhere, spread
+from corruptbench.corruptions.image_rng import ImageRng
 from corruptbench.images import Array
 from corruptbench.settings import Fraction
 
@@ -20,14 +21,11 @@ class Blur(Corruption):
 
     sigma: Annotated[float, Ge(0), Le(1000)] = 1.0
 
-    rng_name = "Blur"
+    rng_name = "blur"
     family = "blur"
+    random = False
 
-    @property
-    def random(self) -> bool:
-        return False
-
-    def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
+    def apply(self, images: Array, rng: ImageRng) -> Damaged:
         return everywhere(gaussian_filter(images, self.sigma, mode="nearest", axes=(1, 2)))
 
 
@@ -37,11 +35,11 @@ class Brightness(Corruption):
 
     offset: Annotated[float, Ge(0), Le(2)] = 0.5
 
-    rng_name = "Brightness"
+    rng_name = "brightness"
     family = "tone"
 
-    def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
-        signs = rng.choice(np.array([-1, 1], np.float32), len(images))
+    def apply(self, images: Array, rng: ImageRng) -> Damaged:
+        signs = rng.choice(np.array([-1, 1], np.float32))
         return everywhere(images + self.offset * spread(signs, images))
 
 
@@ -51,14 +49,11 @@ class Contrast(Corruption):
 
     loss: Fraction = 0.5
 
-    rng_name = "Contrast"
+    rng_name = "contrast"
     family = "tone"
+    random = False
 
-    @property
-    def random(self) -> bool:
-        return False
-
-    def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
+    def apply(self, images: Array, rng: ImageRng) -> Damaged:
         return everywhere(images + self.loss * (images.mean(axis=(1, 2), keepdims=True) - images))
 
 
@@ -68,12 +63,12 @@ class Shift(Corruption):
 
     pixels: Annotated[int, Ge(0), Le(1000)] = 1
 
-    rng_name = "Shift"
+    rng_name = "shift"
     family = "geometry"
 
-    def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
+    def apply(self, images: Array, rng: ImageRng) -> Damaged:
         count, height, width = images.shape[:3]
-        moves = self.pixels * rng.choice(_DIRECTIONS, count)
+        moves = self.pixels * rng.choice(_DIRECTIONS)
         rows = np.clip(np.arange(height) - moves[:, :1], 0, height - 1)
         columns = np.clip(np.arange(width) - moves[:, 1:], 0, width - 1)
         each = np.arange(count)[:, None, None]

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corruptbench.corruptions.base import Corruption, Damaged, everywhere, overwrite
+from corruptbench.corruptions.base import Corruption, Damaged, everywhere, overwrite, random_greys
 from corruptbench.corruptions.by_image import ByImage
+from corruptbench.corruptions.image_rng import ImageRng
 from corruptbench.images import BLACK, WHITE, Array
 from corruptbench.settings import Fraction, NonNegative
 
@@ -16,11 +17,11 @@ class Impulse(Corruption):
 
     rate: Fraction = 0.3
 
-    rng_name = "Impulse"
+    rng_name = "impulse"
     family = "noise"
 
-    def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
-        draw = rng.random(images.shape[:3], dtype=np.float32)
+    def apply(self, images: Array, rng: ImageRng) -> Damaged:
+        draw = rng.uniform(*images.shape[1:3])
         values = np.where(draw < self.rate / 2, np.float32(BLACK), np.float32(WHITE))
         return overwrite(images, draw < self.rate, values)
 
@@ -31,13 +32,12 @@ class RandomImpulse(Corruption):
 
     rate: Fraction = 0.3
 
-    rng_name = "RandomImpulse"
+    rng_name = "random-impulse"
     family = "noise"
 
-    def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
-        struck = rng.random(images.shape[:3], dtype=np.float32) < self.rate
-        values = BLACK + (WHITE - BLACK) * rng.random(images.shape, dtype=np.float32)
-        return overwrite(images, struck, values)
+    def apply(self, images: Array, rng: ImageRng) -> Damaged:
+        struck = rng.uniform(*images.shape[1:3]) < self.rate
+        return overwrite(images, struck, random_greys(rng, *images.shape[1:]))
 
 
 @dataclass(frozen=True)
@@ -63,8 +63,8 @@ class Gaussian(Corruption):
 
     sigma: NonNegative = 0.5
 
-    rng_name = "Gaussian"
+    rng_name = "gaussian"
     family = "noise"
 
-    def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
-        return everywhere(images + self.sigma * rng.standard_normal(images.shape, dtype=np.float32))
+    def apply(self, images: Array, rng: ImageRng) -> Damaged:
+        return everywhere(images + self.sigma * rng.normal(*images.shape[1:]))

@@ -7,6 +7,7 @@ import numpy as np
 from annotated_types import Ge
 
 from corruptbench.corruptions.base import Corruption, Damaged, overwrite, random_greys
+from corruptbench.corruptions.image_rng import ImageRng
 from corruptbench.images import Array
 from corruptbench.settings import Fraction
 
@@ -20,18 +21,18 @@ class Block(Corruption):
 
     cover: Fraction = 0.25
 
-    rng_name = "Block"
+    rng_name = "block"
     family = "occlusion"
 
-    def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
-        count, height, _ = images.shape[:3]
+    def apply(self, images: Array, rng: ImageRng) -> Damaged:
+        height = images.shape[1]
         thickness = int(self.cover * height + 0.5)
         tops = np.clip(
             np.floor(_BAND_CENTRES * height - thickness / 2 + 0.5), 0, height - thickness
         )
-        below_top = np.arange(height) - rng.choice(tops, count)[:, None]
+        below_top = np.arange(height) - rng.choice(tops)[:, None]
         band = (below_top >= 0) & (below_top < thickness)
-        return overwrite(images, band[:, :, None], random_greys(count, rng))
+        return overwrite(images, band[:, :, None], random_greys(rng))
 
 
 @dataclass(frozen=True)
@@ -40,13 +41,13 @@ class Mesh(Corruption):
 
     spacing: Annotated[int, Ge(2)] = 8
 
-    rng_name = "Mesh"
+    rng_name = "mesh"
     family = "occlusion"
 
-    def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
-        count, height, width = images.shape[:3]
+    def apply(self, images: Array, rng: ImageRng) -> Damaged:
+        height, width = images.shape[1:3]
         rows, columns = (
             np.arange(size) % self.spacing == min(self.spacing, size) // 2
             for size in (height, width)
         )
-        return overwrite(images, rows[:, None] | columns, random_greys(count, rng))
+        return overwrite(images, rows[:, None] | columns, random_greys(rng))

@@ -8,11 +8,12 @@ from typing import Any, ClassVar, Self
 import cv2
 import numpy as np
 
-from corruptbench.corruptions.base import Damaged, spread
-from corruptbench.corruptions.by_image import ByImage
+from corruptbench.corruptions.base import COMMON_SCALE, Damaged, spread
+from corruptbench.corruptions.by_image import EVERYWHERE, ByImage
 from corruptbench.corruptions.suites import SUITES
 from corruptbench.errors import InputError
-from corruptbench.images import BLACK, WHITE, Array, PixelScale
+from corruptbench.corruptions.image_rng import ImageRng
+from corruptbench.images import Array, PixelScale
 
 EIGHT_BIT = PixelScale(0, 255)
 _SMALLEST_SIDE = 8
@@ -22,17 +23,18 @@ class PublicKind(ByImage):
     """An operation on one uint8 image, with the arguments that a benchmark gives it.
 
     An operation is called as (image, rng, *arguments), or without `rng` if it draws nothing.
+    It returns an image, or is annotated to return `Damaged` if it has a mask.
     """
 
     suite: ClassVar[str]
-    operation: ClassVar[Callable[..., Array | Damaged]]
+    operation: ClassVar[Callable[..., Any]]
     table: ClassVar[tuple[tuple[Any, ...], ...]]  # the arguments at each severity
-    takes_rng: ClassVar[bool]
+    gives_mask: ClassVar[bool]
 
     @classmethod
     def of(cls, operation: Callable[..., Array | Damaged], *table: Any) -> type[Self]:
         """The suite's kind that has the operation's name. Bind it to that name, for pickle."""
-        name = operation.__name__
+        name, signature = operation.__name__, inspect.signature(operation)
         members = {
             "__module__": cls.__module__,
             "__doc__": operation.__doc__,
@@ -40,7 +42,8 @@ class PublicKind(ByImage):
             "family": SUITES[cls.suite].families[name],
             "operation": staticmethod(operation),
             "table": tuple(row if isinstance(row, tuple) else (row,) for row in table),
-            "takes_rng": "rng" in inspect.signature(operation).parameters,
+            "random": "rng" in signature.parameters,
+            "gives_mask": signature.return_annotation is Damaged,
         }
         return type(name, (cls,), members)
 
@@ -48,32 +51,24 @@ class PublicKind(ByImage):
     def arguments(self) -> tuple[Any, ...]:
         return self.table[0] if self.table else ()
 
-    @property
-    def random(self) -> bool:
-        return self.takes_rng
+    def draw(self, image: Array, rng: np.random.Generator) -> Damaged:
+        drawn = type(self).operation(image, *([rng] if self.random else []), *self.arguments)
+        damaged, mask = drawn if self.gives_mask else (drawn, EVERYWHERE)
+        return Damaged(damaged.reshape(image.shape), mask)  # OpenCV drops a lone channel
 
-    def draw(self, image: Array, rng: np.random.Generator) -> Array | Damaged:
-        return type(self).operation(image, *([rng] if self.takes_rng else []), *self.arguments)
+    def apply(self, images: Array, rng: ImageRng) -> Damaged:
+        return self.apply_on_scale(images, rng, COMMON_SCALE)
 
-    def at(self, positions: Array, images: Array, rng: np.random.Generator) -> Damaged:
-        images = images.astype(np.float32, copy=False)
-        return self.on_scale(PixelScale(BLACK, WHITE), positions, images, rng)
-
-    def on_scale(
-        self, scale: PixelScale, positions: Array, images: Array, rng: np.random.Generator
-    ) -> Damaged:
-        """Damage images of any scale, and give them back on it, in their own type."""
+    def apply_on_scale(self, images: Array, rng: ImageRng, scale: PixelScale) -> Damaged:
         if min(images.shape[1:3]) < _SMALLEST_SIDE:
             raise InputError(
                 f"{self.rng_name} needs images of at least {_SMALLEST_SIDE}×{_SMALLEST_SIDE}, "
                 f"not {images.shape[1]}×{images.shape[2]}"
             )
-        if images.dtype == np.uint8 and scale == EIGHT_BIT:
-            return self.draw_each(positions, images, rng)
-        if not len(images):
-            return self.draw_each(positions, images, rng)
+        if (images.dtype == np.uint8 and scale == EIGHT_BIT) or not len(images):
+            return self.draw_each(images, rng)
         levels = _levels(images, scale)
-        drawn, mask = self.draw_each(positions, levels, rng)
+        drawn, mask = self.draw_each(levels, rng)
         damaged = _values(scale, images.dtype).take(drawn)
         if not mask.all():  # what the damage left alone keeps its full precision
             np.copyto(damaged, images, where=~spread(mask, images) & (drawn == levels))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from corruptbench.corruptions.base import Corruption, Damaged, overwrite, paint, random_greys
+from corruptbench.corruptions.image_rng import ImageRng
 from corruptbench.images import Array
 from corruptbench.settings import Count, Fraction
 
@@ -16,15 +17,15 @@ class Blocks(Corruption):
     cover: Fraction = 0.25
     count: Count = 3
 
-    rng_name = "Blocks"
+    rng_name = "blocks"
     family = "occlusion"
 
-    def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
+    def apply(self, images: Array, rng: ImageRng) -> Damaged:
         size = _size(images, self.cover / self.count)
         hidden = np.zeros(images.shape[:3], dtype=bool)
         for _ in range(self.count):
             inside = _rectangles(images, _corners(images, size, rng), size)
-            images = paint(images, inside, random_greys(len(images), rng))
+            images = paint(images, inside, random_greys(rng))
             hidden |= inside
         return overwrite(images, hidden, images)
 
@@ -35,18 +36,20 @@ class Patch(Corruption):
 
     cover: Fraction = 0.25
 
-    rng_name = "Patch"
+    rng_name = "patch"
     family = "occlusion"
+    donors = 1
 
-    def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
+    def apply(self, images: Array, rng: ImageRng) -> Damaged:
         count, height, width = images.shape[:3]
         size = _size(images, self.cover)
         target, source = _corners(images, size, rng), _corners(images, size, rng)
-        # Stepping 1 to count − 1 places round the set never lands on the image itself.
-        donors = (np.arange(count) + rng.integers(1, max(count, 2), count)) % max(count, 1)
         rows = (np.arange(height) + (source - target)[:, :1]) % height
         columns = (np.arange(width) + (source - target)[:, 1:]) % width
-        aligned = images[donors[:, None, None], rows[:, :, None], columns[:, None, :]]
+        assert rng.donors is not None
+        aligned = rng.donors[
+            np.arange(count)[:, None, None], 0, rows[:, :, None], columns[:, None, :]
+        ]
         return overwrite(images, _rectangles(images, target, size), aligned)
 
 
@@ -59,9 +62,9 @@ def _size(images: Array, share: float) -> Array:
     return np.array([rows, np.clip(round(share * height * width / rows), 1, width)])
 
 
-def _corners(images: Array, size: Array, rng: np.random.Generator) -> Array:
+def _corners(images: Array, size: Array, rng: ImageRng) -> Array:
     """A top left corner for each image, such that the rectangle lies wholly inside."""
-    return rng.integers(0, images.shape[1:3] - size + 1, (len(images), 2))
+    return rng.integers(images.shape[1:3] - size + 1, 2)
 
 
 def _rectangles(images: Array, corners: Array, size: Array) -> Array:

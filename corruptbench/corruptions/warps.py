@@ -7,7 +7,8 @@ from typing import Annotated
 import numpy as np
 from annotated_types import Ge, Le
 
-from corruptbench.corruptions.by_image import ByImage
+from corruptbench.corruptions.base import Damaged
+from corruptbench.corruptions.by_image import EVERYWHERE, ByImage
 from corruptbench.corruptions.resampling import NEAREST, transform
 from corruptbench.images import Array
 from corruptbench.settings import Fraction
@@ -24,8 +25,9 @@ class Rotate(ByImage):
     rng_name = "rotate"
     family = "geometry"
 
-    def draw(self, image: Array, rng: np.random.Generator) -> Array:
-        return warp(image, rotation(math.radians(self.degrees) * rng.uniform(-1, 1)))
+    def draw(self, image: Array, rng: np.random.Generator) -> Damaged:
+        turn = rotation(math.radians(self.degrees) * rng.uniform(-1, 1))
+        return Damaged(warp(image, turn), EVERYWHERE)
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,8 @@ class Scale(ByImage):
     rng_name = "scale"
     family = "geometry"
 
-    def draw(self, image: Array, rng: np.random.Generator) -> Array:
-        return warp(image, np.eye(2) * (1 + self.change) ** rng.uniform(-1, 1))
+    def draw(self, image: Array, rng: np.random.Generator) -> Damaged:
+        return Damaged(warp(image, np.eye(2) * (1 + self.change) ** rng.uniform(-1, 1)), EVERYWHERE)
 
 
 @dataclass(frozen=True)
@@ -54,11 +56,11 @@ class Affine(ByImage):
     rng_name = "affine"
     family = "geometry"
 
-    def draw(self, image: Array, rng: np.random.Generator) -> Array:
+    def draw(self, image: Array, rng: np.random.Generator) -> Damaged:
         (turn, slant), stretch, move = self.strength * rng.uniform(-1, 1, (3, 2))
         linear = rotation(math.radians(self.degrees) * turn) @ [[1, self.shear * slant], [0, 1]]
-        sides = np.array([image.shape[1], image.shape[0]])
-        return warp(image, linear * (1 + self.change) ** stretch, self.shift * sides * move)
+        shift = self.shift * np.array([image.shape[1], image.shape[0]]) * move
+        return Damaged(warp(image, linear * (1 + self.change) ** stretch, shift), EVERYWHERE)
 
 
 def rotation(radians: float) -> Array:

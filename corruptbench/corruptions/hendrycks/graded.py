@@ -18,6 +18,10 @@ class Graded(PublicKind):
     fetched: ClassVar[tuple[Any, ...]] = ()  # further arguments, from `prepare`
 
     @property
+    def level(self) -> int:
+        return self.severity
+
+    @property
     def arguments(self) -> tuple[Any, ...]:
         return self.table[self.severity - 1] + self.fetched
 

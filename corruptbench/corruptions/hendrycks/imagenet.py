@@ -21,13 +21,11 @@ class ImageNetC(Graded):
     suite = "imagenet-c"
     frost_scale = 1.0
 
-    def draw(self, image: Array, rng: np.random.Generator) -> Array | Damaged:
-        drawn = super().draw(image, rng)
-        if not self.jpeg:
-            return drawn
-        if isinstance(drawn, Damaged):
-            return Damaged(digital.jpeg_compression(drawn.images, _STORED_QUALITY), drawn.mask)
-        return digital.jpeg_compression(drawn.reshape(image.shape), _STORED_QUALITY)
+    def draw(self, image: Array, rng: np.random.Generator) -> Damaged:
+        damaged, mask = super().draw(image, rng)
+        if self.jpeg:
+            damaged = digital.jpeg_compression(damaged, _STORED_QUALITY)
+        return Damaged(damaged, mask)
 
 
 _kind = ImageNetC.of
