@@ -24,10 +24,9 @@ def load_case(config: str, row: str, *columns: str) -> Case:
     """Models come from the cache, and are trained if they are not there."""
     with open_stages(Request(config, methods=columns, corruptions=(row,), quiet=True)) as stages:
         plan = stages.plan
-        stages.corrupt()
         stages.train(plan.config.columns)
         bound = plan.bound(plan.config.rows[0])
-        damaged = grey(bound.read(0, bound.positions, stages.outputs.block).images)
+        damaged = grey(bound.read(0, bound.positions).images)
         models = {}
         for column in plan.config.columns:
             (model,) = plan.models(column)

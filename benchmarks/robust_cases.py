@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw, ImageFont
 from corruptbench.config.load import load_config
 from corruptbench.corruptions import CORRUPTIONS, SUITES
 from corruptbench.corruptions.base import Corruption
-from corruptbench.corruptions.drawing import Draw, damage
+from corruptbench.corruptions.drawing import Draw
 from corruptbench.datasets.base import Source
 from corruptbench.datasets.cifar10 import CIFAR10
 from corruptbench.datasets.digits import Digits
@@ -55,8 +55,8 @@ class Case(NamedTuple):
         rng = np.random.default_rng(0)
         for name, corruption in self.rows.items():
             taken = rng.permutation(len(images))[:count]
-            drawn = damage(corruption, images[taken, ..., None], taken, Draw(0, "train", 0))
-            yield name, taken, drawn.images[..., 0]
+            drawn = corruption(images[taken], Draw(0, "train", 0).rng_for(corruption))
+            yield name, taken, drawn.images
 
 
 def load_case(name: str) -> Case:

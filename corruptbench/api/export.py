@@ -10,10 +10,9 @@ import numpy as np
 
 from corruptbench.config.inputs import inputs_of
 from corruptbench.config.schema import Row
-from corruptbench.corruptions.base import Damaged
 from corruptbench.engine.disk import announce_disk
 from corruptbench.engine.plan import Plan
-from corruptbench.engine.rows import BoundRow, ReadBlock
+from corruptbench.engine.rows import BoundRow
 from corruptbench.engine.stages import Stages
 from corruptbench.formats.exported import export_files
 from corruptbench.formats.image.file import FILE_SCALE, as_png
@@ -48,8 +47,8 @@ def export(stages: Stages, folder: OutputFolder) -> None:
     announce_disk("the export", values * _BYTES_A_VALUE, folder.path)
     with folder.replaced() as new:
         for name, (row, number) in _folder_names(plan).items():
-            if stages.failures.keys().isdisjoint(plan.bound(row).blocks(number)):
-                _write_set(new / name, plan.bound(row), number, stages.outputs.block)
+            if stages.can_draw(row):
+                _write_set(new / name, plan.bound(row), number)
                 index.append((name, row.label, number + 1))
         _write_csv(new / "index.csv", ("folder", "corruption", "draw"), index)
     exported = {label for _, label, _ in index}
@@ -72,7 +71,7 @@ def _image_names(row: BoundRow) -> list[str]:
     return [f"{position:0{digits}}.png" for position in row.positions]
 
 
-def _write_set(folder: Path, row: BoundRow, number: int, read_block: ReadBlock) -> None:
+def _write_set(folder: Path, row: BoundRow, number: int) -> None:
     data, clean = row.data, row.clean
     settings, names = data.file_settings, _image_names(row)
     labels, masks = clean.classes[clean.labels], []
@@ -80,7 +79,7 @@ def _write_set(folder: Path, row: BoundRow, number: int, read_block: ReadBlock) 
     def pixels() -> Iterator[Array]:
         """One pass over the row, which writes its pictures on the way."""
         for rows in row.chunks:
-            damaged: Damaged = row.piece(number, rows, read_block).read()
+            damaged = row.source(number, rows).read()
             images = data.scale.denormalise(squeezed(damaged.images))
             for index, image, mask in zip(rows, images, damaged.mask, strict=True):
                 write_whole(folder / "images" / names[index], as_png(settings.to_file(image)))

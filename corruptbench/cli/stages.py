@@ -36,7 +36,7 @@ def download(request: Request, local_copy: Path | None, accept_terms: bool) -> N
     help="Also write the images and masks here, as PNG and .npz.",
 )
 def corrupt(request: Request, folder: Path | None) -> None:
-    """Draw and cache the damaged test sets, with their true masks."""
+    """Check that each row can be drawn, or export its images and masks."""
     from corruptbench.api.export import claim_export, export
     from corruptbench.engine.session import open_stages
 

@@ -10,6 +10,7 @@ import numpy as np
 from corruptbench.corruptions import global_rngs
 from corruptbench.corruptions.base import Corruption, Damaged
 from corruptbench.corruptions.image_rng import ImageRng
+from corruptbench.errors import InputError
 from corruptbench.images import BLACK, WHITE, Array, squeezed
 from corruptbench.plugins.plugin import FAR_OUTSIDE, Plugin
 
@@ -44,12 +45,12 @@ class PluginCorruption(Corruption):
                 drawn = _call(function, batches[index], seed)
                 damaged[index], mask[index] = drawn.images[0], drawn.mask[0]
             if not _same(_call(function, batches[0], seeds[0]).images[0], damaged[0]):
-                raise ValueError(
+                raise InputError(
                     "the corruption gave other pixels for the same image and seed, so the columns "
                     "would not see the same; draw only from its `rng`, and keep no state"
                 )
             if not self.donors and _same(damaged, images) and _mixes(function, images, seeds[0]):
-                raise ValueError(
+                raise InputError(
                     "the corruption mixes images, but it is given one at a time; set the class "
                     "attribute `donors = 15` to get that many others after each"
                 )
@@ -61,7 +62,7 @@ def _call(function: Any, batch: Array, seed: int) -> Damaged:
     given = squeezed(batch)
     result = function(given.copy(), np.random.default_rng(seed))
     if not isinstance(result, tuple) or len(result) != 2:
-        raise ValueError(
+        raise InputError(
             "a corruption must return (images, mask), where the mask may be None; "
             f"it gave {_described(result)}"
         )
@@ -84,14 +85,14 @@ def _same(first: Array, second: Array) -> bool:
 def _checked_images(given: Any, clean: Array) -> Array:
     images = _numbers(given, "images")
     if images.dtype == bool:
-        raise ValueError("the corruption gave true and false as images; the mask comes second")
+        raise InputError("the corruption gave true and false as images; the mask comes second")
     if images.shape != clean.shape:
-        raise ValueError(f"the corruption gave images of {images.shape}, not {clean.shape}")
+        raise InputError(f"the corruption gave images of {images.shape}, not {clean.shape}")
     # A missing pixel may stay missing and spread, as under a blur.
     stray = ~(np.abs(images) <= FAR_OUTSIDE) & ~(np.isnan(images) & np.isnan(clean).any())
     if stray.any():
         place = np.unravel_index(stray.argmax(), stray.shape)
-        raise ValueError(
+        raise InputError(
             f"the corruption gave a pixel of {images[place]:g}; black is -1, white 1 "
             f"(row {place[1]}, column {place[2]})"
         )
@@ -101,12 +102,12 @@ def _checked_images(given: Any, clean: Array) -> Array:
 def _checked_mask(given: Any, clean: Array) -> Array:
     mask = _numbers(True if given is None else given, "a mask")
     if (invalid := mask[~np.isfinite(mask) | (mask < 0)]).size:
-        raise ValueError(f"the corruption gave a mask that holds {invalid[0]:g}, not true or false")
+        raise InputError(f"the corruption gave a mask that holds {invalid[0]:g}, not true or false")
     try:
         pixels = mask.any(axis=3) if mask.ndim == clean.ndim == 4 else mask.astype(bool)
         return np.broadcast_to(pixels, clean.shape[:3])
     except ValueError:
-        raise ValueError(
+        raise InputError(
             f"the corruption gave a mask of {mask.shape}, not {clean.shape[:3]}"
         ) from None
 
@@ -115,7 +116,7 @@ def _numbers(given: Any, what: str) -> Array:
     with suppress(ValueError):  # a ragged list
         if (array := np.asarray(given)).dtype.kind in "biuf":
             return array
-    raise ValueError(f"the corruption gave {_described(given)} as {what}, not an array of numbers")
+    raise InputError(f"the corruption gave {_described(given)} as {what}, not an array of numbers")
 
 
 def _described(value: Any) -> str:

@@ -10,9 +10,9 @@ import numpy as np
 
 from corruptbench.corruptions.base import COMMON_SCALE, Damaged, spread
 from corruptbench.corruptions.by_image import EVERYWHERE, ByImage
+from corruptbench.corruptions.image_rng import ImageRng
 from corruptbench.corruptions.suites import SUITES
 from corruptbench.errors import InputError
-from corruptbench.corruptions.image_rng import ImageRng
 from corruptbench.images import Array, PixelScale
 
 EIGHT_BIT = PixelScale(0, 255)

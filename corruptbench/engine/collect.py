@@ -88,7 +88,7 @@ def _check_order(stages: Stages, column: Column, row: Row, answers: Predictions)
 
 def _row_images(stages: Stages, row: Row) -> RowImages:
     bound = stages.plan.bound(row)
-    damaged = partial(bound.read, 0, read_block=stages.outputs.block)
+    damaged = partial(bound.read, 0)
     return RowImages(bound.clean, bound.positions, bound.shown, damaged)
 
 

@@ -4,9 +4,7 @@ import logging
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from corruptbench.corruptions.base import Damaged
 from corruptbench.engine.work import Unopened
-from corruptbench.errors import InputError
 from corruptbench.executors.tasks import Failure
 from corruptbench.store.cache import Cache, Entry
 
@@ -28,7 +26,6 @@ class Outputs:
     table: str  # its name, for the entries' headers
     failures: dict[Entry | str, str] = field(default_factory=dict)  # never cached
     _in_memory: dict[Entry, Any] = field(default_factory=dict)
-    _last_block: dict[Entry, Damaged] = field(default_factory=dict)
 
     def keep(self, info: TaskInfo, result: Any) -> None:
         if isinstance(result, Unopened):
@@ -58,16 +55,3 @@ class Outputs:
 
     def has(self, entry: Entry) -> bool:
         return entry in self._in_memory or self.cache.path(entry).exists()
-
-    def has_block(self, entry: Entry) -> bool:
-        return self.cache.read(entry, Damaged) is not None
-
-    def block(self, entry: Entry) -> Damaged:
-        """Damaged images. Chunks ask for them in order, so the last block is kept at hand."""
-        if entry not in self._last_block:
-            if (damaged := self.cache.read(entry, Damaged)) is None:
-                raise InputError(
-                    "the cache lacks the damaged images; `corruptbench run` draws them"
-                )
-            self._last_block = {entry: damaged}
-        return self._last_block[entry]

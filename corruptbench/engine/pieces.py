@@ -1,4 +1,4 @@
-"""One chunk of one row, as it travels: a worker reads or draws the pixels itself."""
+"""Where one chunk's pixels come from. It is sent to a worker, which reads or draws them itself."""
 
 from dataclasses import dataclass, replace
 
@@ -7,14 +7,6 @@ import numpy as np
 from corruptbench.corruptions.base import Corruption, Damaged
 from corruptbench.corruptions.drawing import Draw, damage
 from corruptbench.images import Array, Images, InMemory, Pixels
-
-_MOST_VALUES_DRAWN_AT_ONCE = 500_000_000
-
-
-def is_drawn_whole(corruption: Corruption, shape: tuple[int, ...]) -> bool:
-    """A kind with one stream runs it over the whole of a grey set: its pixels depend on it."""
-    fits = shape[3] == 1 and np.prod(shape) <= _MOST_VALUES_DRAWN_AT_ONCE
-    return bool(fits) and not corruption.by_image
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,26 +18,24 @@ class ChunkSource:
         raise NotImplementedError
 
     def loaded(self) -> "ChunkSource":
-        """The same piece, for a worker that cannot reach the files."""
-        return replace(self, clean=self.clean.loaded())
+        """The same chunk, for a worker that cannot reach the files."""
+        raise NotImplementedError
 
 
 @dataclass(frozen=True, eq=False)
 class ToDraw(ChunkSource):
     corruption: Corruption
     draw: Draw
-    seeded_as: Array  # the positions in the whole test set, so that `test_limit` changes no pixel
+    seed_positions: Array  # in the whole test set, so that `test_limit` changes no pixel
+    donors: tuple[Images, Array] | None  # with (n, donors) indices into them
 
     def read(self) -> Damaged:
-        return damage(self.corruption, self.clean.read(), self.seeded_as, self.draw)
+        donors = self.donors[0].read()[self.donors[1]] if self.donors else None
+        return damage(self.corruption, self.clean.read(), self.seed_positions, self.draw, donors)
 
-
-@dataclass(frozen=True, eq=False)
-class Drawn(ChunkSource):
-    damaged: Damaged
-
-    def read(self) -> Damaged:
-        return self.damaged
+    def loaded(self) -> ChunkSource:
+        donors = self.donors and (self.donors[0].loaded(), self.donors[1])
+        return replace(self, clean=self.clean.loaded(), donors=donors)
 
 
 @dataclass(frozen=True, eq=False)

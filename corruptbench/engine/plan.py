@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from corruptbench.columns.base import ColumnKind
 from corruptbench.config.schema import Column, Config, Row
 from corruptbench.corruptions.base import Corruption
@@ -97,7 +99,7 @@ class Plan:
         return Entry("predictions", key_of(model.key, self._check_key))
 
     def entries(self) -> set[Entry]:
-        entries = {entry for row, n in self.draws() for entry in self.bound(row).blocks(n)}
+        entries = set[Entry]()
         for column in self.config.columns:
             entries.update(entry for run in self.runs(column) for entry in run.chunks)
             for model in self.models(column):
@@ -123,8 +125,10 @@ class Plan:
 
     def _bind(self, row: Row) -> BoundRow:
         if not isinstance(row.source, Corruption):
-            return RowOnDisk(self.data, row.source.open(self.config.dataset, self.data))
-        return GeneratedRow(self.data, row.source.prepare(self.fetch), self.config.seed)
+            stored = row.source.open(self.config.dataset, self.data)
+            return RowOnDisk(self.data, stored.positions, stored)
+        positions = np.arange(len(self.data.test))
+        return GeneratedRow(self.data, positions, row.source.prepare(self.fetch), self.config.seed)
 
     def _run(self, column: Column, row: Row, number: int, seed: int) -> Run:
         bound = self.bound(row)

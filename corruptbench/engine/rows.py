@@ -1,9 +1,7 @@
 """A row bound to its data: which test images it covers, and where its pixels come from."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import TypeAlias
+from functools import cached_property
 
 import numpy as np
 
@@ -12,29 +10,24 @@ from corruptbench.corruptions.drawing import Draw
 from corruptbench.datasets.base import Dataset, pixels_key
 from corruptbench.datasets.stored import StoredImages
 from corruptbench.engine import pieces
-from corruptbench.engine.pieces import ChunkSource, Drawn, ToDraw, ToRead, is_drawn_whole
+from corruptbench.engine.pieces import ChunkSource, ToDraw, ToRead
 from corruptbench.images import Array, Images, chunks
 from corruptbench.keys.fingerprint import code_of, key_of, rng_for
-from corruptbench.store.cache import Entry
-
-ReadBlock: TypeAlias = Callable[[Entry], Damaged]
 
 _SHOWN_IMAGES = 10
 
 
 @dataclass(frozen=True, eq=False)
 class BoundRow:
-    """`rows` are numbers within this row, ascending. `number` counts its draws from 0."""
+    """`indices` count the images that the row covers, and `number` its draws, both from 0."""
 
     data: Dataset
+    positions: Array  # in the test set, ascending. Fewer of them give the same pixels for those
 
     @cached_property
-    def positions(self) -> Array:
-        return np.arange(len(self.data.test))
-
-    @property
     def clean(self) -> Images:
-        return self.data.test
+        test = self.data.test
+        return test if len(self.positions) == len(test) else test.take(self.positions)
 
     @cached_property
     def chunks(self) -> list[Array]:
@@ -46,7 +39,7 @@ class BoundRow:
         labels = self.clean.labels
         members = [np.flatnonzero(labels == label) for label in np.unique(labels)[:_SHOWN_IMAGES]]
         # From all along the classes, so that faces come in several poses and lights.
-        return np.array([rows[len(rows) * i // len(members)] for i, rows in enumerate(members)])
+        return np.array([own[len(own) * i // len(members)] for i, own in enumerate(members)])
 
     @cached_property
     def recipe(self) -> str:
@@ -58,22 +51,21 @@ class BoundRow:
         raise NotImplementedError
 
     def key(self, number: int) -> str:
+        return key_of(code_of(pieces.__name__), self.data.test_key, self._key, number)
+
+    def source(self, number: int, indices: Array) -> ChunkSource:
+        """`indices` are any that fit in memory, ascending."""
         raise NotImplementedError
 
-    def blocks(self, number: int) -> dict[Entry, Array]:
-        """The cache entries that hold the row's pixels, if any do, each with its rows."""
-        return {}
-
-    def piece(self, number: int, rows: Array, read_block: ReadBlock) -> ChunkSource:
-        """`rows` lie within one of `chunks`."""
-        raise NotImplementedError
-
-    def read(self, number: int, rows: Array, read_block: ReadBlock) -> Damaged:
+    def read(self, number: int, indices: Array) -> Damaged:
         """Any few images, in the order asked for."""
-        wanted, order = np.unique(rows, return_inverse=True)
-        within = np.split(wanted, np.searchsorted(wanted, [chunk[0] for chunk in self.chunks]))
-        found = [self.piece(number, some, read_block).read() for some in within if len(some)]
-        return Damaged._make(np.concatenate(field)[order] for field in zip(*found, strict=True))
+        wanted, order = np.unique(indices, return_inverse=True)
+        images, mask = self.source(number, wanted).read()
+        return Damaged(images[order], mask[order])
+
+    @cached_property
+    def _key(self) -> str:
+        raise NotImplementedError
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,79 +73,42 @@ class GeneratedRow(BoundRow):
     corruption: Corruption
     seed: int
 
+    def source(self, number: int, indices: Array) -> ChunkSource:
+        corruption, whole = self.corruption, self.data.whole_test
+        draw, positions = Draw(self.seed, "test", number), self.positions[indices]
+        in_whole, donors = self.data.test_positions[positions], None
+        if corruption.donors:
+            picked = corruption.pick_donors(draw.rng_for(corruption), in_whole, len(whole))
+            distinct, order = np.unique(picked, return_inverse=True)
+            donors = whole.take(distinct), order.reshape(picked.shape)
+        return ToDraw(self.clean.take(indices), positions, corruption, draw, in_whole, donors)
+
     def _damage(self) -> object:
         return self.corruption, self.corruption.random and self.seed
 
-    def key(self, number: int) -> str:
-        return key_of(self._key, number)
-
-    def blocks(self, number: int) -> dict[Entry, Array]:
-        """Drawing is cheaper than reading, so only what a chunk cannot draw again is kept."""
-        if self._is_drawn_whole:
-            blocks = [self.positions]
-        else:
-            blocks = [] if self.corruption.reproducible else self.chunks
-        key = self.key(number)
-        return {Entry("corrupted", key_of(key, int(rows[0]), len(rows))): rows for rows in blocks}
-
-    def to_draw(self, number: int, rows: Array) -> ToDraw:
-        draw, seeded_as = Draw(self.seed, "test", number), self.data.test_positions[rows]
-        return ToDraw(self.clean.take(rows), rows, self.corruption, draw, seeded_as)
-
-    def piece(self, number: int, rows: Array, read_block: ReadBlock) -> ChunkSource:
-        if self.corruption.by_image and self.corruption.reproducible:
-            return self.to_draw(number, rows)
-        if not self._is_drawn_whole and self.corruption.reproducible:
-            block = self.chunks[rows[0] // len(self.chunks[0])]
-            if len(rows) == len(block):
-                return self.to_draw(number, rows)
-            images, mask = self.to_draw(number, block).read()
-        else:
-            entry, block = next(b for b in self._blocks(number) if b[1][-1] >= rows[0])
-            images, mask = read_block(entry)
-        inside = rows - block[0]
-        return Drawn(self.clean.take(rows), rows, Damaged(images[inside], mask[inside]))
-
-    @cached_property
-    def _blocks(self) -> Callable[[int], list[tuple[Entry, Array]]]:
-        return cache(lambda number: list(self.blocks(number).items()))
-
     @cached_property
     def _key(self) -> str:
-        return key_of(code_of(pieces.__name__), self.data.test_key, self.corruption, self.seed)
-
-    @property
-    def _is_drawn_whole(self) -> bool:
-        return is_drawn_whole(self.corruption, self.clean.pixels.shape)
+        donors = pixels_key(self.data.whole_test) if self.corruption.donors else None
+        return key_of(self.positions, self.corruption, self.seed, donors)
 
 
 @dataclass(frozen=True, eq=False)
 class RowOnDisk(BoundRow):
     stored: StoredImages
 
-    @cached_property
-    def positions(self) -> Array:
-        return self.stored.positions
-
-    @cached_property
-    def clean(self) -> Images:
-        test = self.data.test
-        return test if len(self.positions) == len(test) else test.take(self.positions)
+    def source(self, number: int, indices: Array) -> ChunkSource:
+        images, held, masks, _ = self.stored
+        positions = self.positions[indices]
+        at = np.searchsorted(held, positions)
+        return ToRead(
+            self.clean.take(indices), positions, images.take(at), masks and masks.take(at)
+        )
 
     def _damage(self) -> object:
         return self.stored.images.digest, self.stored.images.scale
 
-    def key(self, number: int) -> str:
-        return self._key
-
-    def piece(self, number: int, rows: Array, read_block: ReadBlock) -> ChunkSource:
-        images, positions, masks, _ = self.stored
-        return ToRead(
-            self.clean.take(rows), positions[rows], images.take(rows), masks and masks.take(rows)
-        )
-
     @cached_property
     def _key(self) -> str:
-        images, positions, masks, _ = self.stored
-        content = pixels_key(images), images.scale, positions, masks and masks.digest()
-        return key_of(code_of(pieces.__name__), self.data.test_key, content)
+        images, held, masks, _ = self.stored
+        content = pixels_key(images), images.scale, held, masks and masks.digest()
+        return key_of(self.positions, content)

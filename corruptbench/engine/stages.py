@@ -16,7 +16,6 @@ from corruptbench.engine.outputs import Outputs, TaskInfo
 from corruptbench.engine.pieces import ChunkSource
 from corruptbench.engine.plan import ModelPlan, Plan, Run
 from corruptbench.engine.rounds import Rounds
-from corruptbench.engine.rows import GeneratedRow
 from corruptbench.errors import InputError
 from corruptbench.executors.in_driver import DriverExecutor
 from corruptbench.executors.progress import tracked
@@ -25,7 +24,7 @@ from corruptbench.images import InMemory
 from corruptbench.methods.part import result_type
 from corruptbench.store.cache import Entry
 
-_BYTES_A_VALUE, _BYTES_AN_ANSWER, _BYTES_AN_ENTRY = 5, 20, 8000
+_BYTES_AN_ANSWER, _BYTES_AN_ENTRY = 20, 8000
 
 
 @dataclass
@@ -41,26 +40,21 @@ class Stages:
         return self.outputs.failures
 
     def corrupt(self) -> None:
-        missing = {
-            entry: (row, bound, number, rows)
-            for row, number in self.plan.draws()
-            if isinstance(bound := self.plan.bound(row), GeneratedRow)
-            for entry, rows in bound.blocks(number).items()
-            if not self.outputs.has_block(entry)
-        }
-        images = sum(len(rows) for *_, rows in missing.values())
-        size = images * int(np.prod(self.plan.data.test.shape)) * _BYTES_A_VALUE
-        announce_disk("the damaged images", size, self.outputs.cache.home)
+        """Try each row's first chunk in a worker. Nothing is kept, as drawing beats reading."""
+        rows = self.plan.config.rows
         tasks = (
             Task(
-                TaskInfo(entry, row.label),
-                work.draw_block,
+                TaskInfo(Entry("corrupted", row.label), row.label, stored=False),
+                work.try_reading,
                 None,
-                (self._sent(bound.to_draw(n, r)),),
+                (self._sent(bound.source(0, bound.chunks[0])),),
             )
-            for entry, (row, bound, n, r) in missing.items()
+            for row, bound in zip(rows, map(self.plan.bound, rows), strict=True)
         )
-        self._run("corrupt", tasks, len(missing))
+        self._run("corrupt", tasks, len(rows))
+
+    def can_draw(self, row: Row) -> bool:
+        return Entry("corrupted", row.label) not in self.failures
 
     def train(self, columns: Sequence[Column]) -> None:
         self._train([(column, model) for column in columns for model in self.plan.models(column)])
@@ -86,7 +80,6 @@ class Stages:
         ]
         size = sum(sizes) * _BYTES_AN_ANSWER + len(sizes) * _BYTES_AN_ENTRY
         announce_disk("the predictions", size, self.outputs.cache.home)
-        self.corrupt()
         self._train([(column, model) for column, model, _ in pending.values()])
         for executor, travels in (self.executor, True), (DriverExecutor(), False):
             jobs = [job for job in pending.values() if job[1].column.travels == travels]
@@ -132,8 +125,7 @@ class Stages:
     def _failure(self, run: Run) -> str | None:
         if not self.failures:
             return None
-        blocks = self.plan.bound(run.row).blocks(run.number)
-        needed = [*run.model.learned, run.model.key, *blocks, *run.chunks]
+        needed = [*run.model.learned, run.model.key, *run.chunks]
         needed += filter(None, [self.plan.check(run.model)])
         return next((self.failures[name] for name in needed if name in self.failures), None)
 
@@ -198,7 +190,7 @@ class Stages:
                     break
                 info = TaskInfo(entry, about, model=(model.key, column.label))
                 try:
-                    piece = self._sent(bound.piece(run.number, rows, self.outputs.block))
+                    piece = self._sent(bound.source(run.number, rows))
                 except InputError as error:
                     self.outputs.fail(entry, about, str(error))
                     break

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from corruptbench.corruptions.base import Corruption
-from corruptbench.corruptions.drawing import Draw, damage
+from corruptbench.corruptions.drawing import Draw
 from corruptbench.errors import InputError
 from corruptbench.images import Array, Images, grey
 from corruptbench.methods.part import Part, fit_part
@@ -41,7 +41,7 @@ def _training_set(clean: Images, recipe: Recipe) -> TrainingSet:
     if not recipe.augment:
         return TrainingSet(as_seen(images), clean.labels, clean.classes, clean.groups)
     versions = [as_seen(images)] + [
-        as_seen(damage(corruption, images, positions, Draw(recipe.seed, "train", number)).images)
+        as_seen(corruption(images, Draw(recipe.seed, "train", number).rng_for(corruption)).images)
         for number, corruption in enumerate(recipe.augment)
     ]
     origins = np.tile(positions, len(versions))

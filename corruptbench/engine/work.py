@@ -9,7 +9,6 @@ import numpy as np
 
 from corruptbench.columns.base import Answer, Chunk, ColumnKind, Model
 from corruptbench.columns.predictions import Predictions, area_under_roc
-from corruptbench.corruptions.base import Damaged
 from corruptbench.engine.pieces import ChunkSource
 from corruptbench.errors import InputError
 from corruptbench.executors.tasks import Failure, attempt
@@ -57,8 +56,8 @@ _opened: dict[str, _Opened | Failure] = {}  # the last column only
 _opening = threading.Lock()
 
 
-def draw_block(_: None, piece: ChunkSource) -> Damaged:
-    return piece.read()
+def try_reading(_: None, source: ChunkSource) -> None:
+    source.read()
 
 
 def predict(fitted: FittedColumn, piece: ChunkSource, shown: Array) -> Predictions | Unopened:

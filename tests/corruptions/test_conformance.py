@@ -5,10 +5,12 @@ import pickle
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from corruptbench.corruptions import CORRUPTIONS, kind_of
 from corruptbench.corruptions.base import Compose
 from corruptbench.corruptions.drawing import Draw, damage
+from corruptbench.corruptions.image_rng import ImageRng
 from corruptbench.errors import InputError
 from corruptbench.keys.fingerprint import key_of
 from corruptbench.settings import load_kind, settings_of, validate
@@ -16,7 +18,6 @@ from corruptbench.settings import load_kind, settings_of, validate
 PUBLIC = [name for name in CORRUPTIONS if "/" in name]
 OURS = [name for name in CORRUPTIONS if "/" not in name]
 DAMAGING = [name for name in OURS if name not in ("none", "compose")]
-BY_IMAGE = [name for name in CORRUPTIONS if load_kind(CORRUPTIONS, name)().by_image]
 
 
 def pictures(count=40, height=16, width=12, channels=1):
@@ -24,8 +25,16 @@ def pictures(count=40, height=16, width=12, channels=1):
     return np.random.default_rng(7).uniform(-1, 1, shape).astype(np.float32)
 
 
-def draw(corruption, images, seed=0, first=0):
-    return damage(corruption, images, first + np.arange(len(images)), Draw(seed, "test", 0))
+def draw(corruption, images, seed=0):
+    return corruption(images, Draw(seed, "test", 0).rng_for(corruption))
+
+
+def draw_alone(corruption, images, positions):
+    """As a worker does."""
+    seeding = Draw(0, "test", 0)
+    donors = images[corruption.pick_donors(seeding.rng_for(corruption), positions, len(images))]
+    sent = pickle.loads(pickle.dumps(corruption))
+    return damage(sent, images[positions], positions, seeding, donors)
 
 
 @pytest.mark.parametrize("name", CORRUPTIONS)
@@ -55,15 +64,13 @@ def test_the_seed_decides_the_draw_exactly_when_the_kind_says_it_is_random(build
     assert corruption.random == (not np.array_equal(first, other))
 
 
-@pytest.mark.parametrize("name", BY_IMAGE)
-def test_a_worker_can_draw_any_chunk_alone(build, name):
-    corruption, images = build(name), pictures(6, channels=3)
-    whole, part = (
-        draw(corruption, images),
-        draw(pickle.loads(pickle.dumps(corruption)), images[4:], first=4),
-    )
-    assert np.array_equal(whole.images[4:], part.images)
-    assert np.array_equal(whole.mask[4:], part.mask)
+@pytest.mark.parametrize("name", CORRUPTIONS)
+def test_a_worker_can_draw_any_images_alone(build, name):
+    corruption, images, some = build(name), pictures(6, channels=3), np.array([4, 1])
+    for whole, part in zip(
+        draw(corruption, images), draw_alone(corruption, images, some), strict=True
+    ):
+        assert np.array_equal(whole[some], part)
     copies = draw(corruption, images[[0] * 12]).images
     assert corruption.random == (len(np.unique(copies, axis=0)) > 1)
 
@@ -85,8 +92,9 @@ def test_every_kind_has_its_own_key_and_fetching_leaves_it(build):
     assert keys == [key_of(build(name)) for name in CORRUPTIONS]
 
 
-def test_a_kind_that_is_seeded_by_image_is_seeded_from_its_public_name():
-    assert [load_kind(CORRUPTIONS, name).rng_name for name in BY_IMAGE] == BY_IMAGE
+def test_a_kind_is_seeded_from_its_public_name():
+    names = [*DAMAGING, *PUBLIC]
+    assert [load_kind(CORRUPTIONS, name).rng_name for name in names] == names
 
 
 @pytest.mark.parametrize("name", DAMAGING)
@@ -141,14 +149,36 @@ def test_a_public_kind_refuses_images_under_eight_pixels(build):
         draw(build("cifar10-c/fog"), pictures(1, 7, 30))
 
 
-def test_a_chain_is_seeded_by_image_if_all_its_steps_are(build):
-    images = pictures(6, channels=3)
-    chain = Compose((build("rotate"), build("cifar10-c/frost"), build("cifar10-c/frost")))
-    assert chain.by_image
+def test_a_chain_draws_any_images_alone_in_any_chunk(build):
+    steps = ["rotate", "cifar10-c/frost", "patch", "blur", "impulse", "cifar10-c/frost"]
+    chain, images = Compose(tuple(map(build, steps))), pictures(520, 8, 8)
     assert len(chain.remote_files) == 5
-    assert np.array_equal(draw(chain, images).images[4:], draw(chain, images[4:], first=4).images)
+    some = np.array([3, 511, 512, 519])
+    assert np.array_equal(draw(chain, images).images[some], draw_alone(chain, images, some).images)
 
-    mixed = Compose((build("mesh"), build("mnist-c/stripe")))
-    assert not mixed.by_image
-    masks = [draw(step, images).mask for step in mixed.steps]
-    assert np.array_equal(draw(mixed, images).mask, masks[0] | masks[1])
+
+def test_two_equal_steps_draw_apart(build):
+    masks = draw(Compose((build("impulse", rate=0.5),) * 2), pictures()).mask
+    assert masks.mean() == pytest.approx(0.75, abs=0.02)
+
+
+def test_the_uniforms_are_splitmix64s():
+    def mix(z):
+        z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9 % 2**64
+        z = (z ^ z >> 27) * 0x94D049BB133111EB % 2**64
+        return z ^ z >> 31
+
+    golden, key = 0x9E3779B97F4A7C15, int(np.random.default_rng(0).bit_generator.random_raw())
+    assert mix(golden) == 0xE220A8397B1DCDAF  # its first output from the seed 0
+    start = mix((key + 7 * golden) % 2**64)
+    words = [mix((start + step * golden) % 2**64) for step in range(2)]
+    slow = [(word >> half & 0xFFFFFFFF) >> 8 for word in words for half in (0, 32)]
+    drawn = ImageRng(np.random.default_rng(0), np.array([7])).uniform(3)
+    assert (drawn[0] * 2**24).tolist() == slow[:3]
+
+
+def test_normal_numbers_are_independent_between_images_and_pixels():
+    drawn = ImageRng(np.random.default_rng(0), np.arange(300)).normal(300)
+    assert stats.kstest(drawn.ravel(), "norm").pvalue > 0.001
+    for correlations in np.corrcoef(drawn), np.corrcoef(drawn.T):
+        assert np.abs(correlations - np.eye(300)).max() < 0.3

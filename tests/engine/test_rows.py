@@ -1,5 +1,6 @@
 """Rows: suites, the limits, and the same pixels however a row is cut into chunks."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,6 @@ from corruptbench.config.load import load_config, select
 from corruptbench.datasets.base import image_set
 from corruptbench.datasets.limiting import first_images
 from corruptbench.engine.plan import Plan
-from corruptbench.engine.request import Request
-from corruptbench.engine.session import open_stages
 from corruptbench.errors import InputError
 from corruptbench.images import PixelScale
 
@@ -97,38 +96,57 @@ def test_augment_rules_pick_from_the_whole_table(load):
     assert not any(others.is_told(row) for row in config.rows)
 
 
-def pixels_of(config, rows):
-    with open_stages(Request("", jobs=1, quiet=True), config) as stages:
-        stages.corrupt()
-    bound = [stages.plan.bound(row) for row in config.rows]
-    return [row.read(0, rows, stages.outputs.block).images for row in bound]
+def bound_rows(config):
+    plan = Plan(config, config.dataset.open(None), None)
+    return [plan.bound(row) for row in config.rows]
 
 
-def test_any_images_of_a_colour_row_are_those_that_the_columns_saw(load, tmp_path, entries):
-    images = np.random.default_rng(0).integers(0, 256, (600, 8, 8, 3), dtype=np.uint8)
-    np.savez(tmp_path / "set.npz", images=images, labels=np.arange(600) % 2)
+def pixels_of(config, indices):
+    return [row.read(0, indices).images for row in bound_rows(config)]
+
+
+ROWS = (
+    "corruptions: {a: impulse, b: mnist-c/shot_noise, c: 'mine:Noisy', d: patch,"
+    " e: {kind: compose, steps: [patch, 'mine:Noisy', gaussian]}}"
+)
+
+
+def test_any_images_of_a_row_are_those_that_the_columns_saw(load, tmp_path):
+    images = np.random.default_rng(0).integers(0, 256, (520, 8, 8, 3), dtype=np.uint8)
+    np.savez(tmp_path / "set.npz", images=images, labels=np.arange(520) % 2)
+    np.save(tmp_path / "held.npy", 255 - images)
     (tmp_path / "mine.py").write_text(NOISY)
-    rows = "corruptions: {a: impulse, b: {kind: cifar10-c/fog, severity: 3}, c: 'mine:Noisy'}"
     files = f"dataset={{kind: files, test: '{tmp_path}/set.npz', colour: true}}"
-    config, some = load(rows, files), np.array([599, 3, 512, 511])
-    whole = pixels_of(config, np.arange(600))
-    for every, few in zip(whole, pixels_of(config, some), strict=True):
-        np.testing.assert_array_equal(every[some], few)
-    assert len(entries()) == 2  # the plug-in's chunks alone, since it may not draw them again
-    assert not np.array_equal(np.abs(whole[0][:88]) == 1, np.abs(whole[0][512:]) == 1)
+    config = load(ROWS, files, f"corruptions.f={{kind: stored, path: '{tmp_path}/held.npy'}}")
+    some = np.array([3, 511, 512, 519])
+    for row in bound_rows(config):
+        whole = np.concatenate([row.source(0, c).loaded().read().images for c in row.chunks])
+        np.testing.assert_array_equal(row.read(0, some[::-1]).images, whole[some[::-1]])
+        narrowed = replace(row, positions=some)
+        np.testing.assert_array_equal(narrowed.read(0, np.arange(4)).images, whole[some])
+        assert narrowed.key(0) != row.key(0)
 
 
 def test_a_limit_that_is_spread_over_the_classes_changes_no_pixel(load, tmp_path):
     images = np.random.default_rng(0).integers(0, 256, (20, 8, 8), dtype=np.uint8)
     np.savez(tmp_path / "set.npz", images=images, labels=np.arange(20) // 10)
-    rows, files = (
-        "corruptions: {a: mnist-c/shot_noise}",
-        f"dataset={{kind: files, test: '{tmp_path}/set.npz'}}",
-    )
-    whole = pixels_of(load(rows, files), np.array([0, 1, 10, 11]))
+    (tmp_path / "mine.py").write_text(NOISY)
+    files = f"dataset={{kind: files, test: '{tmp_path}/set.npz'}}"
     np.testing.assert_array_equal(
-        whole, pixels_of(load(rows, files, "dataset.test_limit=4"), np.arange(4))
+        pixels_of(load(ROWS, files), np.array([0, 1, 10, 11])),
+        pixels_of(load(ROWS, files, "dataset.test_limit=4"), np.arange(4)),
     )
+
+
+def test_a_row_that_cannot_be_drawn_fails_alone(cli):
+    Path("mine.py").write_text(NOISY.replace("return", "import os; os._exit(3); return"))
+    Path("t.yaml").write_text(
+        "dataset: digits\ncorruptions: {a: blur, b: 'mine:Noisy'}\nmethods: {N: nearest-neighbour}"
+    )
+    limit = "--set", "dataset.test_limit=20", "--jobs", 1
+    assert "1 failed" in cli("run", "t.yaml", *limit, "--out", "report", code=1).stdout
+    assert "b failed" in cli("corrupt", "t.yaml", *limit, "--export", "out", code=1).stderr
+    assert Path("out/a").is_dir() and not Path("out/b").exists()
 
 
 @given(st.lists(st.integers(1, 9), min_size=2, max_size=6), st.integers(1, 60), st.integers(1, 3))
@@ -159,9 +177,9 @@ def test_a_column_that_trains_needs_training_images(cli):
 
 
 def test_much_disk_is_announced_before_it_is_taken(cli, config, monkeypatch):
-    monkeypatch.setattr("corruptbench.engine.disk._WORTH_SAYING", 300_000)
-    assert "the damaged images will take about" in cli("corrupt", config).stderr
-    assert "will take" not in cli("corrupt", config).stderr
+    monkeypatch.setattr("corruptbench.engine.disk._WORTH_SAYING", 30_000)
+    assert "the predictions will take about" in cli("infer", config).stderr
+    assert "will take" not in cli("infer", config).stderr
 
 
 def test_only_the_network_gets_its_damage_drawn_again(load):

@@ -13,7 +13,7 @@ from corruptbench.datasets.digits import Digits
 
 def test_each_stage_adds_its_own_entries_and_shared_parts_train_once(cli, config, entries):
     cli("corrupt", config)
-    assert len(entries("corrupted")) == len(entries()) == 3  # clean once, noise twice
+    assert not entries()
     cli("train-prior", config)
     assert (len(entries("parts")), len(entries("predictions"))) == (2, 0)
     before = entries()
@@ -81,7 +81,7 @@ def test_augmenting_trains_on_the_damage(cli, config):
 @pytest.mark.parametrize(
     ("shelf", "stop"),
     [
-        ("corrupted", signal.SIGKILL),
+        ("parts", signal.SIGKILL),
         ("predictions", signal.SIGKILL),
         ("predictions", signal.SIGINT),
     ],
