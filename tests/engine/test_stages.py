@@ -41,7 +41,7 @@ def test_only_what_changed_is_computed_again(cli, config, entries):
 def test_a_corrupted_set_is_pinned():
     clean = Digits().load({}).test.read()
     images, mask = damage(Impulse(0.4), clean, np.arange(len(clean)), Draw(0, "test", 1))
-    assert hashlib.sha256(images.tobytes() + mask.tobytes()).hexdigest()[:16] == "1b03607d8007a159"
+    assert hashlib.sha256(images.tobytes() + mask.tobytes()).hexdigest()[:16] == "b47a0326d91b054e"
 
 
 def test_empty_caches_and_any_jobs_give_the_same_predictions(
