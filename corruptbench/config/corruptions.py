@@ -5,7 +5,7 @@ from typing import Any
 
 from corruptbench.config.kinds import build_settings, find_plugin, split_kind, under
 from corruptbench.corruptions import CORRUPTIONS
-from corruptbench.corruptions.base import Clean, Compose, Corruption
+from corruptbench.corruptions.base import Compose, Corruption
 from corruptbench.corruptions.plugin import PluginCorruption
 from corruptbench.settings import SettingError, load_kind
 
@@ -13,22 +13,20 @@ STORED = "stored"
 
 
 def build_corruption(spec: Any) -> tuple[Corruption, tuple[str, ...]]:
-    """With the kinds that it is made of."""
+    """The corruption, and the names of the kinds that it is made of."""
     kind, settings = split_kind(spec)
     if ":" in kind:
         return PluginCorruption(find_plugin(kind, settings)), (str(kind),)
     if kind == STORED:
-        raise SettingError(
-            ("kind",), "a stored row is whole: it is no step, and cannot be trained on"
-        )
+        raise SettingError(("kind",), "`stored` cannot be used in `compose` or `augment`")
     if kind not in CORRUPTIONS and (full := [k for k in CORRUPTIONS if k.endswith(f"/{kind}")]):
         raise SettingError(("kind",), f"{kind!r} needs its suite, as in {' or '.join(full)}")
     kind_class = load_kind(CORRUPTIONS, kind)
     if settings and not dataclasses.fields(kind_class):
         raise SettingError((next(iter(settings)),), f"{kind} takes no settings")
     corruption = build_settings(kind_class, settings)
-    if not isinstance(corruption, Compose):
-        return corruption, () if isinstance(corruption, Clean) else (str(kind),)
+    if kind != "compose":
+        return corruption, () if kind == "none" else (str(kind),)
     with under("steps"):
         steps = build_corruptions(settings.get("steps"))
     names = tuple(name for _, kinds in steps for name in kinds)

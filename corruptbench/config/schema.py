@@ -7,7 +7,7 @@ from typing import Any
 
 from corruptbench.columns.base import ColumnKind
 from corruptbench.config.published import Published
-from corruptbench.corruptions.base import Compose, Corruption
+from corruptbench.corruptions.base import Corruption
 from corruptbench.corruptions.suites import SUITES
 from corruptbench.datasets.base import Source
 from corruptbench.datasets.stored import StoredRow
@@ -33,6 +33,11 @@ class Row:
         return not isinstance(self.source, Corruption)
 
     @property
+    def steps(self) -> list[Corruption]:
+        """The corruptions that draw it; none if it is stored."""
+        return self.source.leaves if isinstance(self.source, Corruption) else []
+
+    @property
     def is_regenerated(self) -> bool:
         """Whether it is our draw of a public benchmark's corruption, not the released files."""
         return not self.is_stored and any(kind.partition("/")[0] in SUITES for kind in self.kinds)
@@ -42,8 +47,7 @@ class Row:
         """Those of each step, in a composed row that names none."""
         if self.family is not None or not self.kinds:
             return frozenset(filter(None, [self.family]))
-        steps = steps_of(self.source) if isinstance(self.source, Corruption) else []
-        return frozenset([step.family or self.series for step in steps] or [self.series])
+        return frozenset([step.family or self.series for step in self.steps] or [self.series])
 
     @property
     def possible_families(self) -> frozenset[str]:
@@ -51,10 +55,9 @@ class Row:
 
         Our `contrast` is tone, for example, and a public suite files its namesake under digital.
         """
-        steps = steps_of(self.source) if isinstance(self.source, Corruption) else []
         names = [kind.rpartition("/")[2] for kind in self.kinds]
         filed = [suite.families.get(name) for suite in SUITES.values() for name in names]
-        found = self.families.union(filter(None, [*filed, *(step.family for step in steps)]))
+        found = self.families.union(filter(None, [*filed, *(step.family for step in self.steps)]))
         return found if found.isdisjoint(_DROPOUTS) else found | {"noise"}
 
 
@@ -128,10 +131,4 @@ class Config:
         return self.path.with_suffix(".expected.csv")
 
     def draws(self, row: Row) -> int:
-        return self.repeats if isinstance(row.source, Corruption) and row.source.random else 1
-
-
-def steps_of(corruption: Corruption) -> list[Corruption]:
-    if isinstance(corruption, Compose):
-        return [leaf for step in corruption.steps for leaf in steps_of(step)]
-    return [corruption]
+        return self.repeats if any(step.random for step in row.steps) else 1

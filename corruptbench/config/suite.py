@@ -36,7 +36,6 @@ def build_suite(spec: Any) -> SuiteRows:
     if kind not in SUITES:
         raise SettingError(("kind",), unknown("suite", kind, SUITES))
     name, suite, settings = str(kind), SUITES[kind], build_settings(_Settings, given)
-    families = suite.scored | suite.tuning
     wanted = _wanted(suite, settings)
     clean, sources = (
         (Clean(), {key: _generator(name, *key) for key in wanted})
@@ -47,15 +46,15 @@ def build_suite(spec: Any) -> SuiteRows:
     for key in (key for key in wanted if key in sources):
         corruption, severity = key
         kinds = (f"{name}/{corruption}",)
-        family = families[corruption]
+        family = suite.families[corruption]
         rows.append(Row(_label(*key), sources[key], kinds, corruption, family, severity, name))
     absent = [_label(*key) for key in wanted if key not in sources]
-    every = [_label(n, severity) for n in families for severity in suite.severities or [None]]
+    every = [_label(n, level) for n in suite.families for level in suite.severities or [None]]
     return SuiteRows(rows, absent, every)
 
 
 def _wanted(suite: Suite, settings: _Settings) -> list[Key]:
-    names = _chosen("names", settings.names, [*suite.scored, *suite.tuning]) or list(suite.scored)
+    names = _chosen("names", settings.names, suite.families) or list(suite.scored)
     if settings.severities is not None and not suite.severities:
         raise SettingError(("severities",), "this suite has one severity for each corruption")
     severities = sorted(_chosen("severities", settings.severities, suite.severities))
