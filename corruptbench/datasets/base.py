@@ -134,7 +134,7 @@ def pixels_key(images: Images) -> str:
     code = []
     step: Pixels | None = images.pixels
     while step is not None and not isinstance(step, InMemory):
-        code.append(code_of(type(step).__module__))
+        code.append(code_of(type(step)))
         step = getattr(step, "source", None)
     return "".join([images.digest, *code])
 

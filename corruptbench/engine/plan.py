@@ -117,7 +117,7 @@ class Plan:
     @cached_property
     def _check_key(self) -> str:
         test = self.data.test
-        return key_of(code_of(checks.__name__), self.data.test_key, test.labels, test.classes)
+        return key_of(code_of(checks.check_sample), self.data.test_key, test.labels, test.classes)
 
     @cached_property
     def _seeds(self) -> range:
@@ -167,15 +167,20 @@ class Plan:
         domain = self._domain(kind)
         recipe = Recipe(augment * self._rounds(kind, augment), domain.channels, seed)
         parts = {
-            name: Entry(
-                "parts", key_of(code_of(training.__name__), self.data.train_key, recipe, part)
-            )
+            name: Entry("parts", key_of(code_of(training.train), self.data.train_key, recipe, part))
             for name, part in kind.parts().items()
         }
         to_learn = repair.part() if repair else None
         course = RepairerTraining.on(self.data.train_key, to_learn, seed) if to_learn else None
         before = repair, course and course.entry
-        key = key_of(code_of(work.__name__), kind, parts, len(domain.classes), domain[1:], before)
+        key = key_of(
+            code_of(work.predict, work.check, work.draw_classes),
+            kind,
+            parts,
+            len(domain.classes),
+            domain[1:],
+            before,
+        )
         return ModelPlan(key, kind, domain, recipe, parts, repair, course)
 
     def _rounds(self, kind: ColumnKind, augment: tuple[Corruption, ...]) -> int:

@@ -37,7 +37,7 @@ class RepairerTraining(NamedTuple):
 
     @classmethod
     def on(cls, images_key: str | None, part: PartInRounds, seed: int) -> "RepairerTraining":
-        key = key_of(code_of(Images.__module__), images_key, _MOST_VALUES_A_ROUND, part, seed)
+        key = key_of(code_of(_advance), images_key, _MOST_VALUES_A_ROUND, part, seed)
         return cls(part, seed, Entry("parts", key))
 
     @property

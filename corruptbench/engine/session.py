@@ -11,6 +11,7 @@ from corruptbench.config.load import load_config, select
 from corruptbench.config.schema import Config
 from corruptbench.config.sources import bundled_configs
 from corruptbench.datasets import DATASETS
+from corruptbench.engine import work
 from corruptbench.engine.outputs import Outputs
 from corruptbench.engine.plan import Plan
 from corruptbench.engine.request import Request
@@ -41,7 +42,7 @@ def open_stages(
 ) -> Iterator[Stages]:
     """`destination` is held against the data's image files, before any work starts."""
     config, cache = config or config_for(request), Cache.default()
-    with closing(_executor(request)) as executor:
+    with closing(_executor(request, config)) as executor:
         start = time.perf_counter()
         plan = plan_for(config, cache, not request.quiet)
         if destination is not None:
@@ -72,9 +73,12 @@ def _remote_files(config: Config) -> tuple[RemoteFile, ...]:
     return tuple(dict.fromkeys(file for kind in kinds for file in kind.remote_files))
 
 
-def _executor(request: Request) -> Executor:
+def _executor(request: Request, config: Config) -> Executor:
     if request.scheduler is None:
-        return LocalExecutor(request.jobs or usable_cores())
+        kinds = [column.method for column in config.columns]
+        parts = [part for kind in kinds for part in kind.parts().values()]
+        needed = {type(value).__module__ for value in (*kinds, *parts)}
+        return LocalExecutor(request.jobs or usable_cores(), [work.__name__, *sorted(needed)])
     require_extra("dask", "distributed")
     from corruptbench.executors.cluster import ClusterExecutor
 

@@ -2,15 +2,12 @@
 
 import logging
 import multiprocessing
-import sys
 import threading
 import time
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import suppress
-from functools import cache
-from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 import dask
@@ -18,7 +15,7 @@ import distributed
 
 from corruptbench.errors import InputError
 from corruptbench.executors.tasks import Failure, Task, perform
-from corruptbench.keys.fingerprint import installation
+from corruptbench.keys.installation import installation
 
 _PATIENCE_SECONDS = 6
 _WATCH_SECONDS = 2
@@ -51,8 +48,9 @@ class ClusterExecutor:
         for task in tasks:
             if task.shared is not shared:
                 # Submitted, not scattered: the scheduler keeps a copy, so it outlives a worker.
-                shared, remote = task.shared, self._submit(_Sealed(task.shared))
-            running[self._submit(_Call(task), remote)] = task, time.monotonic()
+                shared, remote = task.shared, self._submit(_Sealed(_unchanged, task.shared))
+            call = _Sealed(_perform, task.function, task.arguments, installation())
+            running[self._submit(call, remote)] = task, time.monotonic()
             while len(running) > _TASKS_AHEAD_PER_THREAD * sum(self._client.nthreads().values()):
                 yield self._finished()
         while running:
@@ -94,38 +92,20 @@ class ClusterExecutor:
 
 
 class _Sealed:
-    """A value inside a callable, where Dask does not take it apart in search of futures."""
+    """A call that Dask does not take apart in search of futures, as it would a `partial`."""
 
-    def __init__(self, value: Any) -> None:
-        self._value = value
+    def __init__(self, function: Callable[..., Any], *arguments: Any) -> None:
+        self._function, self._arguments = function, arguments
 
-    def __call__(self) -> Any:
-        return self._value
-
-
-class _Call:
-    def __init__(self, task: Task) -> None:
-        self._function, self._arguments = task.function, task.arguments
-        self._installation, self._runtimes = installation(), _runtimes()
-
-    def __call__(self, shared: Any) -> Any:
-        # A result is cached under the driver's code and versions, so it must come from the same.
-        if installation() != self._installation:
-            return Failure(f"the worker has {installation()}, the driver {self._installation}")
-        # Dask's workers are daemonic, which would forbid a plug-in to start processes.
-        multiprocessing.current_process().daemon = False
-        result = perform(self._function, shared, self._arguments)
-        for name, here in _runtimes().items():
-            if name in sys.modules and self._runtimes.get(name, here) != here:
-                return Failure(f"the worker has {name} {here}, the driver {self._runtimes[name]}")
-        return result
+    def __call__(self, *first: Any) -> Any:
+        return self._function(*first, *self._arguments)
 
 
-@cache
-def _runtimes() -> dict[str, str]:
-    """The networks' libraries, which count once used. A GPU's build of a version is as good."""
-    found = {}
-    for name in ("torch", "transformers", "onnxruntime", "onnxruntime-gpu"):
-        with suppress(PackageNotFoundError):
-            found[name.removesuffix("-gpu")] = version(name).partition("+")[0]
-    return found
+def _unchanged(value: Any) -> Any:
+    return value
+
+
+def _perform(shared: Any, function: Any, arguments: Any, driver: dict[str, str]) -> Any:
+    # Dask's workers are daemonic, which would forbid a plug-in to start processes.
+    multiprocessing.current_process().daemon = False
+    return perform(function, shared, arguments, driver)

@@ -1,7 +1,7 @@
 """The process that forks the workers and clears up after them, however the driver ends.
 
-Workers share its one import of the libraries. It never loads a network library, which would not
-survive a fork.
+Workers share its one import of the modules that the driver names. A network library must not be
+among them, since it would not survive a fork.
 """
 
 import gc
@@ -17,10 +17,12 @@ from typing import NamedTuple, NoReturn
 
 import psutil
 
+from corruptbench.executors import worker
 from corruptbench.executors.processes import descendants, end, is_alive, temporary_folder
+from corruptbench.keys.installation import loaded
 
-_PRELOADED = ("engine.work", "engine.training", "columns.estimator")
 _POLL_SECONDS = 0.2
+_LONGEST_REQUEST = 1 << 16
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -31,10 +33,6 @@ class _Child(NamedTuple):
 
 def main(_: str) -> None:
     os.dup2(2, 1)
-    for module in _PRELOADED:
-        import_module(f"corruptbench.{module}")
-    import_module("corruptbench.executors.worker").loaded_code()
-    gc.freeze()  # or each worker's first collection would copy every page
     for number in _STOP_SIGNALS:  # a job scheduler signals every process, and we must end last
         signal.signal(number, signal.SIG_IGN)
     children: dict[socket.socket, _Child] = {}
@@ -58,9 +56,10 @@ def _serve(control: socket.socket, children: dict[socket.socket, _Child]) -> Non
             if lifeline in ready or not is_alive(child.process):
                 _clear_up(children.pop(lifeline), lifeline)
         if control in ready:
-            message, descriptors, *_ = socket.recv_fds(control, 1, 2)
+            message, descriptors, *_ = socket.recv_fds(control, _LONGEST_REQUEST, 2)
             if not message:
                 return
+            _preload(message.decode().split())
             pipe, lifeline = (socket.socket(fileno=number) for number in descriptors)
             folder = temporary_folder()
             if (pid := os.fork()) == 0:
@@ -71,6 +70,14 @@ def _serve(control: socket.socket, children: dict[socket.socket, _Child]) -> Non
             children[lifeline] = _Child(psutil.Process(pid), folder)
 
 
+def _preload(modules: list[str]) -> None:
+    for module in modules:
+        with suppress(Exception):  # the task that needs it will say what is wrong
+            import_module(module)
+    loaded()  # reads each source now, before anyone can edit it
+    gc.freeze()  # or each worker's first collection would copy every page
+
+
 def _work(pipe: socket.socket, folder: str) -> NoReturn:
     try:
         os.setpgid(0, 0)
@@ -78,7 +85,6 @@ def _work(pipe: socket.socket, folder: str) -> NoReturn:
         pipe.set_inheritable(False)
         for number in _STOP_SIGNALS:
             signal.signal(number, signal.SIG_DFL)
-        worker = import_module("corruptbench.executors.worker")
         worker.serve(pipe.makefile("rb"), pipe.makefile("wb"), folder)
     except BaseException:
         traceback.print_exc()

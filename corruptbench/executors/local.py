@@ -10,7 +10,7 @@ import queue
 import signal
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -26,8 +26,9 @@ def usable_cores() -> int:
 class LocalExecutor:
     shares_disk = True
 
-    def __init__(self, jobs: int) -> None:
-        self._jobs = jobs
+    def __init__(self, jobs: int, preload: Sequence[str] = ()) -> None:
+        """`preload` names modules that the tasks need, to be imported once for all workers."""
+        self._jobs, self._preload = jobs, preload
         self._environment = Environment.of_driver()
         self._idle: list[_Worker] = []
         self._busy: dict[_Worker, tuple[Task, float]] = {}
@@ -55,7 +56,7 @@ class LocalExecutor:
             self._idle.pop().stop()
 
     def _start(self, task: Task) -> None:
-        worker = self._idle.pop() if self._idle else _Worker(self._environment)
+        worker = self._idle.pop() if self._idle else _Worker(self._environment, self._preload)
         self._busy[worker] = task, time.monotonic()
         # A thread for each busy worker, since Windows can wait on only 63 pipes at once.
         deliver = self._finished.put
@@ -80,8 +81,8 @@ class LocalExecutor:
 
 
 class _Worker:
-    def __init__(self, environment: Environment) -> None:
-        self._process = start_process()
+    def __init__(self, environment: Environment, preload: Sequence[str]) -> None:
+        self._process = start_process(preload)
         self._unsent = [environment]
         self._shared: Any = None
         self._stopping = threading.Lock()

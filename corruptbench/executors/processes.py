@@ -14,6 +14,7 @@ import sysconfig
 import tempfile
 import threading
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, Protocol
@@ -22,8 +23,8 @@ import psutil
 
 from corruptbench.errors import InputError
 from corruptbench.executors.one_thread import ONE_THREAD
+from corruptbench.keys.installation import PACKAGE
 
-PACKAGE = Path(__file__).parents[1]
 _GRACE_SECONDS = 1
 
 # Loads this very package, whatever else of its name is on the import path.
@@ -46,9 +47,9 @@ class Process(Protocol):
         """End it and its descendants, remove its temporary folder, and give its exit code."""
 
 
-def start_process() -> Process:
+def start_process(preload: Sequence[str]) -> Process:
     # Windows has no fork, and on macOS the system's libraries do not survive one without exec.
-    return Forked() if sys.platform == "linux" else Spawned()
+    return Forked(preload) if sys.platform == "linux" else Spawned()
 
 
 def import_path() -> list[str]:
@@ -87,10 +88,10 @@ def end(processes: list[psutil.Process]) -> None:
 class Forked:
     """A child of the fork server, which ends it when `_lifeline` closes, even by a kill."""
 
-    def __init__(self) -> None:
+    def __init__(self, preload: Sequence[str]) -> None:
         (self._pipe, their_pipe), (self._lifeline, their_lifeline) = _sockets(), _sockets()
         with their_pipe, their_lifeline:
-            _SERVER.request([their_pipe.fileno(), their_lifeline.fileno()])
+            _SERVER.request(preload, [their_pipe.fileno(), their_lifeline.fileno()])
         self.requests: IO[bytes] = self._pipe.makefile("wb")
         self.replies: IO[bytes] = self._pipe.makefile("rb")
 
@@ -135,12 +136,12 @@ class _ForkServer:
         self._running: tuple[subprocess.Popen[bytes], socket.socket] | None = None
         atexit.register(self._stop)
 
-    def request(self, descriptors: list[int]) -> None:
+    def request(self, preload: Sequence[str], descriptors: list[int]) -> None:
         with self._lock:
             if self._running is None or self._running[0].poll() is not None:
                 self._stop()
                 self._running = self._start()
-            socket.send_fds(self._running[1], [b"w"], descriptors)
+            socket.send_fds(self._running[1], [f"{' '.join(preload)} ".encode()], descriptors)
 
     def _start(self) -> tuple["subprocess.Popen[bytes]", socket.socket]:
         ours, theirs = _sockets()

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple, Protocol
 
 from corruptbench.errors import InputError
 from corruptbench.executors.one_thread import keep_to_one_thread
+from corruptbench.keys.installation import PACKAGE, difference_from
 from corruptbench.plugins.private_copy import FOLDER_PREFIX
 
 FEWER_JOBS = "use fewer --jobs, since each worker holds its own copy of a model"
-_PACKAGE = Path(__file__).parents[1]
 
 
 @dataclass(frozen=True)
@@ -41,11 +41,15 @@ class Executor(Protocol):
     def close(self) -> None: ...
 
 
-def perform(function: Callable[..., Any], shared: Any, arguments: tuple[Any, ...]) -> Any:
-    """Run a task on a worker."""
+def perform(
+    function: Callable[..., Any], shared: Any, arguments: tuple[Any, ...], driver: dict[str, str]
+) -> Any:
+    """Run a task on a worker. `driver` is the installation that the worker must match."""
     keep_to_one_thread()
     warnings.formatwarning = lambda message, *rest, **more: f"warning: {message}\n"
-    return attempt(function, shared, arguments)
+    result = attempt(function, shared, arguments)
+    # Afterwards, since only what the task has imported matters.
+    return Failure(cause) if (cause := difference_from(driver)) else result
 
 
 def attempt(function: Callable[..., Any], shared: Any, arguments: tuple[Any, ...]) -> Any:
@@ -64,6 +68,6 @@ def _where(error: BaseException) -> str:
     """The innermost line of the user's own code; failing that, of ours."""
     frames = traceback.extract_tb(error.__traceback__)
     theirs = [f for f in frames if FOLDER_PREFIX in f.filename]
-    ours = [f for f in frames if Path(f.filename).is_relative_to(_PACKAGE)]
+    ours = [f for f in frames if Path(f.filename).is_relative_to(PACKAGE)]
     frame = (theirs or ours or frames)[-1]
     return f" ({Path(frame.filename).name}:{frame.lineno})"

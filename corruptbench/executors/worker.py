@@ -1,13 +1,11 @@
 """A local worker: it takes on the driver's environment, then answers tasks one by one."""
 
-import hashlib
 import io
 import os
 import pickle
 import sys
 import tempfile
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -15,24 +13,21 @@ import cloudpickle
 import numpy as np
 
 from corruptbench.executors.one_thread import ONE_THREAD
-from corruptbench.executors.processes import PACKAGE, import_path
+from corruptbench.executors.processes import import_path
 from corruptbench.executors.tasks import Failure, perform
-from corruptbench.keys.fingerprint import library_versions
+from corruptbench.keys.installation import installation
 
 
 class Environment(NamedTuple):
     folder: Path
     variables: dict[str, str]
     import_path: list[str]
-    code: dict[str, str]  # the libraries' versions, and a digest of each of our files
+    installation: dict[str, str]
 
     @classmethod
     def of_driver(cls) -> "Environment":
-        code = library_versions() | {
-            str(file): _digest(str(file)) for file in PACKAGE.rglob("*.py")
-        }
         path = [str(Path(entry).absolute()) for entry in import_path()]
-        return cls(Path.cwd(), dict(os.environ), path, code)
+        return cls(Path.cwd(), dict(os.environ), path, installation())
 
     def adopt(self, temporary_folder: str) -> None:
         os.chdir(self.folder)
@@ -68,30 +63,14 @@ def serve(requests: IO[bytes], replies: IO[bytes], temporary_folder: str) -> Non
                 cause = f"a worker could not load it: {type(error).__name__}: {error}"
                 send(Reply(Failure(cause), is_last=True), replies)
                 return
-            result = perform(function, shared, arguments)
-            _reply(_other_code(driver) or result, replies)
-            del result, arguments
+            _reply(perform(function, shared, arguments, driver.installation), replies)
+            del arguments
 
 
 def send(message: Any, pipe: IO[bytes]) -> None:
     """Straight into the pipe, so that a large model is not copied on its way."""
     _Pickler(pipe, protocol=5).dump(message)
     pipe.flush()
-
-
-def loaded_code() -> dict[str, str]:
-    """The libraries' versions, and a digest of each of our modules as this process first saw it."""
-    names = [name for name in list(sys.modules) if name.startswith(PACKAGE.name)]
-    modules = [sys.modules[name] for name in names if name.partition(".")[0] == PACKAGE.name]
-    return library_versions() | {m.__file__: _digest(m.__file__) for m in modules if m.__file__}
-
-
-def _other_code(driver: Environment) -> Failure | None:
-    """A result is cached under the driver's code, so it must have come from the same."""
-    for name, found in loaded_code().items():
-        if driver.code.get(name) != found:
-            return Failure(f"{name} has changed since this program started; start it again")
-    return None
 
 
 def _reply(result: Any, replies: IO[bytes]) -> None:
@@ -103,11 +82,6 @@ def _reply(result: Any, replies: IO[bytes]) -> None:
     else:
         replies.write(message.getbuffer())
         replies.flush()
-
-
-@cache
-def _digest(file: str) -> str:
-    return hashlib.sha256(Path(file).read_bytes()).hexdigest()
 
 
 class _Pickler(cloudpickle.Pickler):

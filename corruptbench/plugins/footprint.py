@@ -14,7 +14,7 @@ from importlib.machinery import ModuleSpec
 from importlib.util import resolve_name
 from pathlib import Path
 
-from corruptbench.keys.fingerprint import installation
+from corruptbench.keys.installation import package_digest
 
 LIBRARIES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
 
@@ -62,7 +62,7 @@ class Footprint:
     def _add(self, name: str) -> list[str]:
         """Count one module, and give those that it imports."""
         if name.partition(".")[0] == "corruptbench":
-            self.code["corruptbench"] = installation()["corruptbench"]
+            self.code["corruptbench"] = package_digest()
         elif (spec := _find(name)) is None:
             self._missing = self._missing or ("" if "." in name else name)
         elif spec.origin and (file := Path(spec.origin)).is_file():
@@ -72,21 +72,17 @@ class Footprint:
             source = file.read_bytes()
             self.code[name] = hashlib.sha256(source).hexdigest()
             with suppress(SyntaxError, ValueError, ImportError):  # its cells will say so
-                return list(self._scan(ast.parse(source), spec.parent))
+                self._scan(tree := ast.parse(source))
+                return list(imported_names(tree, spec.parent))
         return []
 
-    def _scan(self, module: ast.Module, package: str | None) -> Iterator[str]:
+    def _scan(self, module: ast.Module) -> None:
         script = "__name__ == '__main__'"
         module.body = [
             s for s in module.body if not (isinstance(s, ast.If) and ast.unparse(s.test) == script)
         ]
         for node in ast.walk(module):
             match node:
-                case ast.Import(names=aliases):
-                    yield from (alias.name for alias in aliases)
-                case ast.ImportFrom(module=name, names=aliases, level=level):
-                    base = resolve_name("." * level + (name or ""), package)
-                    yield from (f"{base}.{alias.name}" for alias in aliases)
                 case ast.Constant(value=str(text)):
                     self.strings.add(text)
                 case ast.Attribute(value=ast.Name(id="sys"), attr="path"):
@@ -97,6 +93,16 @@ class Footprint:
                         self.hidden_code = f"it runs code through `{called}`"
                     elif _READS.fullmatch(called) and not _opens_to_write(node):
                         self.reads = called
+
+
+def imported_names(module: ast.Module, package: str | None = None) -> Iterator[str]:
+    """Every dotted name that an import could mean as a module. Relative ones need `package`."""
+    for node in ast.walk(module):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
+            base = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (base, *(f"{base}.{alias.name}" for alias in node.names))
 
 
 def _find(name: str) -> ModuleSpec | None:

@@ -1,5 +1,6 @@
 """A user's class or function, named `module:name`, with the files that a worker needs to run it."""
 
+import ast
 import hashlib
 import importlib.util
 import inspect
@@ -13,8 +14,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from corruptbench.errors import unknown
-from corruptbench.keys.fingerprint import imported_names, one_off_key
-from corruptbench.plugins.footprint import Footprint
+from corruptbench.keys.fingerprint import one_off_key
+from corruptbench.plugins.footprint import Footprint, imported_names
 from corruptbench.plugins.private_copy import IMPORT_LOCK, PrivateCopy
 from corruptbench.settings import SettingError
 
@@ -147,8 +148,10 @@ def _gather(folder: Path, module: str, depends: Sequence[str]) -> dict[str, byte
         name = path.relative_to(folder).as_posix()
         if name not in files:
             files[name] = path.read_bytes()
-            with suppress(SyntaxError):  # reported when the plug-in's cells fail
-                for imported in imported_names(files[name]) if path.suffix == ".py" else ():
+            with suppress(SyntaxError, ValueError):  # reported when the plug-in's cells fail
+                for imported in imported_names(
+                    ast.parse(files[name] if path.suffix == ".py" else "")
+                ):
                     pending += _local_files(folder, imported)
     return files
 

@@ -16,7 +16,7 @@ from corruptbench.config.kinds import NOT_IN_CONFIGS
 from corruptbench.config.published import Gap
 from corruptbench.config.schema import Column, Row
 from corruptbench.corruptions import kind_of
-from corruptbench.keys.fingerprint import installation, installed_versions
+from corruptbench.keys.installation import LIBRARIES, package_digest, versions
 from corruptbench.plugins.plugin import Plugin
 from corruptbench.repairs.base import RepairKind
 from corruptbench.report.escape import without_folders
@@ -64,9 +64,9 @@ def provenance(
         },
         "versions": {
             "corruptbench": version("corruptbench"),
-            "code": installation()["corruptbench"],
+            "code": package_digest()[:12],
             "python": platform.python_version(),
-            **installed_versions(),
+            **versions(*LIBRARIES),
         },
         "machine": {
             "system": platform.system(),

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from corruptbench.executors.tasks import Task
+from corruptbench.executors.tasks import Task, perform
+from corruptbench.keys.installation import installation
 from corruptbench.plugins.plugin import Plugin
 
 distributed = pytest.importorskip("distributed", reason="needs the [dask] extra")
@@ -93,11 +94,10 @@ def test_an_unreachable_scheduler_is_a_clear_error(cli, config, monkeypatch):
     assert f"no Dask scheduler answers at {address}" in message
 
 
-def test_a_worker_with_another_runtime_gives_no_result():
-    pytest.importorskip("onnxruntime")
-    from corruptbench.executors.cluster import _Call
-
-    call = _Call(Task(None, abs, -2, ()))
-    assert call(-2) == 2
-    call._runtimes = {"onnxruntime": "0.1"}
-    assert "the driver 0.1" in call(-2).cause
+@pytest.mark.parametrize(
+    ("name", "fault"),
+    [("numpy", "the driver 0.1"), ("errors.py", "another corruptbench"), ("never_loaded.py", None)],
+)
+def test_a_worker_with_other_code_gives_no_result(name, fault):
+    result = perform(abs, -2, (), installation() | {name: "0.1"})
+    assert fault in result.cause if fault else result == 2

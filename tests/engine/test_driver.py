@@ -116,7 +116,8 @@ def test_a_stop_leaves_no_process_and_no_folder(tmp_path, start, wait_until, dri
         "dataset: digits\ncorruptions: {clean: none}\nmethods: {Stuck: 'stuck:Stuck'}\n"
     )
     (tmp_path / "spawning.py").write_text(
-        f"{PRELUDE}import stuck\nlocal.start_process = processes.Spawned\non_a_worker(stuck.stick)"
+        f"{PRELUDE}import stuck\nlocal.start_process = lambda _: processes.Spawned()\n"
+        "on_a_worker(stuck.stick)"
     )
     arguments = ["corruptbench", "infer", "c.yaml"] if driver == "command" else [driver]
     environment = os.environ | {"TMPDIR": str(temporary), "PYTHONPATH": str(PACKAGE.parent)}

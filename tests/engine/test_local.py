@@ -20,7 +20,8 @@ from corruptbench.executors.tasks import Failure, Task
 
 @pytest.fixture(params=["Forked", "Spawned"])
 def executor(request, monkeypatch):
-    monkeypatch.setattr(local, "start_process", getattr(processes, request.param))
+    if request.param == "Spawned":
+        monkeypatch.setattr(local, "start_process", lambda preload: processes.Spawned())
     with closing(LocalExecutor(2)) as executor:
         yield executor
 
@@ -124,12 +125,15 @@ def test_a_worker_has_the_callers_present_folder_and_variables(single, tmp_path,
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere each worker imports for itself")
-def test_workers_share_scikit_learn_but_inherit_no_network_library(single):
-    [loaded] = results(single, lambda _: set(sys.modules))
-    assert "sklearn" in loaded and loaded.isdisjoint({"torch", "onnxruntime", "cv2"})
+def test_workers_share_what_is_preloaded_and_import_nothing_else(monkeypatch):
+    monkeypatch.setattr(processes, "_SERVER", processes._ForkServer())
+    with closing(LocalExecutor(1, ["colorsys"])) as executor:
+        [loaded] = results(executor, lambda _: set(sys.modules))
+    assert "colorsys" in loaded and loaded.isdisjoint({"sklearn", "torch", "corruptbench.images"})
 
 
-def test_a_killed_fork_server_is_replaced(single):
+def test_a_killed_fork_server_is_replaced(single, monkeypatch):
+    monkeypatch.setattr(processes, "_SERVER", processes._ForkServer())
     server = psutil.Process(results(single, lambda _: os.getppid())[0])
     processes.end([server])
     with closing(LocalExecutor(1)) as later:
@@ -179,7 +183,7 @@ def test_the_bar_names_a_stuck_task_while_nothing_finishes(single, capsys, monke
 
 @pytest.mark.parametrize(("system", "forks"), [("linux", True), ("darwin", False)])
 def test_workers_are_forked_on_linux_alone(monkeypatch, system, forks):
-    monkeypatch.setattr(processes, "Forked", lambda: True)
+    monkeypatch.setattr(processes, "Forked", lambda preload: True)
     monkeypatch.setattr(processes, "Spawned", lambda: False)
     monkeypatch.setattr("sys.platform", system)
-    assert processes.start_process() is forks
+    assert processes.start_process(()) is forks

@@ -1,3 +1,4 @@
+import ast
 from pathlib import Path
 
 import numpy as np
@@ -6,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import fft, ndimage
 
-from corruptbench.keys.fingerprint import imported_names
 from corruptbench.methods import repair
 from corruptbench.methods.repair import damage
 from corruptbench.methods.repair.damage import KINDS, damaged, digital, fields
 from corruptbench.methods.repair.examples import Examples
 from corruptbench.methods.repair.part import RepairPart
+from corruptbench.plugins.footprint import imported_names
 
 EVERY_KIND = [kind for kinds in KINDS.values() for kind in kinds]
 sides, seeds = st.integers(8, 40), st.integers(0, 2**32)
@@ -55,7 +56,7 @@ def test_a_family_that_is_left_out_is_never_drawn(family, monkeypatch):
 
 def test_nothing_comes_from_a_benchmark_or_a_classifier():
     sources = Path(repair.__file__).parent.rglob("*.py")
-    names = {name for source in sources for name in imported_names(source.read_bytes())}
+    names = {name for source in sources for name in imported_names(ast.parse(source.read_bytes()))}
     barred = "corruptbench.corruptions", "corruptbench.columns", "corruptbench.io.downloads", "PIL"
     assert "cv2" in names and not [name for name in names if name.startswith(barred)]
 
