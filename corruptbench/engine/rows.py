@@ -9,7 +9,6 @@ from corruptbench.corruptions.base import Corruption, Damaged
 from corruptbench.corruptions.drawing import Draw
 from corruptbench.datasets.base import Dataset, pixels_key
 from corruptbench.datasets.stored import StoredImages
-from corruptbench.engine import pieces
 from corruptbench.engine.pieces import ChunkSource, ToDraw, ToRead
 from corruptbench.images import Array, Images, chunks
 from corruptbench.keys.fingerprint import code_of, key_of, rng_for
@@ -51,7 +50,7 @@ class BoundRow:
         raise NotImplementedError
 
     def key(self, number: int) -> str:
-        return key_of(code_of(pieces.__name__), self.data.test_key, self._key, number)
+        return key_of(code_of(ToDraw, ToRead), self.data.test_key, self._key, number)
 
     def source(self, number: int, indices: Array) -> ChunkSource:
         """`indices` are any that fit in memory, ascending."""
