@@ -3,16 +3,20 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 # The version that trained the committed tables.
 TORCH ?= torch==2.13.0
+PYTEST := $(BIN)/pytest -n auto --maxprocesses 8 --dist loadfile
 SCRATCH ?= build
 TABLES := usps pie mnist
 
-.PHONY: demo test test-floors lint tables suite benchmarks ablations bench
+.PHONY: demo test test-slow test-floors lint tables suite benchmarks ablations bench
 
 demo: $(VENV)/.installed
 	$(BIN)/corruptbench run demo
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest
+	$(PYTEST) -m "not slow"
+
+test-slow: $(VENV)/.installed-dev
+	$(PYTEST) -m slow
 
 test-floors:
 	TORCH=$(TORCH) .ci/floors $(SCRATCH)

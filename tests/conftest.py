@@ -7,6 +7,13 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from corruptbench.cli import main
+from corruptbench.executors import processes
+from corruptbench.executors.one_thread import ONE_THREAD
+
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each program started compiles the package
+IS_PARALLEL = "PYTEST_XDIST_WORKER" in os.environ
+if IS_PARALLEL:
+    os.environ.update(ONE_THREAD)  # the cores go to pytest's workers
 
 settings.register_profile(
     "seeded",
@@ -34,6 +41,13 @@ def pytest_runtest_makereport(item, call):
     ):
         report.outcome, report.longrepr = "failed", f"skipped: {report.longrepr[2]}"
     return report
+
+
+@pytest.fixture(autouse=IS_PARALLEL, scope="session")
+def warm_workers():
+    """In a long run, importing the large libraries once spares each test's workers seconds."""
+    request = processes._SERVER.request
+    processes._SERVER.request = lambda names, pipes: request(["tests.preloaded", *names], pipes)
 
 
 @pytest.fixture(autouse=True)

@@ -173,14 +173,8 @@ class Plan:
         to_learn = repair.part() if repair else None
         course = RepairerTraining.on(self.data.train_key, to_learn, seed) if to_learn else None
         before = repair, course and course.entry
-        key = key_of(
-            code_of(work.predict, work.check, work.draw_classes),
-            kind,
-            parts,
-            len(domain.classes),
-            domain[1:],
-            before,
-        )
+        code = code_of(work.predict, work.check, work.draw_classes)
+        key = key_of(code, kind, parts, len(domain.classes), domain[1:], before)
         return ModelPlan(key, kind, domain, recipe, parts, repair, course)
 
     def _rounds(self, kind: ColumnKind, augment: tuple[Corruption, ...]) -> int:

@@ -149,9 +149,8 @@ def _gather(folder: Path, module: str, depends: Sequence[str]) -> dict[str, byte
         if name not in files:
             files[name] = path.read_bytes()
             with suppress(SyntaxError, ValueError):  # reported when the plug-in's cells fail
-                for imported in imported_names(
-                    ast.parse(files[name] if path.suffix == ".py" else "")
-                ):
+                code = ast.parse(files[name] if path.suffix == ".py" else "")
+                for imported in imported_names(code):
                     pending += _local_files(folder, imported)
     return files
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.datasets import load_digits
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from corruptbench.images import Domain
 from corruptbench.methods import METHODS
@@ -73,7 +73,7 @@ def test_overlapping_callers_leave_blas_as_they_found_it():
         started[caller].set()
         assert may_end[caller].wait(60)
 
-    with ThreadPoolExecutor(2) as pool:
+    with threadpool_limits(2), ThreadPoolExecutor(2) as pool:
         before, calls = blas_threads(), []
         for caller in (0, 1):
             calls.append(pool.submit(for_each, work, [caller]))
