@@ -146,7 +146,7 @@ def test_every_function_that_a_task_runs_is_in_a_key(table, tmp_path, monkeypatc
     ours = {
         name for name in ran if name.startswith("corruptbench.") and not name.endswith((">", "__"))
     }
-    no_bearing = (*meaning._NO_BEARING, f"{work.__name__}.draw_block", "corruptbench.keys.compiled")
+    no_bearing = (*meaning._NO_BEARING, "corruptbench.keys.compiled")
     assert not stages.failures and f"{work.__name__}.predict" in ours
     assert {name for name in ours - keyed if not name.startswith(no_bearing)} == set()
 
