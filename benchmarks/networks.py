@@ -18,7 +18,7 @@ import onnx
 import psutil
 
 from benchmarks.measuring import seconds_in_turns, show
-from corruptbench.datasets.cifar10 import Cifar10
+from corruptbench.datasets.cifar10 import CIFAR10
 from corruptbench.io.downloads import Downloader
 from corruptbench.store.cache import Cache
 
@@ -82,7 +82,7 @@ def noise_images(count: int, side: int) -> Iterator[Path]:
 
 def against_a_bare_loop(network: Path) -> None:
     """Both start cold, as whole programs, on CIFAR-10's test images."""
-    test = Cifar10().open(Downloader(Cache.default().downloads).fetch).test
+    test = CIFAR10().open(Downloader(Cache.default().downloads).fetch).test
     lines = [["images", "corruptbench, s", "bare loop, s", "ratio"]]
     for count in COUNTS:
         with tempfile.TemporaryDirectory() as name:
