@@ -20,7 +20,6 @@ from corruptbench.columns.networks.resnet20 import ResNet20
 from corruptbench.datasets.cifar10 import CLASSES
 from corruptbench.images import Domain, PixelScale
 from corruptbench.io.downloads import Downloader
-from corruptbench.methods.repair.inference import Restorer
 from corruptbench.store.cache import Cache
 
 COUNT, LARGE = 512, (1500, 2000)
@@ -34,7 +33,7 @@ def main(repairer: Path, network: Path) -> None:
     torch.set_num_threads(1)
     rng = np.random.default_rng(0)
     images = rng.uniform(-1, 1, (COUNT, 32, 32, 3)).astype(np.float32)
-    restorer = Restorer(corruptbench.load(repairer).trained_)
+    restorer = corruptbench.load(repairer).repair_.open()
     repair = processor_seconds(lambda: restorer(images))
 
     domain = Domain(np.array(CLASSES), (32, 32), PixelScale(0, 255), 3)

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from corruptbench.api.corrupt import corrupt
+    from corruptbench.api.repairer import Repairer
     from corruptbench.api.run import run
     from corruptbench.methods.gp.classifier import GPClassifier
     from corruptbench.methods.gp.regressor import ReplicatedGPRegressor
-    from corruptbench.methods.repair.estimator import Repairer
     from corruptbench.methods.robust.classifier import RobustClassifier
     from corruptbench.methods.variational.classifier import VBClassifier
     from corruptbench.store.model_file import load, save
@@ -28,7 +28,7 @@ __all__ = [
 # Imported on first use, so that the command line starts without scikit-learn.
 _HOMES = {
     "GPClassifier": "methods.gp.classifier",
-    "Repairer": "methods.repair.estimator",
+    "Repairer": "api.repairer",
     "ReplicatedGPRegressor": "methods.gp.regressor",
     "RobustClassifier": "methods.robust.classifier",
     "VBClassifier": "methods.variational.classifier",

@@ -8,16 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from corruptbench.api.inputs import Target, below_common_folder, files_of, is_folder, repairs_folder
+from corruptbench.api.repairer import Repairer
 from corruptbench.errors import InputError
 from corruptbench.executors.local import usable_cores
 from corruptbench.formats.image.file import FILE_SCALE, as_png
 from corruptbench.formats.preprocessing import is_colour
 from corruptbench.formats.rewriting.editing import open_editable
 from corruptbench.images import BLACK, WHITE, Array, PixelScale, grey, squeezed
-from corruptbench.methods.repair.estimator import Repairer
-from corruptbench.methods.repair.inference import Restorer
 from corruptbench.repairs.base import RepairImages
-from corruptbench.repairs.blind import TrainedRepair
 from corruptbench.store.model_file import Saved, read_any
 
 
@@ -34,12 +32,9 @@ class FileRepair(NamedTuple):
     @classmethod
     def of(cls, model: Path) -> "FileRepair":
         if isinstance(found := read_any(model), Repairer):
-            return cls(Restorer(found.trained_, usable_cores()), found.channels_)
-        if isinstance(found.repair, TrainedRepair):
-            trained = found.repair.trained
-            return cls(Restorer(trained, usable_cores()), trained.channels)
+            return cls(found.repair_.open(usable_cores()), found.channels_)
         if found.repair is not None:
-            return cls(found.repair.open(), None)
+            return cls(found.repair.open(usable_cores()), found.repair.channels)
         return cls(_by_classifier(model, found), found.model.channels_)
 
     def perform(self, job: Job, scale: PixelScale | None) -> str | None:

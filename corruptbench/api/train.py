@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from corruptbench.api.patches import read_patches
+from corruptbench.api.repairer import Repairer
 from corruptbench.columns.base import ColumnKind
 from corruptbench.columns.estimator import EstimatorColumn
 from corruptbench.config.inputs import inputs_of
@@ -16,11 +17,9 @@ from corruptbench.errors import InputError
 from corruptbench.formats.names import is_image_name
 from corruptbench.images import PixelScale
 from corruptbench.io.destination import claim_file
-from corruptbench.methods.repair.estimator import Repairer
-from corruptbench.repairs.blind import TrainedRepair
+from corruptbench.repairs.blind import BlindRepair, TrainedRepair
 from corruptbench.settings import validate
 from corruptbench.store.model_file import Saved, is_model_file, save, write_model
-from corruptbench.store.stored_repair import repairer_of
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +55,7 @@ def train_and_save(request: Request, path: Path) -> bool:
         write_model(path, Saved(model, data.file_settings, fitted.repair))
     else:
         assert isinstance(fitted.repair, TrainedRepair)
-        save(repairer_of(fitted.repair), path, overwrite=request.overwrite)
+        save(Repairer.of(fitted.repair), path, overwrite=request.overwrite)
     return True
 
 
@@ -70,7 +69,7 @@ def train_repairer_on_files(
     overwrite: bool,
 ) -> None:
     repairer = Repairer(**validate(Repairer, {"steps": steps}), random_state=seed, verbose=show)
-    repairer.part()  # names a missing extra before any file is read
+    BlindRepair().check(3)  # names a missing extra before any file is read
     if is_image_name(model.name):
         raise InputError(f"--save: {model} is named like an image; a model file is, say, mine.h5")
     claim_file(model, is_model_file, paths, overwrite)
@@ -79,6 +78,11 @@ def train_repairer_on_files(
 
 
 def _what_can_be_saved(column: Column) -> Column:
+    if column.repair and not column.repair.can_be_saved:
+        raise InputError(
+            f"--save: the repair of {column.label} is a plug-in, and a model file holds arrays "
+            "and no code; save the column without it"
+        )
     if isinstance(column.method, EstimatorColumn):
         if column.augment_rule is not None:
             cause = "has a model for each row; give it one `augment`"

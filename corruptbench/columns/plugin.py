@@ -1,9 +1,6 @@
 """A user's classifier as a column: any object with `fit` and `predict`."""
 
-import inspect
 import pickle
-import random
-import sys
 import threading
 import warnings
 from collections.abc import Callable
@@ -20,6 +17,7 @@ from corruptbench.images import Array, Domain, flatten, squeezed
 from corruptbench.methods.part import Part
 from corruptbench.methods.training_set import TrainingSet
 from corruptbench.plugins.plugin import FAR_OUTSIDE
+from corruptbench.plugins.seeding import construct
 
 
 class Code(Protocol):
@@ -45,11 +43,7 @@ class PluginPart:
     def fit(self, train: TrainingSet, rng: np.random.Generator) -> Fitted:
         seed = int(rng.integers(2**31))
         with self.plugin.imported() as kind:
-            settings = dict(self.plugin.settings)
-            if "random_state" in inspect.signature(kind).parameters:
-                settings.setdefault("random_state", seed)
-            _seed_global_generators(seed)
-            model = kind(**settings)
+            model = construct(kind, self.plugin.settings, seed)
             pixels, told = _arguments(model, train.images, train.groups)
             model.fit(pixels, train.labels.copy(), **told)
             return Fitted(cloudpickle.dumps(model))
@@ -170,11 +164,3 @@ def _pixels(what: str, given: Any, shape: tuple[int, ...]) -> Array:
             f"restore gave {what} of the shape {np.shape(given)}, not that of its input"
         )
     return np.reshape(given, shape)
-
-
-def _seed_global_generators(seed: int) -> None:
-    """For a plug-in with no `random_state`, so that its runs repeat and `seeds` varies it."""
-    random.seed(seed)
-    np.random.seed(seed)  # noqa: NPY002
-    if torch := sys.modules.get("torch"):
-        torch.manual_seed(seed)

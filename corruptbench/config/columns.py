@@ -1,6 +1,5 @@
 """An entry of `methods` as a column."""
 
-import logging
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,7 +12,6 @@ from corruptbench.config.kinds import (
     NOT_IN_CONFIGS,
     built_in,
     find_plugin,
-    is_plugins_own,
     split_kind,
     under,
 )
@@ -22,18 +20,15 @@ from corruptbench.config.schema import Column, Row
 from corruptbench.corruptions.base import Corruption
 from corruptbench.methods import METHODS
 from corruptbench.plugins.plugin import Plugin
-from corruptbench.repairs import REPAIRS
 from corruptbench.settings import SettingError
 
 SAME_CORRUPTION, OTHER_FAMILIES = "same-corruption", "other-families"
-
-log = logging.getLogger(__name__)
 
 
 def build_column(label: str, spec: Any, rows: Sequence[Row]) -> Column:
     kind, settings = split_kind(spec)
     augment = settings.pop("augment", None)
-    wanted = None if _takes_repair_itself(kind, settings) else settings.pop("repair", None)
+    wanted = settings.pop("repair", None)
     method = _method(kind, settings)
     with under("repair"):
         if wanted is not None and kind == "predictions":
@@ -47,15 +42,6 @@ def build_column(label: str, spec: Any, rows: Sequence[Row]) -> Column:
             return Column(str(label), str(kind), method, (), str(augment), by_row, repair)
         copies = tuple(corruption for corruption, _ in build_corruptions(augment))
     return Column(str(label), str(kind), method, copies, repair=repair)
-
-
-def _takes_repair_itself(kind: Text, settings: dict[str, Any]) -> bool:
-    if not is_plugins_own("repair", kind, settings):
-        return False
-    if isinstance(given := settings["repair"], Text) and given in REPAIRS:
-        cause = f"{kind} takes `repair` as its own setting, so no {given} repair comes before it"
-        log.warning("%s: %s", given.place, cause)
-    return True
 
 
 def _method(kind: Text, settings: dict[str, Any]) -> ColumnKind:

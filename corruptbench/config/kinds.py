@@ -57,16 +57,3 @@ def find_plugin(target: Text, settings: dict[str, Any], loads_weights: bool = Fa
     if not all(isinstance(name, Text) for name in names or ()):
         raise SettingError(("depends",), "should be a list of file names")
     return Plugin.find(str(target), typed(settings), target.folder, names, loads_weights)
-
-
-def is_plugins_own(key: str, kind: Text, settings: dict[str, Any]) -> bool:
-    """Whether a key that any row or column takes is here a setting of the plug-in itself."""
-    if ":" not in kind or key not in settings:
-        return False
-    try:
-        find_plugin(kind, settings)
-    except SettingError as error:
-        if error.path != (key,):
-            raise
-        return False
-    return True

@@ -154,7 +154,7 @@ class Plan:
                 "name a saved repairer, as in `repair: repairer.h5`"
             )
         if column.repair:
-            column.repair.check(self.data.test.domain)
+            column.repair.check(self.data.test.shape[2])
         return column.method.prepare(self._domain(column.method), self.fetch)
 
     def _model(

@@ -15,7 +15,8 @@ from corruptbench.engine.disk import announce_disk
 from corruptbench.engine.outputs import Outputs, TaskInfo
 from corruptbench.engine.pieces import ChunkSource
 from corruptbench.engine.plan import ModelPlan, Plan, Run
-from corruptbench.engine.rounds import Rounds
+from corruptbench.engine.rounds import train_in_rounds
+from corruptbench.engine.rows import GeneratedRow
 from corruptbench.errors import InputError
 from corruptbench.executors.in_driver import DriverExecutor
 from corruptbench.executors.progress import tracked
@@ -163,11 +164,10 @@ class Stages:
         self._train_repairers(models)
 
     def _train_repairers(self, models: Sequence[tuple[Column, ModelPlan]]) -> None:
-        courses = {m.course: f"the repairer of {c.label}" for c, m in reversed(models) if m.course}
-        missing = {c: label for c, label in courses.items() if c.learned(self.outputs) is None}
-        if missing and (images := self.plan.data.train) is not None:
+        trainings = [(m.course, f"the repair of {c.label}") for c, m in models[::-1] if m.course]
+        if trainings and (images := self.plan.data.train) is not None:
             start = time.perf_counter()
-            Rounds(missing, images, self.outputs, self.executor).run(self.progress)
+            train_in_rounds(trainings, images, self.outputs, self.executor, self.progress)
             self.seconds["train"] += time.perf_counter() - start
 
     def _inference_tasks(self, column: Column, model: ModelPlan, runs: list[Run]) -> Iterator[Task]:

@@ -1,20 +1,25 @@
 """The protocol: a repair may be trained, is opened once in a worker, and repairs chunks."""
 
-from collections.abc import Callable
-from typing import Any, Protocol, TypeAlias
+from pathlib import Path
+from typing import Any, ClassVar, Protocol
 
-from corruptbench.images import Array, Domain
+from corruptbench.errors import InputError
+from corruptbench.images import Array
+from corruptbench.methods.repair.tiles import RepairImages, RepairTiles, tiled
+from corruptbench.methods.repair.weights import Trained
 
-# From a chunk's images, in all the data set's channels, to the repaired ones and a map of the
-# damage, (n, height, width), higher = more likely damaged.
-RepairImages: TypeAlias = Callable[[Array], tuple[Array, Array]]
+__all__ = ["PartInRounds", "RepairImages", "RepairKind"]
+
+_CHANNELS = {1: "1 channel (grey)", 3: "3 channels (colour)"}
 
 
 class PartInRounds(Protocol):
-    """A frozen dataclass of settings, whose training is long enough to be kept round by round.
+    """What a repair learns, as a frozen dataclass of settings. Its state is cached each round.
 
     `advance` and `finish` are pure, and annotated with the named tuples that they return.
     """
+
+    stored: ClassVar[bool]  # False if the result lives for one run only
 
     @property
     def rounds(self) -> int: ...
@@ -28,24 +33,49 @@ class PartInRounds(Protocol):
 class RepairKind:
     """A subclass is a frozen dataclass of settings. The fields that compare make its cache key."""
 
+    can_be_saved: ClassVar[bool] = True
+    reach: ClassVar[int | None] = None  # how far around a pixel it looks; None for the whole image
+    path: Path | None = None  # of the model file that it came from
+
+    @property
+    def channels(self) -> int | None:
+        """None if it takes both grey and colour."""
+        return None
+
+    @property
+    def learned(self) -> Trained | None:
+        """The weights that a model file stores."""
+        return None
+
     def described(self) -> dict[str, Any]:
         """Its kind and settings, as a config would give them."""
+        raise NotImplementedError
+
+    def in_words(self) -> str:
+        """For the note under a table: "Behind ..."."""
         raise NotImplementedError
 
     def imitated_families(self) -> frozenset[str]:
         """The families of damage that it met in training. Their rows are marked as told."""
         return frozenset()
 
-    def check(self, domain: Domain) -> None:
+    def check(self, channels: int) -> None:
         """Refuse, before any work, what plainly cannot work."""
+        if self.channels and self.channels != channels:
+            known, given = _CHANNELS[self.channels], _CHANNELS[channels]
+            raise InputError(f"the repairer learned from images of {known}, but these have {given}")
 
     def part(self) -> PartInRounds | None:
-        """What to learn from the clean training images, if anything."""
+        """What is still to be learned from the clean training images."""
         return None
 
     def assemble(self, learned: Any) -> "RepairKind":
-        """The repair that carries what its `part` learned, ready to travel and to open."""
+        """The repair with what its `part` learned, ready to be sent to a worker and opened."""
         return self
 
-    def open(self) -> RepairImages:
+    def open(self, threads: int = 1) -> RepairImages:
         raise NotImplementedError
+
+    def open_tiled(self, threads: int = 1) -> RepairTiles:
+        """For image files, which may be very large."""
+        return tiled(self.open(threads), self.reach)

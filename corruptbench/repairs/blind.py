@@ -2,21 +2,20 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from corruptbench.errors import InputError
-from corruptbench.images import Domain
 from corruptbench.methods.repair.damage import Family
-from corruptbench.methods.repair.inference import Restorer
-from corruptbench.methods.repair.part import DEFAULT_STEPS, QUICK_STEPS, RepairPart
+from corruptbench.methods.repair.part import NAMED_STEPS, RepairPart
+from corruptbench.methods.repair.tiles import RepairTiles
 from corruptbench.methods.repair.weights import Trained
 from corruptbench.plugins.extras import require_extra
-from corruptbench.repairs.base import RepairImages, RepairKind
+from corruptbench.repairs.base import RepairKind
 from corruptbench.settings import Count
 
-_WARM_UP_SIDE = 32
+if TYPE_CHECKING:
+    from corruptbench.methods.repair.inference import Restorer
 
 
 @dataclass(frozen=True)
@@ -26,47 +25,59 @@ class BlindRepair(RepairKind):
     steps: Count | Literal["quick", "full"] = "full"
     leave_out: Family | None = None
 
-    def described(self) -> dict[str, Any]:
-        return {"kind": "blind", "steps": self.part().steps, "leave_out": self.leave_out}
-
-    def imitated_families(self) -> frozenset[str]:
-        return self.part().families
-
-    def check(self, domain: Domain) -> None:
-        require_extra("torch", "torch", "onnxruntime", "onnx")
-
-    def part(self) -> RepairPart:
-        named = {"quick": QUICK_STEPS, "full": DEFAULT_STEPS}
-        steps = named[self.steps] if isinstance(self.steps, str) else self.steps
-        return RepairPart(steps, self.leave_out)
-
-    def assemble(self, learned: Trained) -> RepairKind:
-        return TrainedRepair(self, learned)
-
-
-@dataclass(frozen=True)
-class TrainedRepair(RepairKind):
-    settings: BlindRepair
-    trained: Trained = field(repr=False)
-    path: Path | None = field(default=None, compare=False)  # of the model file that it came from
+    @property
+    def training(self) -> RepairPart:
+        return RepairPart(int(NAMED_STEPS.get(str(self.steps), self.steps)), self.leave_out)
 
     def described(self) -> dict[str, Any]:
-        return self.settings.described()
+        return {"kind": "blind", "steps": self.training.steps, "leave_out": self.leave_out}
+
+    def in_words(self) -> str:
+        *others, last = sorted(self.imitated_families())
+        return (
+            "a repairer that learned from clean images and its own imitations of "
+            f"{', '.join(others)} and {last} damage"
+            + f", with no {self.leave_out}"
+            * bool(self.leave_out)
+        )
 
     def imitated_families(self) -> frozenset[str]:
-        return self.settings.imitated_families()
+        return self.training.families
 
-    def check(self, domain: Domain) -> None:
+    def check(self, channels: int) -> None:
+        if self.learned is None:
+            require_extra("torch", "torch")
         require_extra("onnx", "onnxruntime", "onnx")
-        if domain.channels != self.trained.channels:
-            kinds = {1: "grey", 3: "colour"}
-            raise InputError(
-                f"the repairer knows {kinds[self.trained.channels]} images, but these are "
-                f"{kinds[domain.channels]}"
-            )
+        super().check(channels)
 
-    def open(self) -> RepairImages:
-        restorer = Restorer(self.trained)
+    def part(self) -> RepairPart | None:
+        return self.training if self.learned is None else None
+
+    def assemble(self, learned: Trained) -> "TrainedRepair":
+        return TrainedRepair(self.steps, self.leave_out, trained=learned)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainedRepair(BlindRepair):
+    trained: Trained = field(repr=False)
+    path: Path | None = field(default=None, compare=False)
+
+    @property
+    def channels(self) -> int:
+        return self.trained.channels
+
+    @property
+    def learned(self) -> Trained:
+        return self.trained
+
+    def open(self, threads: int = 1) -> "Restorer":
+        self.check(self.channels)
+        from corruptbench.methods.repair.inference import Restorer  # which needs the extra
+
+        restorer = Restorer(self.trained, threads)
         # The first call sets the runtime up, which the timings leave out.
-        restorer(np.zeros((1, _WARM_UP_SIDE, _WARM_UP_SIDE, self.trained.channels), np.float32))
+        restorer(np.zeros((1, 32, 32, self.channels), np.float32))
         return restorer
+
+    def open_tiled(self, threads: int = 1) -> RepairTiles:
+        return self.open(threads).tiles

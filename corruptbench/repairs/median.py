@@ -1,7 +1,7 @@
 """The textbook repair, and the learned one's rival."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import cv2
 import numpy as np
@@ -14,10 +14,15 @@ from corruptbench.repairs.base import RepairImages, RepairKind
 class MedianRepair(RepairKind):
     """A 3×3 median filter on each channel."""
 
+    reach: ClassVar[int] = 1
+
     def described(self) -> dict[str, Any]:
         return {"kind": "median"}
 
-    def open(self) -> RepairImages:
+    def in_words(self) -> str:
+        return "a 3×3 median filter"
+
+    def open(self, threads: int = 1) -> RepairImages:
         return _filtered
 
 

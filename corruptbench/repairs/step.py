@@ -33,7 +33,7 @@ class RepairStep(TransformerMixin, BaseEstimator):
             raise InputError("the images have missing (NaN) pixels, which the repair cannot take")
         if scale.is_foreign(images):
             raise InputError("the images are on another scale than {:g} to {:g}".format(*scale))
-        self.repair.check(self.domain._replace(channels=images.shape[3]))
+        self.repair.check(images.shape[3])
         repaired, _ = self._opened(np.clip(scale.normalise(images), BLACK, WHITE, dtype=np.float32))
         return scale.denormalise(repaired if channels > 1 else grey(repaired))
 

@@ -116,8 +116,8 @@ def _column(column: Column, results: Results) -> dict[str, Any]:
 
 
 def _repair(repair: RepairKind) -> dict[str, Any]:
-    settings = repair.described()
-    if path := getattr(repair, "path", None):
+    settings: dict[str, Any] = _plain(repair.described())
+    if path := repair.path:
         settings |= {"path": path.name, "sha256": _sha256(path)}
     return settings
 

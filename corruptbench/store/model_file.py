@@ -12,6 +12,7 @@ from pydantic import TypeAdapter
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
+from corruptbench.api.repairer import Repairer
 from corruptbench.errors import InputError
 from corruptbench.formats.file_settings import FileSettings
 from corruptbench.formats.preprocessing import Size
@@ -21,7 +22,6 @@ from corruptbench.io.destination import claim_file
 from corruptbench.methods import METHODS
 from corruptbench.methods.base import ImageClassifier
 from corruptbench.methods.part import result_type
-from corruptbench.methods.repair.estimator import Repairer
 from corruptbench.repairs.base import RepairKind
 from corruptbench.repairs.blind import TrainedRepair
 from corruptbench.repairs.step import RepairStep
@@ -32,7 +32,6 @@ from corruptbench.store.stored_repair import (
     REPAIRER,
     read_step,
     read_weights,
-    repair_of,
     stored_weights,
 )
 
@@ -61,7 +60,7 @@ def save(
     if isinstance(model, Repairer):
         check_is_fitted(model)
         header = {"file": _SIGNATURE, "format": 2, "kind": REPAIRER, "settings": _settings(model)}
-        hdf5.write(Path(path), header, stored_weights(repair_of(model)))
+        hdf5.write(Path(path), header, stored_weights(model.repair_))
         return
     repair = None
     if isinstance(model, Pipeline) and len(model) == 2 and isinstance(model[0], RepairStep):
@@ -136,7 +135,7 @@ def read_model(path: Path) -> Saved:
 
 def read_repair(path: Path) -> RepairKind:
     found = read_any(path)
-    repair = repair_of(found) if isinstance(found, Repairer) else found.repair
+    repair = found.repair_ if isinstance(found, Repairer) else found.repair
     if repair is None:
         raise InputError(f"{path}: it holds no repairer; `corruptbench train-repairer` writes one")
     return replace(repair, path=path) if isinstance(repair, TrainedRepair) else repair

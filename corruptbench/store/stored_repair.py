@@ -4,29 +4,18 @@ from typing import Any
 
 import h5py
 
-from corruptbench.methods.repair.estimator import Repairer
 from corruptbench.methods.repair.weights import Trained
 from corruptbench.repairs import REPAIRS
 from corruptbench.repairs.base import RepairKind
-from corruptbench.repairs.blind import BlindRepair, TrainedRepair
-from corruptbench.settings import load_kind, settings_of, validate
+from corruptbench.settings import load_kind, validate
 from corruptbench.store.schema import PARTS, as_stored, from_stored
 
 REPAIRER = "repairer"  # a file's kind, and the group of its weights
 
 
-def repair_of(repairer: Repairer) -> TrainedRepair:
-    return TrainedRepair(BlindRepair(repairer.steps, repairer.leave_out), repairer.trained_)
-
-
-def repairer_of(repair: TrainedRepair) -> Repairer:
-    return Repairer(**settings_of(repair.settings)).assemble(repair.trained)
-
-
 def stored_weights(repair: RepairKind | None) -> dict[str, Any]:
-    if not isinstance(repair, TrainedRepair):
-        return {}
-    return {REPAIRER: as_stored(repair.trained, PARTS[REPAIRER])}
+    learned = repair.learned if repair else None
+    return {} if learned is None else {REPAIRER: as_stored(learned, PARTS[REPAIRER])}
 
 
 def read_weights(file: h5py.Group) -> Trained:

@@ -138,11 +138,10 @@ def test_a_repairer_needs_training_images(tmp_path):
 
 
 @pytest.mark.parametrize("parameter", ["repair=None", "**settings"])
-def test_a_plugins_own_setting_stays_its_own(load, tmp_path, in_empty_folder, caplog, parameter):
+def test_the_key_repair_is_never_a_plugins_own(load, tmp_path, parameter):
     (tmp_path / "own.py").write_text(f"class Mine:\n  def __init__(self, {parameter}): pass")
     (column,) = load(with_repair("median", '"own:Mine"')).columns
-    assert column.repair is None and column.method.plugin.settings == {"repair": "median"}
-    assert "takes `repair` as its own setting" in caplog.text
+    assert column.repair == MedianRepair() and column.method.plugin.settings == {}
 
 
 def test_a_config_may_leave_out_a_column_that_it_inherits(load):

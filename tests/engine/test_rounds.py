@@ -7,7 +7,7 @@ import pytest
 from corruptbench.datasets.base import image_set
 from corruptbench.engine import rounds
 from corruptbench.engine.outputs import Outputs
-from corruptbench.engine.rounds import RepairerTraining, Rounds
+from corruptbench.engine.rounds import RepairerTraining, train_in_rounds
 from corruptbench.executors.tasks import perform
 from corruptbench.images import PixelScale
 from corruptbench.store.cache import Cache, Entry
@@ -22,6 +22,7 @@ class Seen(NamedTuple):
 @dataclass(frozen=True)
 class Summing:
     rounds: int
+    stored = True
 
     def advance(self, images, state, seed) -> Seen:
         return Seen(np.append(state.sums if state else [], images.sum()))
@@ -58,7 +59,7 @@ def train(home, executor, lengths, pixels=PIXELS):
     images = image_set(pixels, np.zeros(20), np.array(["a"]), PixelScale(0, 1))
     outputs = Outputs(Cache(home), "table")
     courses = [RepairerTraining(Summing(n), 0, Entry("parts", str(n))) for n in lengths]
-    Rounds(dict.fromkeys(courses, "the repairer"), images, outputs, executor).run(True)
+    train_in_rounds([(c, "the repairer") for c in courses], images, outputs, executor, True)
     return [course.learned(outputs) for course in courses], outputs
 
 

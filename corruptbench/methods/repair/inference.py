@@ -1,49 +1,24 @@
 """Repair images of any size. A large one goes in tiles, and gives what it would give whole."""
 
 from collections.abc import Iterator
-from itertools import product
-from typing import NamedTuple
+from functools import lru_cache
 
 import numpy as np
 
-from corruptbench.errors import InputError
 from corruptbench.images import BLACK, WHITE, Array
 from corruptbench.methods.repair import network
+from corruptbench.methods.repair.graph import Graph
+from corruptbench.methods.repair.tiles import TILE, ReadRegion, Span, Tile, spans
 from corruptbench.methods.repair.weights import Trained
-from corruptbench.plugins.extras import require_extra
 
-_TILE = 512  # pixels, without its margins
 _BATCH_PIXELS = 1 << 13  # more would leave the processor's cache
-_CHANNELS = {1: "1 channel (grey)", 3: "3 channels (colour)"}
-
-
-class _Span(NamedTuple):
-    """A tile's rows, or its columns."""
-
-    start: int
-    stop: int
-
-    @property
-    def own(self) -> slice:
-        return slice(self.start, self.stop)
-
-    @property
-    def with_margins(self) -> slice:
-        return slice(max(self.start - network.MARGIN, 0), self.stop + network.MARGIN)
-
-    def within_margins(self, reduction: int = 1) -> slice:
-        first = self.with_margins.start
-        return slice((self.start - first) // reduction, (self.stop - first) // reduction)
 
 
 class Restorer:
     """A trained network, ready to run."""
 
-    def __init__(self, trained: Trained, threads: int = 1, tile: int = _TILE) -> None:
-        require_extra("onnx", "onnxruntime", "onnx")
-        from corruptbench.methods.repair.graph import Graph
-
-        self._channels, self._tile = trained.channels, tile
+    def __init__(self, trained: Trained, threads: int = 1, tile: int = TILE) -> None:
+        self._tile = tile
         encoder, decoder = Graph(trained), Graph(trained)
         features = network.encode(encoder, encoder.input())
         self._encode = encoder.compiled(features, threads)
@@ -56,62 +31,71 @@ class Restorer:
 
         The map, (n, height, width), is how far each pixel was moved: 1 is from black to white.
         """
-        count, height, width, channels = images.shape
-        self.check_channels(channels)
+        count, height, width, _ = images.shape
         repaired = np.empty(images.shape, np.float32)
         damage = np.empty(images.shape[:3], np.float32)
-        padding = (0, 0), (0, 0), (0, _lacking(height)), (0, _lacking(width))
         size = max(_BATCH_PIXELS // (height * width), 1)
-        for rows in (slice(start, start + size) for start in range(0, count, size)):
-            given = np.ascontiguousarray(images[rows].transpose(0, 3, 1, 2), np.float32)
-            found = self._repaired(np.pad(given, padding, "symmetric"))[..., :height, :width]
-            repaired[rows] = found.clip(BLACK, WHITE, out=found).transpose(0, 2, 3, 1)
-            damage[rows] = np.abs(found - given).mean(axis=1) / (WHITE - BLACK)
+        for batch in (slice(start, start + size) for start in range(0, count, size)):
+            for tile in self.tiles(lambda y, x: images[batch, y, x], height, width):  # noqa: B023
+                place = batch, tile.rows, tile.columns
+                repaired[place], damage[place] = tile.repaired, tile.damage
         return repaired, damage
 
-    def check_channels(self, channels: int) -> None:
-        if channels != self._channels:
-            known, given = (_CHANNELS.get(n, f"{n} channels") for n in (self._channels, channels))
-            raise InputError(f"the repairer learned from images of {known}, but these have {given}")
+    def tiles(self, read: ReadRegion, height: int, width: int) -> Iterator[Tile]:
+        """Every tile is given the whole image's summary, so that they all undo the same damage.
 
-    def _repaired(self, images: Array) -> Array:
-        """Every tile is given the whole image's summary, so that they all undo the same damage."""
-        statistics = network.statistics(images)
-        tiles = list(product(*map(self._spans, images.shape[2:])))
+        That takes three passes. Only the last tile is kept, which spares a small image two.
+        """
+        padded_height, padded_width = _padded(height), _padded(width)
+        tiles = spans(padded_height, padded_width, self._tile, network.MARGIN)
 
-        def encoded() -> Iterator[tuple[_Span, _Span, network.Inputs, list[Array]]]:
-            for down, across in tiles:
-                piece = images[..., down.with_margins, across.with_margins]
-                inputs = network.inputs(piece, statistics)
-                yield down, across, inputs, self._encode(inputs.stacked)
+        @lru_cache(maxsize=1)
+        def pixels(number: int) -> Array:
+            down, across = (span.outer for span in tiles[number])
+            found = read(down, across).transpose(0, 3, 1, 2)
+            beyond = (0, max(down.stop - height, 0)), (0, max(across.stop - width, 0))
+            return np.pad(
+                np.ascontiguousarray(found, np.float32), (*[(0, 0)] * 2, *beyond), "symmetric"
+            )
 
-        # Many tiles' features would fill the memory, so they are computed twice.
-        kept = list(encoded()) if len(tiles) == 1 else None
-        means = sum(_share_of_means(*tile, images[0, 0].size) for tile in kept or encoded())
+        @lru_cache(maxsize=1)
+        def encoded(number: int) -> tuple[network.Inputs, list[Array]]:
+            inputs = network.inputs(pixels(number), statistics)
+            return inputs, self._encode(inputs.stacked)
+
+        statistics = network.statistics_of_tiles(
+            (pixels(n)[..., y.inner(), x.inner()], pixels(n)[..., y.inner(1, 4), x.inner(1, 4)])
+            for n, (y, x) in enumerate(tiles)
+        )
+        area = padded_height * padded_width
+        means = sum(_share_of_means(*tile, *encoded(n), area) for n, tile in enumerate(tiles))
         summary = np.concatenate([means, statistics], axis=1)
-        repaired = images.copy()
-        for down, across, inputs, features in kept or encoded():
+        for number, (down, across) in enumerate(tiles):
+            inputs, features = encoded(number)
             [correction] = self._decode(inputs.standard, inputs.detail, summary, *features)
-            inner = correction[..., down.within_margins(), across.within_margins()]
-            repaired[..., down.own, across.own] += inner
-        return repaired
+            given, change = (
+                a[..., down.inner(), across.inner()] for a in (pixels(number), correction)
+            )
+            found = np.clip(given + change, BLACK, WHITE)
+            damage = np.abs(found - given).mean(axis=1) / (WHITE - BLACK)
+            unpadded = np.s_[:, : height - down.own.start, : width - across.own.start]
+            yield Tile(
+                down.own, across.own, found.transpose(0, 2, 3, 1)[unpadded], damage[unpadded]
+            )
 
-    def _spans(self, length: int) -> list[_Span]:
-        return [_Span(at, min(at + self._tile, length)) for at in range(0, length, self._tile)]
 
-
-def _lacking(side: int) -> int:
-    """By how much a side falls short of one that the network takes."""
-    return max(-side % network.MULTIPLE, network.SMALLEST_SIDE - side)
+def _padded(side: int) -> int:
+    """The next side that the network takes."""
+    return max(side + -side % network.MULTIPLE, network.SMALLEST_SIDE)
 
 
 def _share_of_means(
-    down: _Span, across: _Span, inputs: network.Inputs, features: list[Array], pixels: int
+    down: Span, across: Span, inputs: network.Inputs, features: list[Array], pixels: int
 ) -> Array:
     """What one tile adds to each feature's mean above 0, over an image of so many pixels."""
     shares = []
     for maps in features:
         reduction = inputs.stacked.shape[2] // maps.shape[2]
-        inner = maps[..., down.within_margins(reduction), across.within_margins(reduction)]
+        inner = maps[..., down.inner(reduction), across.inner(reduction)]
         shares.append(np.maximum(inner, 0).sum((2, 3), keepdims=True) * (reduction**2 / pixels))
     return np.concatenate(shares, axis=1)

@@ -4,6 +4,7 @@ An encoder describes the image at three resolutions. The means of its features o
 give a code for the damage, and that code scales and shifts the features of a decoder.
 """
 
+from collections.abc import Iterable
 from itertools import product
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
@@ -89,19 +90,35 @@ def statistics(images: Array) -> Array:
     First come each channel's mean and the log of the deviation from those. Then comes the log of
     the mean second difference along each offset, which shows blur, its direction, and noise.
     """
-    mean = images.mean(axis=(2, 3))
-    deviation = np.sqrt(images.var(axis=(2, 3)).mean(axis=1, keepdims=True) + _LEAST_VARIANCE)
-    around = sliding_window_view(images.mean(axis=1), (5, 5), axis=(1, 2))
-    twice = 2 * around[..., 2, 2]
-    differences = (
-        twice - around[..., 2 + y, 2 + x] - around[..., 2 - y, 2 - x] for y, x in _OFFSETS
-    )
-    sizes = np.stack([np.abs(values).mean(axis=(1, 2)) for values in differences], axis=1)
+    return statistics_of_tiles([(images, images)])
+
+
+def statistics_of_tiles(tiles: Iterable[tuple[Array, Array]]) -> Array:
+    """Each tile comes alone, and with the 4 pixels above and left of it that its windows reach."""
+    means, variances, roughness, pixels, windows = [], [], [], [], []
+    for tile, widened in tiles:
+        means.append(tile.mean(axis=(2, 3)))
+        variances.append(tile.var(axis=(2, 3)))
+        around = sliding_window_view(widened.mean(axis=1), (5, 5), axis=(1, 2))
+        twice = 2 * around[..., 2, 2]
+        differences = (
+            twice - around[..., 2 + y, 2 + x] - around[..., 2 - y, 2 - x] for y, x in _OFFSETS
+        )
+        roughness.append(np.stack([np.abs(d).mean(axis=(1, 2)) for d in differences], axis=1))
+        pixels.append(tile[0, 0].size)
+        windows.append(twice[0].size)
+    mean, sizes = _pooled(means, pixels), _pooled(roughness, windows)
+    variance = _pooled(np.add(variances, (means - mean) ** 2), pixels)
+    deviation = np.sqrt(variance.mean(axis=1, keepdims=True) + _LEAST_VARIANCE)
     curvature = np.log((sizes / deviation + _LEAST_CURVATURE) / np.linalg.norm(_OFFSETS, axis=1))
     level = curvature.mean(axis=1, keepdims=True)
     # The factors and the offset bring each to about mean 0 and variance 1.
     measures = mean, np.log(deviation), 5 * (curvature - level), 2 * (level + 1.2)
     return np.concatenate(measures, axis=1, dtype=np.float32)[..., None, None]
+
+
+def _pooled(values: Any, counts: list[int]) -> Array:
+    return np.asarray(np.average(values, axis=0, weights=counts), np.float32)
 
 
 def inputs(images: Array, statistics: Array) -> Inputs:

@@ -1,6 +1,7 @@
 """What a repairer learns, in rounds: each can be stored, and the next started from it."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -12,16 +13,17 @@ from corruptbench.methods.repair.network import as_layers, initial_weights
 from corruptbench.methods.repair.weights import State, Trained
 from corruptbench.settings import Count
 
-DEFAULT_STEPS, QUICK_STEPS = 16_000, 1000
+NAMED_STEPS = {"quick": 1000, "full": 16_000}
 _STEPS_IN_ROUND = 500
 
 
 @dataclass(frozen=True)
 class RepairPart:
-    steps: Count = DEFAULT_STEPS
+    steps: Count = NAMED_STEPS["full"]
     leave_out: Family | None = None
 
     rng_name = "repair"
+    stored: ClassVar[bool] = True
 
     @property
     def families(self) -> frozenset[Family]:

@@ -8,7 +8,6 @@ import numpy as np
 from corruptbench.config.columns import OTHER_FAMILIES, SAME_CORRUPTION
 from corruptbench.config.schema import Config
 from corruptbench.corruptions.suites import SUITES
-from corruptbench.repairs.base import RepairKind
 from corruptbench.report.analysis.cells import Cells
 from corruptbench.report.analysis.summary import against_alexnet, grouped, scored_rows
 from corruptbench.report.escape import without_data_files
@@ -146,21 +145,10 @@ def _columns(results: Results, cells: Cells) -> Iterator[str]:
         which["Given the colour images as grey"] = [c for c in columns if not c.method.takes_colour]
     for column in columns:
         if column.repair is not None:
-            which.setdefault(_repaired_by(column.repair), []).append(column)
+            which.setdefault(f"Behind {column.repair.in_words()}", []).append(column)
     for text, chosen in which.items():
         if chosen:
             yield f"{text}: {listed([column.label for column in chosen], most=len(chosen))}."
-
-
-def _repaired_by(repair: RepairKind) -> str:
-    if not (families := sorted(repair.imitated_families())):
-        return "Behind a 3×3 median filter"
-    left_out = repair.described()["leave_out"]
-    return (
-        f"Behind a repairer that learned from clean images and its own imitations of "
-        f"{listed(families, most=len(families))} damage"
-        + (f", with no {left_out}" if left_out else "")
-    )
 
 
 def _convergence(results: Results) -> Iterator[str]:

@@ -26,7 +26,7 @@ def as_bytes(images):
 
 
 def same_weights(first, second):
-    pairs = zip(first.trained_.layers, second.trained_.layers, strict=True)
+    pairs = zip(first.repair_.trained.layers, second.repair_.trained.layers, strict=True)
     return all(np.array_equal(ours.kernel, theirs.kernel) for ours, theirs in pairs)
 
 
@@ -146,7 +146,7 @@ def test_a_fit_that_was_stopped_goes_on_to_the_same_weights(rounds, monkeypatch,
         patch.setattr(RepairPart, "advance", stopping)
         Repairer(steps=5).fit(scenes(4))
     resumed = Repairer(steps=5).fit(scenes(4))
-    assert rounds == [0, 2, 4] and "5/5" in capsys.readouterr().err
+    assert rounds == [0, 2, 4] and "3/3" in capsys.readouterr().err
 
     monkeypatch.setenv("CORRUPTBENCH_HOME", str(tmp_path / "another"))
     assert same_weights(resumed, Repairer(steps=5, verbose=False).fit(scenes(4)))
@@ -166,7 +166,7 @@ def test_only_the_same_fit_comes_from_the_cache(rounds):
 )
 def test_a_damaged_checkpoint_is_trained_again(rounds, home, spoil):
     first = Repairer(steps=1).fit(scenes(4))
-    [path] = home.rglob("*.npz")
+    [path] = home.rglob("*.h5")
     path.write_bytes(spoil(path.read_bytes()))
     assert same_weights(first, clone(first).fit(scenes(4))) and len(rounds) == 2
 

@@ -9,18 +9,22 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from corruptbench.datasets.base import image_set, pixels_key
+from corruptbench.engine.outputs import Outputs
+from corruptbench.engine.rounds import RepairerTraining, train_in_rounds
 from corruptbench.errors import InputError
-from corruptbench.images import BLACK, WHITE, Array, PixelScale, chunks
+from corruptbench.executors.in_driver import DriverExecutor
+from corruptbench.images import BLACK, WHITE, Array, PixelScale
 from corruptbench.io.arrays import as_batch, scale_of
+from corruptbench.keys.fingerprint import key_of
 from corruptbench.methods.base import Repair
-from corruptbench.methods.repair.checkpoints import train_or_resume
 from corruptbench.methods.repair.damage import Family
-from corruptbench.methods.repair.inference import Restorer
-from corruptbench.methods.repair.part import DEFAULT_STEPS, QUICK_STEPS, RepairPart
 from corruptbench.methods.repair.weights import Trained
 from corruptbench.methods.threads import for_each
-from corruptbench.plugins.extras import require_extra
+from corruptbench.repairs.base import RepairImages
+from corruptbench.repairs.blind import BlindRepair, TrainedRepair
 from corruptbench.settings import Count, Natural, settings_of, validate
+from corruptbench.store.cache import Cache
 
 _BATCH_VALUES = 1 << 17
 _SLIVER = 1 / 250  # of the scale: all that 0 to 1 fills of 0 to 255, or that of 0 to 65535
@@ -36,33 +40,34 @@ class Repairer(TransformerMixin, BaseEstimator):
     random_state: Natural = 0
     verbose: bool = True
 
-    def part(self) -> RepairPart:
-        """What to learn."""
-        require_extra("torch", "torch")
-        require_extra("onnx", "onnxruntime", "onnx")
-        steps = validate(type(self), settings_of(self))["steps"]
-        named = {"quick": QUICK_STEPS, "full": DEFAULT_STEPS}
-        return RepairPart(named.get(steps, steps), self.leave_out)
-
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Learn from clean images, (n, height, width) or (n, height, width, channels).
 
         The state is cached about once a minute. The same call again goes on from there, or
         returns at once if training had ended. `y` is ignored.
         """
-        part = self.part()
+        repair = BlindRepair(validate(type(self), settings_of(self))["steps"], self.leave_out)
         given, scale = self._checked(as_batch(X))
+        repair.check(given.shape[3])
         if not len(given):
             raise InputError("a repairer needs at least one image to learn from")
-        images = np.empty(given.shape, np.float32)
-        for rows in chunks(given.shape):
-            images[rows] = _normalised(given[rows], scale)
-        return self.assemble(train_or_resume(part, images, self.random_state, self.verbose))
+        images = image_set(given, np.zeros(len(given)), np.zeros(1), scale)
+        key, outputs = key_of(pixels_key(images), scale), Outputs(Cache.default(), "Repairer")
+        training = RepairerTraining.on(key, repair.training, self.random_state)
+        train_in_rounds([(training, "training")], images, outputs, DriverExecutor(), self.verbose)
+        if (learned := training.learned(outputs)) is None:
+            raise InputError(outputs.failures[training.entry])
+        return self.assemble(learned)
+
+    @classmethod
+    def of(cls, repair: TrainedRepair) -> Self:
+        return cls(steps=repair.steps, leave_out=repair.leave_out).assemble(repair.trained)
 
     def assemble(self, trained: Trained) -> Self:
         """Become a fitted repairer from weights that were learned elsewhere."""
-        self.trained_, self.channels_ = trained, trained.channels
-        self._restorer: Restorer | None = None
+        self.repair_ = BlindRepair(self.steps, self.leave_out).assemble(trained)
+        self.channels_ = trained.channels
+        self._opened: RepairImages | None = None
         return self
 
     def transform(self, X: ArrayLike) -> Array:
@@ -77,12 +82,13 @@ class Repairer(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         batch = as_batch(X)
         given, scale = self._checked(batch)
-        restorer = self._restorer = self._restorer or Restorer(self.trained_)
-        restorer.check_channels(given.shape[3])
+        self.repair_.check(given.shape[3])
+        repair = self._opened = self._opened or self.repair_.open()
         images, damage = np.empty_like(given), np.empty(given.shape[:3], np.float32)
 
         def work(rows: slice) -> None:
-            repaired, damage[rows] = restorer(_normalised(given[rows], scale))
+            normalised = scale.normalise(given[rows].astype(np.float64)).clip(BLACK, WHITE)
+            repaired, damage[rows] = repair(normalised.astype(np.float32))
             values = scale.denormalise(repaired.astype(np.float64))
             images[rows] = values if given.dtype.kind == "f" else np.rint(values)
 
@@ -105,13 +111,9 @@ class Repairer(TransformerMixin, BaseEstimator):
         return given if given.ndim == 4 else given[..., None], scale
 
     def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"_restorer": None}  # onnxruntime's cannot be copied
+        return super().__getstate__() | {"_opened": None}  # onnxruntime's cannot be copied
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
         return tags
-
-
-def _normalised(images: Array, scale: PixelScale) -> Array:
-    return scale.normalise(images.astype(np.float64)).clip(BLACK, WHITE).astype(np.float32)
