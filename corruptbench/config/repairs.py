@@ -12,7 +12,7 @@ from corruptbench.repairs.base import RepairKind
 from corruptbench.repairs.plugin import PluginRepair
 from corruptbench.settings import SettingError
 
-_FORMS = f"{', '.join(REPAIRS)}, a saved repairer's path, module:Class, or a mapping such as {{steps: quick}}"
+_FORMS = f"{', '.join(REPAIRS)}, a saved repairer's path, module:Class, or a mapping of settings"
 
 
 def build_repair(spec: Any) -> RepairKind | None:

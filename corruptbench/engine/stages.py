@@ -16,7 +16,6 @@ from corruptbench.engine.outputs import Outputs, TaskInfo
 from corruptbench.engine.pieces import ChunkSource
 from corruptbench.engine.plan import ModelPlan, Plan, Run
 from corruptbench.engine.rounds import train_in_rounds
-from corruptbench.engine.rows import GeneratedRow
 from corruptbench.errors import InputError
 from corruptbench.executors.in_driver import DriverExecutor
 from corruptbench.executors.progress import tracked
