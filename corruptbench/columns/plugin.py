@@ -16,8 +16,8 @@ from corruptbench.errors import InputError
 from corruptbench.images import Array, Domain, flatten, squeezed
 from corruptbench.methods.part import Part
 from corruptbench.methods.training_set import TrainingSet
+from corruptbench.plugins.global_rngs import construct
 from corruptbench.plugins.plugin import FAR_OUTSIDE
-from corruptbench.plugins.seeding import construct
 
 
 class Code(Protocol):

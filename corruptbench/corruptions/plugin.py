@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from corruptbench.corruptions import global_rngs
 from corruptbench.corruptions.base import Corruption, Damaged
 from corruptbench.corruptions.image_rng import ImageRng
 from corruptbench.errors import InputError
 from corruptbench.images import BLACK, WHITE, Array, squeezed
+from corruptbench.plugins import global_rngs
 from corruptbench.plugins.plugin import FAR_OUTSIDE, Plugin
 
 

@@ -4,7 +4,6 @@ Both get (n, height, width, channels) floats from 0 to 1.
 """
 
 import pickle
-import threading
 import zlib
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
@@ -14,13 +13,12 @@ import numpy as np
 
 from corruptbench.errors import InputError
 from corruptbench.images import Array, PixelScale
+from corruptbench.plugins.global_rngs import borrowed, construct, seed
 from corruptbench.plugins.plugin import Plugin
-from corruptbench.plugins.seeding import construct, seed_global_generators
 from corruptbench.repairs.base import RepairImages, RepairKind
 
 _UNIT = PixelScale(0.0, 1.0)
 _MOST_OVERSHOOT = 0.5  # a sharpening filter's is clipped; images from -1 to 1 go further
-_TURN = threading.Lock()  # a Dask worker has threads, and the global generators are shared
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,7 @@ class _Fit:
     stored: ClassVar[bool] = False  # the cache holds no pickle
 
     def advance(self, images: Array, state: None, seed: int) -> bytes:
-        with _TURN, self.plugin.imported() as kind:
+        with borrowed(), self.plugin.imported() as kind:
             repair = construct(kind, self.plugin.settings, seed % 2**32)
             repair.fit(_UNIT.denormalise(images))
             return bytes(cloudpickle.dumps(repair))
@@ -61,7 +59,7 @@ class PluginRepair(RepairKind):
 
     def open(self, threads: int = 1) -> RepairImages:
         name = self.plugin.target
-        with self.plugin.imported() as kind:
+        with borrowed(), self.plugin.imported() as kind:
             if not isinstance(kind, type) or not hasattr(kind, "transform"):
                 raise InputError(f"the repair {name} must be a class with `transform(images)`")
             settings = self.plugin.settings
@@ -69,9 +67,9 @@ class PluginRepair(RepairKind):
 
         def repaired(images: Array) -> tuple[Array, Array]:
             given = np.ascontiguousarray(_UNIT.denormalise(images).clip(0, 1), np.float32)
-            with _TURN, self.plugin.imported():
+            with borrowed(), self.plugin.imported():
                 # From the pixels, so that a random defence gives the same on any worker.
-                seed_global_generators(zlib.crc32(given.data))
+                seed(zlib.crc32(given.data))
                 found = _checked(repair.transform(given.copy()), given.shape, name)
             return _UNIT.normalise(found), np.abs(found - given).mean(axis=3)
 

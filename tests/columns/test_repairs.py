@@ -153,16 +153,17 @@ def test_a_config_may_leave_out_a_column_that_it_inherits(load):
 
 def test_a_repairer_is_trained_once_saved_and_used_again(cli, tmp_path):
     digits = load_digits(n_class=3)
-    np.savez("digits.npz", images=digits.images[:90], labels=digits.target[:90])
+    np.savez("train.npz", images=digits.images[:60], labels=digits.target[:60])
+    np.savez("test.npz", images=digits.images[60:90], labels=digits.target[60:90])
     (tmp_path / "t.yaml").write_text(
-        "dataset: {kind: files, path: digits.npz, resize: 32}\n"
+        "dataset: {kind: files, train: train.npz, test: test.npz, scale: [0, 16], resize: 32}\n"
         "corruptions: {clean: none, noise: {kind: impulse, rate: 0.2}}\nmethods:\n"
         "  A: {kind: nearest-neighbour, repair: {steps: 4}}\n"
         "  B: {kind: 'sklearn.naive_bayes:GaussianNB', repair: {steps: 4}}\n"
     )
     assert "train repairer" in cli("run", "t.yaml", "--jobs", 1).stderr
     saving = cli("train-prior", "t.yaml", "--method", "B", "--save", "r.h5").stderr
-    assert "its repairer alone" in saving and "train" not in saving
+    assert "its repairer alone" in saving and "train repairer" not in saving
     cli("run", "t.yaml", "--set", "methods.B.repair=r.h5", "--out", "again", "--jobs", 1)
     first, again = (pd.read_csv(f"{folder}/cells.csv") for folder in ("results/t", "again"))
     same = ["accuracy", "psnr", "mask_auc", "told"]

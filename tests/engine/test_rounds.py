@@ -58,7 +58,7 @@ def threads_left_alone(monkeypatch):
 def train(home, executor, lengths, pixels=PIXELS):
     images = image_set(pixels, np.zeros(20), np.array(["a"]), PixelScale(0, 1))
     outputs = Outputs(Cache(home), "table")
-    courses = [RepairerTraining(Summing(n), 0, Entry("parts", str(n))) for n in lengths]
+    courses = [RepairerTraining(Summing(n), 0, Entry("parts", str(n) * 64)) for n in lengths]
     train_in_rounds([(c, "the repairer") for c in courses], images, outputs, executor, True)
     return [course.learned(outputs) for course in courses], outputs
 
@@ -72,10 +72,10 @@ def test_an_interrupted_training_goes_on_from_its_last_round(home, tmp_path, mon
     assert second.count == 3 and "3/6" in capsys.readouterr().err
     (whole,), _ = train(tmp_path / "other", Inline(), [6])
     assert resumed.sums.tolist() == whole.sums.tolist() and len(set(whole.sums)) == 6
-    assert [path.stem for path in Cache(home).contents()["parts"]] == ["2", "6"]
+    assert [path.stem[0] for path in Cache(home).contents()["parts"]] == ["2", "6"]
 
 
 def test_a_failed_round_fails_the_repairer_and_stores_nothing(home):
     learned, outputs = train(home, Inline(), [3], np.where(PIXELS > 0.9, np.nan, PIXELS))
     assert learned == [None] and not Cache(home).contents()["parts"]
-    assert "missing (NaN) pixels" in outputs.failures[Entry("parts", "3")]
+    assert "missing (NaN) pixels" in outputs.failures[Entry("parts", "3" * 64)]

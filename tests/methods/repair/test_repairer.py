@@ -1,6 +1,7 @@
 import copy
 import subprocess
 import sys
+from functools import wraps
 
 import numpy as np
 import pytest
@@ -43,6 +44,7 @@ def rounds(monkeypatch):
     """Rounds of two small steps. Lists the step from which each one starts."""
     starts, advance = [], RepairPart.advance
 
+    @wraps(advance)
     def counted(self, images, state, seed):
         starts.append(state.step if state else 0)
         return advance(self, images, state, seed)
@@ -137,6 +139,7 @@ def test_bad_training_is_refused(settings, images, message):
 def test_a_fit_that_was_stopped_goes_on_to_the_same_weights(rounds, monkeypatch, tmp_path, capsys):
     advance = RepairPart.advance
 
+    @wraps(advance)
     def stopping(self, images, state, seed):
         if state and state.step == 4:
             raise KeyboardInterrupt

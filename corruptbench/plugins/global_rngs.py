@@ -1,9 +1,11 @@
 """The global generators of Python, NumPy and PyTorch, which a user's code may draw from."""
 
+import inspect
 import random
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import numpy as np
 
@@ -29,3 +31,10 @@ def seed(value: int) -> None:
     np.random.seed(random.getrandbits(32))  # noqa: NPY002
     if torch := sys.modules.get("torch"):
         torch.default_generator.manual_seed(random.getrandbits(32))
+
+
+def construct(kind: Callable[..., Any], settings: dict[str, Any], value: int) -> Any:
+    """Seed them, and pass `value` as `random_state` if `kind` takes one and has been given none."""
+    takes_seed = "random_state" in inspect.signature(kind).parameters
+    seed(value)
+    return kind(**({"random_state": value} if takes_seed else {}) | settings)
