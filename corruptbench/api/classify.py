@@ -14,7 +14,7 @@ from corruptbench.formats.image.file import as_png, read_picture
 from corruptbench.formats.preprocessing import Preprocessing, is_colour
 from corruptbench.images import BLACK, WHITE, Array, grey, squeezed
 from corruptbench.repairs.base import RepairImages
-from corruptbench.report.escape import for_csv
+from corruptbench.report.text.escape import for_csv
 from corruptbench.store.model_file import Saved, read_model
 
 # A pixel counts as damaged if its repair moves it by over a quarter of black to white.

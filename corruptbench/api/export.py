@@ -20,7 +20,7 @@ from corruptbench.images import Array, squeezed
 from corruptbench.io.atomic import replacing, write_whole
 from corruptbench.io.destination import OutputFolder, require_writable
 from corruptbench.io.exports import record_export
-from corruptbench.report.escape import csv_text, for_csv, for_file_name
+from corruptbench.report.text.escape import csv_text, for_csv, for_file_name
 
 _BYTES_A_VALUE = 5  # a PNG and a float
 

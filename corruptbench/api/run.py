@@ -1,5 +1,6 @@
 """`corruptbench.run`: a table from Python."""
 
+import io
 import json
 import os
 from collections.abc import Mapping
@@ -20,8 +21,9 @@ from corruptbench.engine.collect import collect
 from corruptbench.engine.request import Request
 from corruptbench.engine.session import open_stages
 from corruptbench.errors import InputError
-from corruptbench.report.analysis.cells import measure
-from corruptbench.report.text.frames import cells_frame
+from corruptbench.report.analysis.cells import Cells, measure
+from corruptbench.report.text.csv_files import cells_csv
+from corruptbench.report.text.escape import from_csv
 from corruptbench.report.write import claim_report, write_report
 
 _PLACE = "corruptbench.run"
@@ -68,6 +70,12 @@ def run(
     if folder is not None:
         write_report(folder, results, cells, stages.seconds)
     return cells_frame(cells)
+
+
+def cells_frame(cells: Cells) -> pd.DataFrame:
+    """cells.csv, with its rounding. Labels are text as the config spells them, even `NA` or `1`."""
+    labels, text = {"corruption": from_csv, "method": from_csv}, io.StringIO(cells_csv(cells))
+    return pd.read_csv(text, converters=labels, keep_default_na=False, na_values=[""])
 
 
 def _column(label: str, given: Any) -> Any:

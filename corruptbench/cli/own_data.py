@@ -77,7 +77,7 @@ def classify(
     if "-" in paths and len(paths) > 1:
         raise click.UsageError("- reads the paths from standard input, so give no other PATH")
     from corruptbench.api import classify as labelling
-    from corruptbench.report.escape import csv_text
+    from corruptbench.report.text.escape import csv_text
 
     named = [Path(path) for path in paths if path != "-"]
     lines = () if named else sys.stdin.buffer

@@ -68,7 +68,7 @@ def check(request: Request, against: Path | None, update: bool, strict: bool) ->
     from corruptbench.report.analysis.cells import measure
     from corruptbench.report.check import read_expected, regressions
     from corruptbench.report.recognising import is_cells_file
-    from corruptbench.report.text.frames import cells_csv
+    from corruptbench.report.text.csv_files import cells_csv
     from corruptbench.report.text.tables import table_text
     from corruptbench.report.text.verdicts import count_verdicts
 

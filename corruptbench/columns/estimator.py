@@ -11,11 +11,19 @@ from corruptbench.columns.base import Answer, Chunk, ColumnKind, Model, Training
 from corruptbench.images import Array, Domain, squeezed
 from corruptbench.methods.base import ImageClassifier
 from corruptbench.methods.part import Part
+from corruptbench.settings import settings_of
 
 
 @dataclass(frozen=True)
 class EstimatorColumn(ColumnKind):
     estimator: ImageClassifier  # unfitted
+
+    def __eq__(self, other: object) -> bool:
+        """By kind and settings, since an estimator compares by identity."""
+        if not isinstance(other, EstimatorColumn):
+            return NotImplemented
+        ours, theirs = self.estimator, other.estimator
+        return type(ours) is type(theirs) and settings_of(ours) == settings_of(theirs)
 
     @property
     def takes_colour(self) -> bool:

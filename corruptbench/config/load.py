@@ -1,6 +1,5 @@
 """Loading a config. All of it is checked here, before any work starts."""
 
-import logging
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -19,8 +18,6 @@ from corruptbench.config.sources import LEFT_OUT, apply_override, locate, read_t
 from corruptbench.config.suite import SuiteRows, build_suite
 from corruptbench.errors import InputError, unknown
 from corruptbench.settings import Count, Natural, SettingError, validate
-
-log = logging.getLogger(__name__)
 
 MOST_REPEATS = 1000
 
@@ -56,17 +53,10 @@ def load_config(name: str, overrides: Sequence[str] = ()) -> Config:
 def build_config(name: str, path: Path, tree: dict[str, Any], columns: dict[str, Any]) -> Config:
     """Each of `columns` replaces the tree's of its label: by a tree, a `Column`, or None."""
     try:
-        config = _build(path, tree, columns)
+        return _build(path, tree, columns)
     except SettingError as error:
         message = str(error) if error.path else error.cause
         raise InputError(f"{place_of(tree, error.path, name)}: {message}") from None
-    for row, column in config.published.unbounded_gaps():
-        log.warning(
-            f"{place_of(tree, ('published', 'gaps', row, column), name)}: the gap of {column} on "
-            f"{row} has no bound, so it excuses any figure; write {{below: POINTS, cause: ...}} "
-            "or {above: POINTS, cause: ...}"
-        )
-    return config
 
 
 def select(config: Config, methods: Sequence[str], corruptions: Sequence[str]) -> Config:

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from annotated_types import Ge, Gt, Le
 
+from corruptbench.config.kinds import under
 from corruptbench.errors import unknown
 from corruptbench.settings import NonNegative, SettingError, validate
 
@@ -15,27 +16,19 @@ Points = Annotated[float, Gt(0), Le(100)]
 
 @dataclass(frozen=True)
 class Gap:
-    """Why our figure lies at most so many points `below`, or `above`, the published one.
-
-    A gap that is only a sentence has neither, so only the expected figures hold its cell.
-    """
+    """Why our figure lies at most so many points `below`, or `above`, the published one."""
 
     cause: str
     below: Points | None = None
     above: Points | None = None
 
-    @property
-    def is_bounded(self) -> bool:
-        return self.below is not None or self.above is not None
-
     def covers(self, difference: float) -> bool:
         """`difference` is our figure less the published one."""
         if self.below is not None:
             return -self.below <= difference <= 0
-        return self.above is None or 0 < difference <= self.above
+        return 0 < difference <= (self.above or 0)
 
     def extent(self) -> str:
-        """Of a bounded gap."""
         return f"at most {self.below or self.above:g} points {'below' if self.below else 'above'}"
 
 
@@ -52,10 +45,6 @@ class Published:
 
     def gap(self, row: str, column: str) -> Gap | None:
         return self.gaps.get(row, {}).get(column)
-
-    def unbounded_gaps(self) -> list[tuple[str, str]]:
-        """By row and column."""
-        return [(r, c) for r, gaps in self.gaps.items() for c in gaps if not gaps[c].is_bounded]
 
 
 def build_published(
@@ -83,12 +72,13 @@ def build_published(
 
 def _gap(published: Published, row: str, column: str) -> Gap:
     path, given = ("gaps", row, column), published.gaps[row][column]
-    try:
-        gap = Gap(**validate(Gap, given if isinstance(given, dict) else {"cause": given}))
-    except SettingError as error:
-        raise SettingError((*path, *error.path), error.cause) from None
+    if not isinstance(given, dict):
+        example = "{below: POINTS, cause: YOUR SENTENCE}"
+        raise SettingError(path, f"a gap needs a bound: write {example}, or the same with `above`")
+    with under(*path):
+        gap = Gap(**validate(Gap, given))
     if published.figure(row, column) is None or not gap.cause.strip():
         raise SettingError(path, "a gap needs a published figure and a cause")
-    if isinstance(given, dict) and (gap.below is None) == (gap.above is None):
+    if (gap.below is None) == (gap.above is None):
         raise SettingError(path, "a gap needs either `below: POINTS` or `above: POINTS`")
     return gap

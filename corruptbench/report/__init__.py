@@ -1,1 +1,1 @@
-"""Statistics, verdicts, tables, figures and the page, all from stored per-image outputs."""
+"""From stored per-image outputs to numbers (analysis/), then text/, figures/ and page/."""

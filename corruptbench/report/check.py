@@ -8,8 +8,9 @@ from pathlib import Path
 from corruptbench.config.published import Published
 from corruptbench.config.schema import Config
 from corruptbench.errors import InputError
-from corruptbench.report.analysis.cells import ABOVE, BELOW, Cell, Cells
-from corruptbench.report.escape import from_csv
+from corruptbench.report.analysis.cells import ABOVE, BELOW, Cell, Cells, accuracies
+from corruptbench.report.analysis.claims import judge_claims
+from corruptbench.report.text.escape import from_csv
 from corruptbench.report.text.verdicts import covering_gap
 
 ALLOWED_DRIFT = 0.5  # points
@@ -60,13 +61,10 @@ def regressions(
 
 def _broken_claims(cells: Cells, expected: Expected, config: Config) -> Iterator[str]:
     """Each comparison that no longer holds, of the claims that hold in the expected figures."""
-    now = {name: cell.accuracy for name, cell in cells.items() if cell.accuracy is not None}
-    for claim, comparisons in config.claims.items():
-        pairs = [(comparison.higher, comparison.lower) for comparison in comparisons]
-        if not all(a in expected and b in expected and expected[a] > expected[b] for a, b in pairs):
-            continue
-        for a, b in pairs:
-            if a in now and b in now and now[a] <= now[b]:
+    now = accuracies(cells)
+    for claim, held in judge_claims(config, expected).items():
+        for a, b in ((pair.higher, pair.lower) for pair in config.claims[claim]):
+            if held and a in now and b in now and now[a] <= now[b]:
                 yield (
                     f"the claim “{claim}” no longer holds: {a[1]} on {a[0]} has {now[a]:.2f}, "
                     f"and {b[1]} on {b[0]} has {now[b]:.2f}"

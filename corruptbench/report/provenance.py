@@ -19,7 +19,7 @@ from corruptbench.corruptions import kind_of
 from corruptbench.keys.installation import LIBRARIES, package_digest, versions
 from corruptbench.plugins.plugin import Plugin
 from corruptbench.repairs.base import RepairKind
-from corruptbench.report.escape import without_folders
+from corruptbench.report.privacy import without_folders
 from corruptbench.report.results import Results
 
 
@@ -134,8 +134,7 @@ def _plain(value: Any, names: bool = True) -> Any:
     if isinstance(plugin := getattr(value, "plugin", value), Plugin):
         return {"kind": plugin.target, **_plain(plugin.settings), "code": plugin.digest[:12]}
     if isinstance(value, Gap):
-        stated = {key: item for key, item in vars(value).items() if item is not None}
-        return stated if value.is_bounded else value.cause
+        return {key: item for key, item in vars(value).items() if item is not None}
     if dataclasses.is_dataclass(value):
         # A field that `repr` leaves out holds a file's content, or a live object.
         shown = {f.name: getattr(value, f.name) for f in dataclasses.fields(value) if f.repr}

@@ -10,12 +10,13 @@ from corruptbench.io.atomic import write_whole
 from corruptbench.io.destination import OutputFolder, require_writable
 from corruptbench.report.analysis.cells import Cells
 from corruptbench.report.analysis.summary import has_summary, summarise
-from corruptbench.report.figures import draw_figures
+from corruptbench.report.figures.gallery import gallery
+from corruptbench.report.figures.severity import severity
 from corruptbench.report.page import report_page
 from corruptbench.report.provenance import provenance
 from corruptbench.report.recognising import report_files
 from corruptbench.report.results import Results
-from corruptbench.report.text.frames import cells_csv, summary_csv, table_csv
+from corruptbench.report.text.csv_files import cells_csv, summary_csv, table_csv
 from corruptbench.report.text.latex import table_latex
 from corruptbench.report.text.tables import table_markdown
 
@@ -42,7 +43,7 @@ def write_report(
 ) -> None:
     """It takes the place of the earlier report, which a fault or a full disk leaves whole."""
     origin = provenance(results, stage_seconds, arguments)
-    severity, *gallery = draw_figures(results, cells)
+    pictures = gallery(results)
     texts = {
         "cells.csv": cells_csv(cells),
         "table.csv": table_csv(cells),
@@ -51,10 +52,10 @@ def write_report(
     }
     if has_summary(results.config):
         texts["summary.csv"] = summary_csv(summarise(results.config, cells))
-    texts["report.html"] = report_page(results, cells, gallery, origin, texts)
+    texts["report.html"] = report_page(results, cells, pictures, origin, texts)
     texts["provenance.json"] = json.dumps(origin, indent=2, ensure_ascii=False) + "\n"
     with folder.replaced() as new:
         for name, text in texts.items():
             write_whole(new / name, text.encode())
-        for drawing in (severity, *gallery):
+        for drawing in (severity(results.config, cells), *pictures):
             write_whole(new / "figures" / drawing.name, drawing.png)

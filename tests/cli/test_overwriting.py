@@ -21,8 +21,8 @@ from corruptbench.config.load import load_config, select
 from corruptbench.errors import InputError
 from corruptbench.io.destination import OutputFolder
 from corruptbench.report import index
-from corruptbench.report.escape import csv_text
 from corruptbench.report.recognising import is_cells_file
+from corruptbench.report.text.escape import csv_text
 from corruptbench.report.write import claim_report
 
 ROOT = Path(__file__).parents[2]

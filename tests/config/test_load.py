@@ -75,7 +75,11 @@ def test_every_bundled_config_is_valid(name):
         ("digits", "digits\nname: ../up", "my.yaml:2: name: names a folder"),
         ("digits", "digits\nbaseline: vb", "unknown column 'vb'; did you mean 'VB'?"),
         ("digits", "digits\npublished: {accuracy: {T=0.4: {VB: 1}}}", "unknown row 'T=0.4'"),
-        ("digits", "digits\npublished: {gaps: {no: {VB: why}}}", "a gap needs a published figure"),
+        (
+            "digits",
+            "digits\npublished: {gaps: {no: {VB: {cause: why}}}}",
+            "a gap needs a published figure",
+        ),
         ("digits", "digits\nextends: my.yaml", "no such config file"),
         ("kind: vb", "kind: 'nowhere:Model'", "nowhere is not installed, and no nowhere.py exists"),
         (

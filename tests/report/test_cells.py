@@ -10,7 +10,7 @@ from corruptbench.report.analysis.mistakes import confusion, worst_mistakes
 from corruptbench.report.analysis.rejection import ranking
 from corruptbench.report.analysis.standings import standings
 from corruptbench.report.text.measures import measure_grids
-from corruptbench.report.text.notes import judge_claims, notes
+from corruptbench.report.text.notes import notes
 from corruptbench.report.text.verdicts import count_verdicts
 
 FIGURE = {"row": {"A": 86.2}}
@@ -37,7 +37,6 @@ def test_the_tolerance_includes_its_ends(accuracy, tolerance, expected):
 @pytest.mark.parametrize(
     ("gap", "expected"),
     [
-        (Gap("why"), "below below below above above"),
         (Gap("why", below=5), "below below below matches above"),
         (Gap("why", above=5), "below matches matches above above"),
     ],
@@ -126,9 +125,9 @@ def test_a_claim_needs_every_comparison_to_hold_strictly(invent):
     results = invent(
         columns="ABC", accuracy={("noisy", "B"): 90}, claims=claims, failed=[("noisy", "C")]
     )
-    judged = judge_claims(results.config, measure(results))
-    assert [(claim.text, claim.holds) for claim in judged] == [("wins", True), ("ties once", False)]
-    assert judged[0].evidence == "90.0 (B, noisy) against 70.0 (A, noisy)"
+    first, second = [n for n in notes(results, measure(results)) if n.startswith("Claim")]
+    assert first == "Claim “wins” holds: 90.0 (B, noisy) against 70.0 (A, noisy)."
+    assert second.startswith("Claim “ties once” does not hold")
 
 
 def test_confusion_pools_the_draws(invent):

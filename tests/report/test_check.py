@@ -3,8 +3,6 @@ from pathlib import Path
 
 import pytest
 
-from corruptbench.config.load import load_config
-from corruptbench.config.sources import bundled_configs
 from corruptbench.report.analysis.cells import measure
 from corruptbench.report.check import regressions
 
@@ -92,23 +90,10 @@ def test_a_gap_excuses_only_its_side_and_its_bound(check):
         assert f"(its declared gap is {fault})" in check(code=1).stdout
 
 
-def test_a_gap_with_no_bound_warns_and_is_held_by_the_expected_figure(check):
-    declare(29, "only a sentence")
-    done = check()
-    assert "small.yaml:7: the gap of NB on =noisy has no bound" in done.stderr
-    assert "NB on =noisy: only a sentence (no bound stated)" in done.stdout
-    shift_expected(2)
-    check(code=1)
-
-
-@pytest.mark.parametrize("name", bundled_configs())
-def test_the_bundled_gaps_are_bounded(name):
-    assert load_config(name).published.unbounded_gaps() == []
-
-
 @pytest.mark.parametrize(
     ("gap", "message"),
     [
+        ("only a sentence", "NB: a gap needs a bound: write {below: POINTS, cause: YOUR"),
         ("{cause: why}", "NB: a gap needs either `below: POINTS` or `above: POINTS`"),
         ("{cause: why, below: 1, above: 1}", "a gap needs either"),
         ("{below: 3}", "the key 'cause' is missing"),

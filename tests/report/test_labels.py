@@ -11,12 +11,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
-from matplotlib.text import Text
+from PIL.ImageDraw import ImageDraw
 
+from corruptbench.api.run import cells_frame
 from corruptbench.report.analysis.cells import measure
-from corruptbench.report.escape import for_csv, for_latex, for_markdown, from_csv, without_folders
 from corruptbench.report.index import index_markdown
-from corruptbench.report.text.frames import cells_csv, cells_frame
+from corruptbench.report.privacy import without_folders
+from corruptbench.report.text.csv_files import cells_csv
+from corruptbench.report.text.escape import for_csv, for_latex, for_markdown, from_csv
 
 LABELS = ["<script>", "=1+1", "a|b", "50%_x", "$x$", "../x", r"_$\nonsense{$", "[数]"]
 
@@ -45,15 +47,10 @@ def texts_of(tag, page):
 
 @pytest.mark.filterwarnings("error")
 def test_every_output(results, write, tmp_path, monkeypatch):
-    drawn, draw = {}, Text.draw
-
-    def record(text, renderer):
-        drawn[text.get_text()] = text.get_parse_math()
-        draw(text, renderer)
-
-    monkeypatch.setattr(Text, "draw", record)
+    drawn = []
+    monkeypatch.setattr(ImageDraw, "text", lambda pen, place, text, *style: drawn.append(text))
     out = write(results)
-    assert [drawn[label] for label in LABELS] == [False] * len(LABELS)
+    assert set(LABELS) <= set(drawn)
     pictures = {path.relative_to(out).as_posix() for path in tmp_path.rglob("*.png")}
     names = ["x", "x-2", "samples", "samples-2", "restoration"]
     assert pictures == {"figures/severity.png", *(f"figures/images-{name}.png" for name in names)}

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from corruptbench.report.analysis.cells import measure
-from corruptbench.report.escape import LATEX_CHARACTER_MACRO, for_latex
+from corruptbench.report.text.escape import LATEX_CHARACTER_MACRO, for_latex
 from corruptbench.report.text.latex import table_latex
 
 pytestmark = pytest.mark.skipif(

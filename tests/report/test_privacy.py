@@ -9,7 +9,7 @@ from PIL import Image
 
 from corruptbench.config.load import load_config
 from corruptbench.report.analysis.cells import measure
-from corruptbench.report.escape import without_data_files
+from corruptbench.report.privacy import without_data_files
 from corruptbench.report.text.tables import table_text
 
 CONFIG = """

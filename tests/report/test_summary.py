@@ -1,6 +1,5 @@
 """Means over rows, and what is said in words."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -89,7 +88,7 @@ def test_one_told_or_failed_cell_reaches_every_mean_over_it(invent):
     suite = {"kind": "mnist-c", "names": ["rotate", "fog", "zigzag"]}
     results = invent(rows=None, suite=suite, failed=[("fog", "B")])
     cells = measure(results)
-    cells["rotate", "A"] = replace(cells["rotate", "A"], told=True)
+    cells["rotate", "A"] = cells["rotate", "A"]._replace(told=True)
     means = summarise(results.config, cells)
     assert {m.name for m in means if m.told} == {"mean of 3 of the 15", "geometry", "rotate"}
     assert {m.name for m in means if m.value is None} == {"mean of 3 of the 15", "tone", "fog"}
@@ -106,8 +105,8 @@ def test_the_summary_is_in_every_output_and_goes_with_its_table(invent, write, t
     assert ["x", "35.0", "70.0"] in map(
         str.split, table_text(results, measure(results)).split("\n")
     )
-    assert "| x | 35.00 | 70.00 |" in index_markdown(tmp_path)
-    assert "x1" not in index_markdown(tmp_path)
+    assert "| x | 35.0 | 70.0 |" in index_markdown(tmp_path)
+    assert "| x1 " not in index_markdown(tmp_path)
     assert not (write(invent()) / "summary.csv").exists()
 
 

@@ -3,7 +3,6 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-import matplotlib
 import numpy as np
 import pytest
 from click.testing import CliRunner
@@ -114,8 +113,7 @@ def test_only_our_own_stale_figures_are_removed(invent, write):
     Image.new("L", (2, 2)).save(out / "figures/images-mine.png")
     (out / "figures/broken.png").write_text("not an image")
     before, severity = figures(out), (out / "figures/severity.png").read_bytes()
-    with matplotlib.rc_context({"text.usetex": True, "figure.facecolor": "red"}):
-        write(invent())
+    write(invent())
     assert before - figures(out) == {"images-means.png"}
     assert (out / "figures/severity.png").read_bytes() == severity
 
@@ -205,15 +203,10 @@ def test_the_index(invent, write, tmp_path):
     assert CliRunner().invoke(index.main, [str(tmp_path / "all")]).exit_code == 0
     text = (tmp_path / "all/README.md").read_text("utf-8")
     assert text.count("## Faces") == 1
-    assert "| clean | failed | 70.00 |\n| noisy | *70.00 (80)* | *70.00 (88)* |" in text
+    assert "| clean | failed | 70.0 |\n| noisy | *70.0* | *70.0* |" in text
     assert "4 cells: 0 matches, 0 above, 2 below (1 declared), 1 with no" in text
-    assert "(my%20faces/table.md)" in text and "(my%20faces/figures/severity.png)" in text
-    assert "images-" not in text and "report.html" not in text
-
-    (out / "cells.csv").write_text("corruption,method\nclean,A\n")
-    refused = CliRunner().invoke(index.main, [str(tmp_path / "all")])
-    assert refused.exit_code == 2 and "cells.csv: cannot be read" in refused.stderr
-    assert (tmp_path / "all/README.md").read_text("utf-8") == text
+    assert "(my%20faces/table.md)" in text and "Intervals" not in text
+    assert ".png" not in text and "report.html" not in text  # which git does not keep
 
 
 def test_provenance_names_the_libraries_that_touch_pixels(invent):

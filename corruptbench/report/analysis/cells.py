@@ -1,8 +1,7 @@
 """One cell of the table: its accuracy, its verdict, and its other measures."""
 
-from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,8 +15,7 @@ MATCHES, ABOVE, BELOW, NOT_COMPARABLE = "matches", "above", "below", "not compar
 FAILED = "failed"
 
 
-@dataclass(frozen=True)
-class Cell:
+class Cell(NamedTuple):
     """The fields are the columns of cells.csv, so a new one goes last. None is an empty field."""
 
     corruption: str
@@ -49,6 +47,11 @@ def measure(results: Results) -> Cells:
         for column in results.config.columns:
             cells[row.label, column.label] = _cell(results, row, column, p_values.get(column.label))
     return cells
+
+
+def accuracies(cells: Cells) -> dict[tuple[str, str], float]:
+    """Of the cells that did not fail."""
+    return {name: cell.accuracy for name, cell in cells.items() if cell.accuracy is not None}
 
 
 def verdict(published: Published, row: str, column: str, accuracy: float) -> str | None:
@@ -127,17 +130,13 @@ def _confidence_measures(results: Results, row: str, column: str) -> dict[str, A
         return {}
     truth, by_seed = results.rows[row].clean.labels, []
     for draws in results.predictions[row, column]:
-        error_probability = np.concatenate([draw.error_probability for draw in draws]).astype(float)
+        errors = np.concatenate([draw.error_probability for draw in draws]).astype(float)
         right = np.concatenate([draw.labels == truth for draw in draws])
-        by_seed.append(
-            {
-                "calibration_error": statistics.calibration_error(1 - error_probability, right),
-                "confidence_auc": statistics.confidence_auc(error_probability, right),
-                "accuracy_at_80": 100
-                * statistics.accuracy_of_surest(error_probability, right, 0.8),
-            }
-        )
-    return {name: _mean_of_finite([np.array([s[name] for s in by_seed])]) for name in by_seed[0]}
+        calibration = statistics.calibration_error(1 - errors, right)
+        surest = 100 * statistics.accuracy_of_surest(errors, right, 0.8)
+        by_seed.append((calibration, statistics.confidence_auc(errors, right), surest))
+    means = (_mean_of_finite([measure]) for measure in np.array(by_seed).T)
+    return dict(zip(("calibration_error", "confidence_auc", "accuracy_at_80"), means, strict=True))
 
 
 def _psnr(squared_error: float) -> float:

@@ -48,9 +48,8 @@ def confusion(results: Results, row: str, column: str) -> Confusion:
     kept = np.sort(list(first_met)[:MOST_CLASSES])
     inside = np.isin(true, kept) & np.isin(label, kept)
     matrix = np.zeros((len(kept), len(kept)))
-    matrix[np.searchsorted(kept, true[inside]), np.searchsorted(kept, label[inside])] = shares[
-        inside
-    ]
+    down, across = np.searchsorted(kept, [true[inside], label[inside]])
+    matrix[down, across] = shares[inside]
     pairs = [
         Pair(_name(clean.classes, true[i]), _name(clean.classes, label[i]), float(shares[i]))
         for i in wrong[:_PAIRS_NAMED]

@@ -7,7 +7,6 @@ import numpy as np
 
 from corruptbench.images import Array
 from corruptbench.report.results import Results
-from corruptbench.report.wording import percent
 
 THRESHOLDS = (0.5, 0.7, 0.9, 0.99, 0.999, 0.9999, 0.999999)
 _CURVE_SHARES = np.arange(1, 21) / 20
@@ -24,22 +23,15 @@ class Ranking(NamedTuple):
     error_probability: Array
     right_so_far: Array
 
-    def kept(self, most_doubt: float) -> Kept:
-        """A threshold cannot part equal doubts, so they are kept or rejected together."""
-        count = int(np.searchsorted(self.error_probability, most_doubt, side="right"))
+    def kept(self, most_error: float) -> Kept:
+        """Answers of equal probability are kept or rejected together, as by any threshold."""
+        count = int(np.searchsorted(self.error_probability, most_error, side="right"))
         accuracy = float(self.right_so_far[count - 1] / count) if count else np.nan
         return Kept(count / len(self.error_probability), accuracy)
 
-    def describe(self, least_probability: float) -> str:
-        share, accuracy = self.kept(1 - least_probability)
-        return f"{percent(share)} kept, {percent(accuracy)} right" if share else "none kept"
-
     def curve(self) -> list[Kept]:
         ranks = np.ceil(_CURVE_SHARES * len(self.error_probability)).astype(int) - 1
-        return [
-            self.kept(error_probability)
-            for error_probability in np.unique(self.error_probability[ranks])
-        ]
+        return list(map(self.kept, np.unique(self.error_probability[ranks])))
 
 
 def ranking(results: Results, rows: Sequence[str], column: str) -> Ranking | None:

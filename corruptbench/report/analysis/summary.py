@@ -8,8 +8,7 @@ import numpy as np
 from corruptbench.config.schema import Config, Row
 from corruptbench.corruptions.suites import SUITES
 from corruptbench.report.analysis.cells import Cells
-from corruptbench.report.escape import without_folders
-from corruptbench.report.wording import counted
+from corruptbench.report.privacy import without_folders
 
 CLEAN, MEAN, SEVERITY, FAMILY = "clean", "mean", "severity", "family"
 CORRUPTION, MCE = "corruption", "mCE"
@@ -185,7 +184,7 @@ def describe_scored(config: Config) -> str:
     """As in "the 15", "4 of the 15, severities 3, 5" or "3 damaged rows"."""
     rows = scored_rows(config)
     if rows[0].suite is None:
-        return counted(len(rows), "damaged row")
+        return f"{len(rows)} damaged row" + "s" * (len(rows) > 1)
     suite, size = SUITES[rows[0].suite], len({row.series for row in rows})
     text = f"{size} of " * (size < len(suite.scored)) + f"the {len(suite.scored)}"
     severities = sorted({row.severity for row in rows if row.severity})

@@ -6,21 +6,26 @@ import numpy as np
 
 from corruptbench.config.schema import Row
 from corruptbench.images import Array
-from corruptbench.report.escape import for_file_name
-from corruptbench.report.figures.canvas import Drawing, finish
+from corruptbench.report.figures.canvas import Drawing
 from corruptbench.report.figures.sheet import Block, sheet, size_for
 from corruptbench.report.figures.tiles import framed, image_tile, mask_tile, score_levels
 from corruptbench.report.results import Results
+from corruptbench.report.text.escape import for_file_name
 
 _MOST_CLASSES, _MOST_IMAGES = 25, 25  # across one sheet
 _RESTORATION_TILES = 500
 
 
+def gallery(results: Results) -> list[Drawing]:
+    if not results.config.illustration.images:
+        return []
+    answered = [*restoration(results), *samples(results)] if results.predictions else []
+    return [*answered, *class_pictures(results)]
+
+
 def samples(results: Results) -> Iterator[Drawing]:
-    """A column a class and samples down; or, for one class, samples across and a line a row."""
+    """A block for each row, with a column for each class. With one class, a line for each row."""
     rows, test, wanted = results.illustrated_rows(), results.data.test, results.config.illustration
-    if not rows:
-        return
     classes = np.unique(test.labels)[: min(wanted.classes, _MOST_CLASSES)]
     each = min(wanted.images, _MOST_IMAGES)
     depth = min(each, int(np.bincount(test.labels)[classes].max()))
@@ -43,13 +48,11 @@ def samples(results: Results) -> Iterator[Drawing]:
     else:
         blocks, labels = [Block(row.label, names, lines(row)) for row in rows], [""] * depth
     figure = sheet(blocks, size, [labels], _missing_pixels(results))
-    yield finish(figure, "images-samples.png", "Test images as the methods see them.")
+    yield Drawing("images-samples.png", "Test images as the methods see them.", figure)
 
 
 def restoration(results: Results) -> Iterator[Drawing]:
     rows = results.illustrated_rows()
-    if not rows:
-        return
     restoring = {column for (_, column), runs in results.predictions.items() if runs[0][0].restores}
     columns = [column.label for column in results.config.columns if column.label in restoring]
     groups = [["test image", "corrupted", "true mask"]]
@@ -65,7 +68,7 @@ def restoration(results: Results) -> Iterator[Drawing]:
         key += "A red frame marks an image that the method labelled wrongly. "
         caption = caption.removesuffix(".") + ", and what each method inferred."
     figure = sheet(blocks, size, groups, key + _missing_pixels(results))
-    yield finish(figure, "images-restoration.png", caption)
+    yield Drawing("images-restoration.png", caption, figure)
 
 
 def class_pictures(results: Results) -> Iterator[Drawing]:
@@ -86,7 +89,7 @@ def class_pictures(results: Results) -> Iterator[Drawing]:
             copy += 1
             name = f"images-{for_file_name(title)}-{copy}.png"
         taken.add(name)
-        yield finish(sheet([block], size, groups, cut), name, f"{title}, for each class.")
+        yield Drawing(name, f"{title}, for each class.", sheet([block], size, groups, cut))
 
 
 def _restorations(

@@ -1,4 +1,4 @@
-"""A contact sheet: blocks of tiles, with labels down the side. Each block is one image."""
+"""A contact sheet: blocks of tiles under headings, with labels down the side."""
 
 import math
 import textwrap
@@ -6,25 +6,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from matplotlib.figure import Figure
+from PIL import Image
 
 from corruptbench.images import Array
-from corruptbench.report.figures.canvas import (
-    BODY,
-    BOLD_WIDENING,
-    HEADING,
-    MARGIN,
-    MUTED,
-    SMALL,
-    blank_figure,
-    fitted,
-    text_width,
-    write,
-)
+from corruptbench.report.figures.canvas import MARGIN, MUTED, Font
 from corruptbench.report.figures.tiles import tile_size
 
-_GAP, _GROUP_GAP, _BLOCK_GAP, _TEXT_LINE = 4, 14, 24, 34
-_WIDEST, _NARROWEST, _WIDEST_LABEL = 1800, 520, 340
+_HEADING, _BODY, _SMALL = Font(20, bold=True), Font(20), Font(17, MUTED)
+_GAP, _GROUP_GAP, _BLOCK_GAP, _TEXT_LINE = 4, 14, 24, 30
+_WIDEST, _NARROWEST_BLOCK, _WIDEST_LABEL = 1800, 280, 340
 _LARGE = 128  # pixels, of an image's longer side
 
 
@@ -43,61 +33,34 @@ def size_for(shape: tuple[int, ...], tiles: int) -> tuple[int, int]:
 
 def sheet(
     blocks: Sequence[Block], size: tuple[int, int], groups: Sequence[Sequence[str]], footer: str
-) -> Figure:
-    """`groups` label the lines of every block; a wider gap parts one group from the next."""
-    labels = [fitted(label, BODY, _WIDEST_LABEL) for group in groups for label in group]
-    parted = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
-    tops = np.arange(len(labels)) * (size[0] + _GAP) + parted * _GROUP_GAP
+) -> Image.Image:
+    """`groups` label the lines of every block, with a wider gap between one group and the next."""
+    labels = [_BODY.fitted(label, _WIDEST_LABEL) for group in groups for label in group]
+    group_of_line = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
+    tops = (np.arange(len(labels)) * (size[0] + _GAP) + group_of_line * _GROUP_GAP).tolist()
     step = size[1] + _GAP
-    wide = max(len(line) for block in blocks for line in block.lines) * step - _GAP
-    bands = math.ceil(len(blocks) / max(1, _WIDEST // (wide + _BLOCK_GAP)))
-    across = math.ceil(len(blocks) / bands)
-
-    left = MARGIN + (round(max(text_width(t, BODY) for t in labels)) + 16 if any(labels) else 0)
-    heading_size, headings = _headings(blocks, wide if across > 1 else max(wide, _NARROWEST - left))
-    head = (max(map(len, headings)) - 1) * (heading_size + 4) + _TEXT_LINE
-    head += _TEXT_LINE * any(block.labels for block in blocks)
-    band = head + int(tops[-1]) + size[0] + _BLOCK_GAP
-    width = max(_NARROWEST, left + across * (wide + _BLOCK_GAP) - _BLOCK_GAP + MARGIN)
-    small_print = textwrap.wrap(footer, int((width - 2 * MARGIN) / (0.54 * SMALL)))
-    bottom = MARGIN + bands * band
-    figure = blank_figure(width, bottom + 24 * len(small_print) + 12)
+    wide = max(_NARROWEST_BLOCK, step * max(len(line) for b in blocks for line in b.lines))
+    down = math.ceil(len(blocks) / max(1, _WIDEST // (wide + _BLOCK_GAP)))
+    across = math.ceil(len(blocks) / down)
+    left = MARGIN + round(max(map(_BODY.width, labels))) + 16 * any(labels)
+    head = _TEXT_LINE * (1 + any(block.labels for block in blocks))
+    band = head + tops[-1] + size[0] + _BLOCK_GAP
+    width, bottom = left + across * (wide + _BLOCK_GAP), MARGIN + down * band
+    small_print = textwrap.wrap(footer, int((width - 2 * MARGIN) / (0.54 * _SMALL.size)))
+    image = Image.new("RGB", (width, bottom + 24 * len(small_print) + 12), "white")
 
     for index, block in enumerate(blocks):
-        x = left + index % across * (wide + _BLOCK_GAP)
-        y = MARGIN + index // across * band
-        for line_number, text in enumerate(headings[index]):
-            down = y + 10 + line_number * (heading_size + 4)
-            write(figure, x, down, text, heading_size, weight="bold")
-        y += head
+        x, y = left + index % across * (wide + _BLOCK_GAP), MARGIN + index // across * band + head
+        _HEADING.write(image, x, y - head + 10, _HEADING.fitted(block.heading, wide))
         for place, label in enumerate(block.labels):
-            centre, text = x + place * step + size[1] / 2, fitted(label, SMALL, size[1])
-            write(figure, centre, y - 16, text, SMALL, ha="center", color=MUTED)
-        if index % across == 0:
-            for top, label in zip(tops, labels, strict=True):
-                write(figure, x - 14, y + top + size[0] / 2, label, BODY, ha="right")
-        mosaic = _mosaic(block, tops, size, wide)
-        figure.figimage(mosaic, x, round(figure.bbox.height) - y - len(mosaic))
-    for index, line in enumerate(small_print):
-        write(figure, MARGIN, bottom + 24 * index + 4, line, SMALL, color=MUTED)
-    return figure
-
-
-def _headings(blocks: Sequence[Block], width: int) -> tuple[int, list[list[str]]]:
-    """A size, and each heading's lines. Over narrow blocks they are smaller, and wrap."""
-    room = width / BOLD_WIDENING
-    if all(fitted(block.heading, HEADING, room) == block.heading for block in blocks):
-        return HEADING, [[block.heading] for block in blocks]
-    letters = max(4, int(width / (0.56 * SMALL)))
-    wrapped = (textwrap.wrap(b.heading, letters, max_lines=3, placeholder="…") for b in blocks)
-    return SMALL, [[fitted(line, SMALL, room + 12) for line in lines] for lines in wrapped]
-
-
-def _mosaic(block: Block, tops: Array, size: tuple[int, int], width: int) -> Array:
-    mosaic = np.full((tops[-1] + size[0], width, 4), 255, dtype=np.uint8)
-    for top, line in zip(tops, block.lines, strict=True):
-        for place, tile in enumerate(line):
-            if tile is not None:
-                left = place * (size[1] + _GAP)
-                mosaic[top : top + size[0], left : left + size[1], :3] = tile
-    return mosaic
+            centre = x + place * step + size[1] / 2
+            _SMALL.write(image, centre, y - 16, _SMALL.fitted(label, size[1]), "m")
+        for top, label, line in zip(tops, labels, block.lines, strict=True):
+            if index % across == 0:
+                _BODY.write(image, x - 14, y + top + size[0] / 2, label, "r")
+            for place, tile in enumerate(line):
+                if tile is not None:
+                    image.paste(Image.fromarray(tile), (x + place * step, y + top))
+    for index, text in enumerate(small_print):
+        _SMALL.write(image, MARGIN, bottom + 24 * index + 4, text)
+    return image

@@ -11,17 +11,17 @@ import jinja2
 import yaml
 
 from corruptbench.config.schema import Config
-from corruptbench.report import wording
-from corruptbench.report.analysis import mistakes, rejection, severity, summary
+from corruptbench.images import Array
+from corruptbench.report.analysis import rejection, summary
 from corruptbench.report.analysis.cells import Cells
 from corruptbench.report.analysis.standings import record, standings
+from corruptbench.report.figures import charts
 from corruptbench.report.figures.canvas import Drawing
-from corruptbench.report.page import charts
 from corruptbench.report.page.cell_views import cell_views
 from corruptbench.report.page.comparison import comparison
 from corruptbench.report.page.pictures import data_address
 from corruptbench.report.results import Results
-from corruptbench.report.text import grids, verdicts
+from corruptbench.report.text import grids, verdicts, wording
 from corruptbench.report.text.findings import findings
 from corruptbench.report.text.measures import measure_grids
 from corruptbench.report.text.notes import describe_sample, notes
@@ -71,6 +71,7 @@ def report_page(
         cause_numbers=verdicts.cause_numbers(causes),
         comparison=comparison(results, cells),
         severity_charts=charts.severity_charts(config, cells),
+        severity_legend=charts.severity_legend(config, cells),
         rejections=_rejections(results),
         views=cell_views(results, cells),
         measures=measure_grids(config, cells),
@@ -102,11 +103,16 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
         loader=jinja2.PackageLoader(__name__),
     )
-    modules = (charts, grids, mistakes, rejection, severity, verdicts, wording)
+    modules = (charts, grids, rejection, verdicts, wording)
     environment.globals.update({module.__name__.rpartition(".")[2]: module for module in modules})
     environment.globals["longest_unbroken"] = _LONGEST_UNBROKEN
     environment.filters["data_address"] = data_address
+    environment.filters["svg_path"] = _svg_path
     return environment
+
+
+def _svg_path(paths: Sequence[Array]) -> str:
+    return "".join("M" + " ".join(f"{v:.1f}" for v in path.ravel().tolist()) for path in paths)
 
 
 def _rejections(results: Results) -> list[tuple[charts.Chart, grids.Grid]]:
@@ -125,7 +131,7 @@ def _rejections(results: Results) -> list[tuple[charts.Chart, grids.Grid]]:
         if any(ranked):
             table = [["P", *(c.label for c, r in zip(config.columns, ranked, strict=True) if r)]]
             table += [
-                [f"{least:g}", *(r.describe(least) for r in ranked if r)]
+                [f"{least:g}", *(wording.kept_text(*r.kept(1 - least)) for r in ranked if r)]
                 for least in rejection.THRESHOLDS
             ]
             found.append((charts.rejection_chart(heading, ranked), grids.Grid(heading, "", table)))
@@ -135,9 +141,9 @@ def _rejections(results: Results) -> list[tuple[charts.Chart, grids.Grid]]:
 def _that_fit(gallery: Sequence[Drawing]) -> list[Drawing]:
     kept, room = [], _GALLERY_BYTES
     for drawing in gallery:
-        if len(drawing.png) <= room:
+        if (size := len(drawing.png)) <= room:
             kept.append(drawing)
-            room -= len(drawing.png)
+            room -= size
     return kept
 
 

@@ -13,7 +13,7 @@ from corruptbench.report.analysis.standings import LEVEL
 from corruptbench.report.analysis.summary import scored_rows
 from corruptbench.report.results import Results
 from corruptbench.report.text.grids import accuracy_text
-from corruptbench.report.wording import counted, p_text
+from corruptbench.report.text.wording import counted, p_text
 
 
 class Pair(NamedTuple):

@@ -8,7 +8,7 @@ from corruptbench.report.analysis.cells import ABOVE, BELOW, FAILED, MATCHES, Ce
 from corruptbench.report.analysis.repairs import unrepaired
 from corruptbench.report.analysis.standings import record, standings
 from corruptbench.report.analysis.summary import MEAN, Mean, mean_of, scored_rows
-from corruptbench.report.wording import TOLD_MARK, counted, listed
+from corruptbench.report.text.wording import TOLD_MARK, counted, listed
 
 
 def findings(config: Config, cells: Cells) -> list[str]:
@@ -78,11 +78,8 @@ def _row_by_row(cells: Cells, column: str, rows: list[Row]) -> Iterator[str]:
 def _on_clean(cells: Cells, column: str, row: str) -> Iterator[str]:
     if (accuracy := cells[row, column].accuracy) is None:
         return
-    text, standing = (
-        f"With no damage added it scores {accuracy:.1f}%",
-        standings(cells).get((row, column)),
-    )
-    if standing is None:
+    text = f"With no damage added it scores {accuracy:.1f}%"
+    if (standing := standings(cells).get((row, column))) is None:
         yield f"{text}."
     elif standing.outcome == "loses":
         yield f"{text}, and loses to {standing.best} ({cells[row, standing.best].accuracy:.1f}%)."

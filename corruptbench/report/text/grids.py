@@ -15,7 +15,7 @@ from corruptbench.report.text.verdicts import (
     describe_comparison,
     verdict_text,
 )
-from corruptbench.report.wording import TOLD_MARK
+from corruptbench.report.text.wording import TOLD_MARK
 
 SUMMARY_GROUPS = (summary.CLEAN, summary.MEAN, summary.SEVERITY, summary.FAMILY, summary.MCE)
 
@@ -27,23 +27,21 @@ class Grid(NamedTuple):
     outcomes: Mapping[tuple[int, int], Outcome] = MappingProxyType({})  # by place in `rows`
 
 
-def accuracy_text(cell: Cell, decimals: int = 1) -> str:
-    return (
-        FAILED if cell.accuracy is None else f"{cell.accuracy:.{decimals}f}{TOLD_MARK * cell.told}"
-    )
+def accuracy_text(cell: Cell) -> str:
+    return FAILED if cell.accuracy is None else f"{cell.accuracy:.1f}{TOLD_MARK * cell.told}"
 
 
-def mean_text(mean: Mean, decimals: int = 1) -> str:
-    return "" if mean.value is None else f"{mean.value:.{decimals}f}{TOLD_MARK * mean.told}"
+def mean_text(mean: Mean) -> str:
+    return "" if mean.value is None else f"{mean.value:.1f}{TOLD_MARK * mean.told}"
 
 
 def interval_text(figure: Cell | Mean) -> str:
     return "" if figure.ci_low is None else f"{figure.ci_low:.1f} to {figure.ci_high:.1f}"
 
 
-def beside_published(cell: Cell, decimals: int = 1) -> str:
+def beside_published(cell: Cell) -> str:
     figure = "" if cell.published is None else f" ({cell.published:g})"
-    return accuracy_text(cell, decimals) + figure
+    return accuracy_text(cell) + figure
 
 
 def grid_of(cells: Cells, text: Callable[[Cell], str]) -> list[list[str]]:
@@ -68,8 +66,8 @@ def lines_of(means: Sequence[Mean], groups: Collection[str]) -> list[list[Mean]]
     return list(lines.values())
 
 
-def mean_rows(means: Sequence[Mean], groups: Collection[str], decimals: int = 1) -> list[list[str]]:
-    return [[ms[0].name, *(mean_text(m, decimals) for m in ms)] for ms in lines_of(means, groups)]
+def mean_rows(means: Sequence[Mean], groups: Collection[str]) -> list[list[str]]:
+    return [[ms[0].name, *(mean_text(m) for m in ms)] for ms in lines_of(means, groups)]
 
 
 def accuracy_grid(

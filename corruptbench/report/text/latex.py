@@ -5,9 +5,9 @@ import textwrap
 from collections.abc import Iterator
 
 from corruptbench.report.analysis.cells import ABOVE, BELOW, Cells
-from corruptbench.report.escape import LATEX_CHARACTER, LATEX_CHARACTER_MACRO, for_latex
 from corruptbench.report.results import Results
 from corruptbench.report.text import grids
+from corruptbench.report.text.escape import LATEX_CHARACTER, LATEX_CHARACTER_MACRO, for_latex
 from corruptbench.report.text.grids import Grid
 from corruptbench.report.text.notes import describe_sample, protocol_notes
 from corruptbench.report.text.tables import styled

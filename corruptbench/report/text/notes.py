@@ -1,18 +1,18 @@
 """The lines under the table, as plain text: what a reader must know to read it fairly."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from corruptbench.config.columns import OTHER_FAMILIES, SAME_CORRUPTION
 from corruptbench.config.schema import Config
 from corruptbench.corruptions.suites import SUITES
-from corruptbench.report.analysis.cells import Cells
+from corruptbench.report.analysis.cells import Cells, accuracies
+from corruptbench.report.analysis.claims import judge_claims
 from corruptbench.report.analysis.summary import against_alexnet, grouped, scored_rows
-from corruptbench.report.escape import without_data_files
+from corruptbench.report.privacy import without_data_files
 from corruptbench.report.results import Results
-from corruptbench.report.wording import TOLD_MARK, counted, listed, percent
+from corruptbench.report.text.wording import TOLD_MARK, counted, listed, percent
 
 TOLD_NOTE = f"{TOLD_MARK} Told the corruption: trained on damaged or warped copies."
 
@@ -24,12 +24,6 @@ _NORMALISED_TO = {"range": "range", "standard": "mean and deviation"}
 _IMAGENET_IMAGES, _IMAGENET_CLASSES = 50_000, 1000
 
 
-class Claim(NamedTuple):
-    text: str
-    holds: bool
-    evidence: str
-
-
 def notes(results: Results, cells: Cells, name_files: bool = False) -> list[str]:
     """A failure's cause may name a data file, which is for the terminal and not for a report."""
     config = results.config
@@ -37,8 +31,7 @@ def notes(results: Results, cells: Cells, name_files: bool = False) -> list[str]
     lines = [*config.notes, *protocol_notes(results, cells), *_convergence(results)]
     for column, sentences in results.training_notes.items():
         lines += [f"{column}: {shareable(sentence)}" for sentence in sentences]
-    for text, holds, evidence in judge_claims(config, cells):
-        lines.append(f"Claim “{text}” {'holds' if holds else 'does not hold'}: {evidence}.")
+    lines += _claims(config, cells)
     return lines + list(dict.fromkeys(map(shareable, results.failures.values())))
 
 
@@ -63,19 +56,14 @@ def describe_sample(results: Results) -> str:
     return f"{', '.join(words)}."
 
 
-def judge_claims(config: Config, cells: Cells) -> list[Claim]:
-    """The config's claims, but for those that name a cell which was filtered out or failed."""
-    known = {name: cell.accuracy for name, cell in cells.items() if cell.accuracy is not None}
-    claims = []
-    for text, comparisons in config.claims.items():
-        pairs = [(comparison.higher, comparison.lower) for comparison in comparisons]
-        if all(name in known for pair in pairs for name in pair):
-            evidence = "; ".join(
-                " against ".join(f"{known[name]:.1f} ({name[1]}, {name[0]})" for name in pair)
-                for pair in pairs
-            )
-            claims.append(Claim(text, all(known[a] > known[b] for a, b in pairs), evidence))
-    return claims
+def _claims(config: Config, cells: Cells) -> Iterator[str]:
+    known = accuracies(cells)
+    for claim, holds in judge_claims(config, known).items():
+        evidence = "; ".join(
+            " against ".join(f"{known[r, c]:.1f} ({c}, {r})" for r, c in (pair.higher, pair.lower))
+            for pair in config.claims[claim]
+        )
+        yield f"Claim “{claim}” {'holds' if holds else 'does not hold'}: {evidence}."
 
 
 def _rows(results: Results) -> Iterator[str]:

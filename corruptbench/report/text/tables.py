@@ -4,9 +4,9 @@ import textwrap
 from collections.abc import Callable, Iterable
 
 from corruptbench.report.analysis.cells import Cell, Cells
-from corruptbench.report.escape import for_markdown, for_terminal
 from corruptbench.report.results import Results
 from corruptbench.report.text import grids
+from corruptbench.report.text.escape import for_markdown, for_terminal
 from corruptbench.report.text.findings import findings
 from corruptbench.report.text.grids import Grid
 from corruptbench.report.text.measures import measure_grids

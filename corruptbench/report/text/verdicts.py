@@ -15,7 +15,7 @@ from corruptbench.report.analysis.cells import (
     Cells,
     lead_over,
 )
-from corruptbench.report.wording import counted
+from corruptbench.report.text.wording import counted
 
 
 class Cause(NamedTuple):
@@ -63,7 +63,7 @@ def cause_numbers(found: Iterable[Cause]) -> dict[Cell, int]:
 
 def _explanation(cell: Cell, published: Published) -> tuple[str, str]:
     if gap := covering_gap(cell, published):
-        return "Known gap", gap.cause + " (no bound stated)" * (not gap.is_bounded)
+        return "Known gap", gap.cause
     heading = f"{str(cell.verdict).title()} the published figure"
     if gap := published.gap(cell.corruption, cell.method):
         return heading, f"no cause is stated for this figure; its declared gap is {gap.extent()}."

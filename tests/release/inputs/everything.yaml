@@ -48,7 +48,7 @@ published:
     "no": {Ridge: 100}
   tolerance: 12
   gaps:
-    "no": {Ridge: a miss that is known}
+    "no": {Ridge: {below: 40, cause: a miss that is known}}
 baseline: svm
 claims:
   Noise hurts:

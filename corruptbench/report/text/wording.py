@@ -25,14 +25,18 @@ def percent(share: float) -> str:
     return "over 99.9%" if 0.999 < share < 1 else f"{100 * share:.1f}%"
 
 
+def kept_text(share: float, accuracy: float) -> str:
+    return f"{percent(share)} kept, {percent(accuracy)} right" if share else "none kept"
+
+
 def p_text(p_value: float) -> str:
     return "under 0.001" if p_value < 0.001 else f"{p_value:.3f}"
 
 
-def probability(doubt: float) -> str:
-    """1 − `doubt`, with the digits that tell one confident answer from another."""
-    if doubt == 0:
+def probability(error: float) -> str:
+    """1 − `error`, with the digits that tell one confident answer from another."""
+    if error == 0:
         return "1, to rounding"
-    if doubt < 1e-4:
-        return f"1 − {doubt:.0e}".replace("e-0", "e-")
-    return f"{1 - doubt:.{2 if doubt > 0.01 else 4}f}"
+    if error < 1e-4:
+        return f"1 − {error:.0e}".replace("e-0", "e-")
+    return f"{1 - error:.{2 if error > 0.01 else 4}f}"

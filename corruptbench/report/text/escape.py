@@ -6,8 +6,6 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from corruptbench.formats.names import is_image_name
-
 _GREEK = (
     "αalpha βbeta γgamma δdelta εvarepsilon ζzeta ηeta θtheta κkappa λlambda μmu νnu ξxi πpi ρrho "
     "σsigma τtau φvarphi χchi ψpsi ωomega ΓGamma ΔDelta ΘTheta ΛLambda ΣSigma ΦPhi ΨPsi ΩOmega"
@@ -35,9 +33,6 @@ _LATEX = str.maketrans(
 # The default font encoding lacks these, though LaTeX knows them.
 _ONLY_IN_T1 = "ÐðÞþ«»‹›‚„ĄąĘęĮįŲųǪǫĐđŊŋ˛"
 _ALWAYS_SET = re.compile(r"[ -~À-ÿ–—‘’“”…±·°]")
-
-_DATA_SUFFIXES = (".zip", ".csv", ".tsv", ".npy", ".npz", ".h5", ".hdf5", ".mat", ".gz", ".bz2")
-_QUOTES = "'\""
 
 LATEX_CHARACTER = r"\corruptbenchchar"
 # pdfLaTeX stops at a character that no loaded package sets up, so its number is printed instead.
@@ -86,26 +81,6 @@ def for_terminal(text: str) -> str:
 
 def for_file_name(text: str) -> str:
     return "-".join(re.findall(r"[a-z0-9]+", text.lower()))[:60] or "x"
-
-
-def without_folders(text: str) -> str:
-    """Each absolute path within `text`, cut to its last name."""
-    return re.sub(r"""(?<![^\s=:,'"(\[{])(?:/(?!/)|[A-Za-z]:\\)(?:[^\s/\\,]+[/\\])+""", "", text)
-
-
-def without_data_files(message: str) -> str:
-    """An error's message, less the names of data files. A name may hold any character but ": "."""
-
-    def clause(text: str) -> str:
-        ends = re.finditer(r"\.\w+", text)
-        end = max((m.end() for m in ends if _is_data_file(m[0])), default=0)
-        return f"a data file{text[end:].lstrip(_QUOTES)}" if end else without_folders(text)
-
-    return ": ".join(map(clause, message.split(": ")))
-
-
-def _is_data_file(name: str) -> bool:
-    return is_image_name(name) or name.lower() in _DATA_SUFFIXES
 
 
 def _latex_character(character: str) -> str:
