@@ -1,4 +1,4 @@
-"""What an executor is given, and what it gives back."""
+"""The executors' protocol: tasks go in, and results or failures come out."""
 
 import traceback
 import warnings

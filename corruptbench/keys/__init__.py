@@ -1,1 +1,1 @@
-"""What the caches are keyed by."""
+"""Cache keys: digests of settings, data and code."""

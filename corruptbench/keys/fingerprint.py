@@ -1,4 +1,4 @@
-"""Digests of settings, arrays and code: what cache keys and random streams are made from."""
+"""Digests of settings, arrays and code: cache keys, and the seeds of random generators."""
 
 import dataclasses
 import hashlib

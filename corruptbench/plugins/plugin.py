@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 class Plugin:
     target: str
     settings: dict[str, Any]
-    # The code enters cache keys by its digest, and random streams not at all.
+    # The code enters cache keys by its digest, and no seed.
     digest: str = field(metadata={"seeds": False}, repr=False)
     # All else that its results depend on, or a one-off key where that cannot be told.
     inputs: str = field(metadata={"seeds": False}, repr=False)

@@ -1,7 +1,6 @@
 """What a table was made from and on. It holds no absolute path, host name or file's content."""
 
 import dataclasses
-import hashlib
 import os
 import platform
 import shlex
@@ -16,6 +15,7 @@ from corruptbench.config.kinds import NOT_IN_CONFIGS
 from corruptbench.config.published import Gap
 from corruptbench.config.schema import Column, Row
 from corruptbench.corruptions import kind_of
+from corruptbench.io.downloads import file_digest
 from corruptbench.keys.installation import LIBRARIES, package_digest, versions
 from corruptbench.plugins.plugin import Plugin
 from corruptbench.repairs.base import RepairKind
@@ -104,11 +104,11 @@ def _column(column: Column, results: Results) -> dict[str, Any]:
         for name in NOT_IN_CONFIGS:
             settings.pop(name, None)
     if isinstance(path := getattr(method, "path", None), Path) and path.is_file():
-        settings["sha256"] = _sha256(path)
+        settings["sha256"] = file_digest(path)
     elif column.method.remote_files:
         settings["sha256"] = column.method.remote_files[0].sha256
     if isinstance(weights := getattr(method, "weights", None), Path):
-        settings["weights_sha256"] = _sha256(weights)
+        settings["weights_sha256"] = file_digest(weights)
     if column.repair is not None:
         settings["repair"] = _repair(column.repair)
     augment = column.augment_rule or _plain(column.augment)
@@ -118,13 +118,8 @@ def _column(column: Column, results: Results) -> dict[str, Any]:
 def _repair(repair: RepairKind) -> dict[str, Any]:
     settings: dict[str, Any] = _plain(repair.described())
     if path := repair.path:
-        settings |= {"path": path.name, "sha256": _sha256(path)}
+        settings |= {"path": path.name, "sha256": file_digest(path)}
     return settings
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def _plain(value: Any, names: bool = True) -> Any:
