@@ -45,9 +45,9 @@ def severity(config: Config, cells: Cells) -> Drawing:
         _draw(image, chart.strokes, x, y, zoom)
     for index, (name, strokes) in enumerate(legend):
         line, place = divmod(index, entries_across)
-        x, y = _EDGE + 16 + place * entry, legend_top + (line + 0.5) * _LEGEND_LINE
-        _draw(image, strokes, x, y, zoom)
-        body.write(image, zoom * (x + 18), zoom * y, body.fitted(name, zoom * _WIDEST_ENTRY))
+        left, y = _EDGE + 16 + place * entry, legend_top + (line + 0.5) * _LEGEND_LINE
+        _draw(image, strokes, left, y, zoom)
+        body.write(image, zoom * (left + 18), zoom * y, body.fitted(name, zoom * _WIDEST_ENTRY))
     return Drawing("severity.png", "Accuracy against severity.", image.reduce(_OVERSAMPLING))
 
 

@@ -123,14 +123,12 @@ def verdict_grids(config: Config, cells: Cells) -> list[Grid]:
 
 
 def interval_grids(cells: Cells) -> list[Grid]:
-    return filled_grids(cells, "Intervals", describe_intervals(cells), interval_text)
-
-
-def describe_intervals(cells: Cells) -> str:
     text = "Wilson's 95% interval for each accuracy, on the number of distinct test images"
     if any(cell.seed_sd is not None for cell in cells.values()):
-        return f"{text}, widened by the spread between trainings."
-    return f"{text}. It does not cover training again with another seed."
+        text += ", widened by the spread between trainings."
+    else:
+        text += ". It does not cover training again with another seed."
+    return filled_grids(cells, "Intervals", text, interval_text)
 
 
 def _explain_errors(config: Config, means: Sequence[Mean]) -> str:

@@ -65,15 +65,8 @@ def _tabulars(grid: Grid, marks: dict[tuple[str, str], str]) -> Iterator[list[st
                     body.append(r"\midrule")
                 body.append(_line([_stacked(labels[line], "t", "l"), *own]))
             opening = rf"\begin{{tabular}}{{l{'r' * len(places)}}}"
-            yield [
-                opening,
-                r"\toprule",
-                _line(top),
-                r"\midrule",
-                *body,
-                r"\bottomrule",
-                r"\end{tabular}",
-            ]
+            head = [opening, r"\toprule", _line(top), r"\midrule"]
+            yield [*head, *body, r"\bottomrule", r"\end{tabular}"]
 
 
 def _column_blocks(grid: Grid, header: list[list[str]], labels: list[list[str]]) -> list[list[int]]:
