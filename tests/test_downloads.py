@@ -9,7 +9,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from corruptbench.errors import InputError
-from corruptbench.io.downloads import Downloader, RemoteFile, file_digest
+from corruptbench.io.atomic import file_digest
+from corruptbench.io.downloads import Downloader, RemoteFile
 
 CONTENT = bytes(range(256)) * 500
 GOOD = gzip.compress(CONTENT)

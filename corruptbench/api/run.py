@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from corruptbench.api.tables import tabulate
 from corruptbench.columns.live import live_column
 from corruptbench.config.document import parse
 from corruptbench.config.kinds import under
@@ -17,14 +18,11 @@ from corruptbench.config.load import build_config
 from corruptbench.config.repairs import build_repair
 from corruptbench.config.schema import Column
 from corruptbench.config.sources import extend, locate, read_tree
-from corruptbench.engine.collect import collect
 from corruptbench.engine.request import Request
-from corruptbench.engine.session import open_stages
 from corruptbench.errors import InputError
-from corruptbench.report.analysis.cells import Cells, measure
+from corruptbench.report.analysis.cells import Cells
 from corruptbench.report.text.csv_files import cells_csv
 from corruptbench.report.text.escape import from_csv
-from corruptbench.report.write import claim_report, write_report
 
 _PLACE = "corruptbench.run"
 
@@ -61,15 +59,11 @@ def run(
         tree = read_tree(path := locate(os.fspath(config)))
     columns = {str(label): _column(str(label), given) for label, given in (methods or {}).items()}
     built = build_config(_PLACE, path, tree, columns)
-    folder = None if out is None else claim_report(Path(out), built, overwrite)
-    request = Request(str(path), jobs=jobs, scheduler=scheduler, quiet=quiet)
-    with open_stages(request, built, folder) as stages:
-        stages.infer()
-    results = collect(stages, request.arguments)
-    cells = measure(results)
-    if folder is not None:
-        write_report(folder, results, cells, stages.seconds)
-    return cells_frame(cells)
+    folder = None if out is None else Path(out)
+    request = Request(
+        "", out=folder, jobs=jobs, scheduler=scheduler, quiet=quiet, overwrite=overwrite
+    )
+    return cells_frame(tabulate(request, built, report=folder is not None).cells)
 
 
 def cells_frame(cells: Cells) -> pd.DataFrame:

@@ -10,6 +10,12 @@ import click
 
 from corruptbench.engine.request import Request
 
+FILE = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+model_argument = click.argument(
+    "model", type=click.Path(exists=True, dir_okay=False, path_type=Path)
+)
+quiet_option = click.option("--quiet", is_flag=True, help="No progress bars.")
 overwrite_option = click.option(
     "--overwrite",
     is_flag=True,
@@ -19,7 +25,7 @@ _SHARED = [
     click.argument("config"),
     click.option(
         "--out",
-        type=click.Path(file_okay=False, path_type=Path),
+        type=FOLDER,
         metavar="DIR",
         help="Where the report goes.  [default: results/<name>]",
     ),
@@ -47,7 +53,7 @@ _SHARED = [
         help="Change a setting of the config; repeatable.",
     ),
     click.option("--scheduler", metavar="ADDRESS", help="Compute on this Dask cluster."),
-    click.option("--quiet", is_flag=True, help="No progress bars."),
+    quiet_option,
     overwrite_option,
 ]
 

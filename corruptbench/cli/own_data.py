@@ -7,16 +7,12 @@ from pathlib import Path
 
 import click
 
-from corruptbench.cli.options import overwrite_option
+from corruptbench.cli.options import FILE, FOLDER, model_argument, overwrite_option
 
 
 @click.command()
 @click.argument("path", type=click.Path(exists=True, path_type=Path))
-@click.option(
-    "--out",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="The config to write.  [default: <PATH's name>.yaml]",
-)
+@click.option("--out", type=FILE, help="The config to write.  [default: <PATH's name>.yaml]")
 @click.option(
     "--set",
     "overrides",
@@ -37,7 +33,7 @@ def init(path: Path, out: Path | None, overrides: tuple[str, ...], overwrite: bo
 
 
 @click.command()
-@click.argument("model", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@model_argument
 @click.argument(
     "paths",
     nargs=-1,
@@ -45,12 +41,7 @@ def init(path: Path, out: Path | None, overrides: tuple[str, ...], overwrite: bo
     metavar="PATH...",
     type=click.Path(readable=False, allow_dash=True),
 )
-@click.option(
-    "--restored",
-    type=click.Path(file_okay=False, path_type=Path),
-    metavar="DIR",
-    help="Write the repaired images here.",
-)
+@click.option("--restored", type=FOLDER, metavar="DIR", help="Write the repaired images here.")
 @click.option("--resize", is_flag=True, help="Stretch images of another size to the model's.")
 @click.option(
     "--reject",

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from corruptbench.cli.options import overwrite_option
+from corruptbench.cli.options import FILE, FOLDER, model_argument, overwrite_option, quiet_option
 
 log = logging.getLogger(__name__)
 
@@ -34,19 +34,12 @@ _scale = click.option(
     callback=_checked_scale,
     help="Of files with over 8 bits, such as 0 4095.  [default: their type's; 0 1 for floats]",
 )
-_quiet = click.option("--quiet", is_flag=True, help="No progress bars.")
-_FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
 @click.command("train-repairer")
 @_paths
 @click.option(
-    "--save",
-    "model",
-    required=True,
-    type=click.Path(dir_okay=False, path_type=Path),
-    metavar="MODEL",
-    help="The model file to write.",
+    "--save", "model", required=True, type=FILE, metavar="MODEL", help="The model file to write."
 )
 @click.option(
     "--steps",
@@ -56,7 +49,7 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 )
 @click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="[default: 0]")
 @_scale
-@_quiet
+@quiet_option
 @overwrite_option
 def train_repairer(
     paths: tuple[Path, ...],
@@ -80,12 +73,12 @@ def train_repairer(
 
 
 @click.command()
-@click.argument("model", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@model_argument
 @_paths
-@click.option("--out", required=True, type=_FOLDER, metavar="DIR", help="For the repaired files.")
-@click.option("--damage", type=_FOLDER, metavar="DIR", help="Also write maps of the damage here.")
+@click.option("--out", required=True, type=FOLDER, metavar="DIR", help="For the repaired files.")
+@click.option("--damage", type=FOLDER, metavar="DIR", help="Also write maps of the damage here.")
 @_scale
-@_quiet
+@quiet_option
 @overwrite_option
 def repair(
     model: Path,

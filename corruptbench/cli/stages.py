@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from corruptbench.cli.options import with_request
+from corruptbench.cli.options import FILE, FOLDER, with_request
 from corruptbench.engine.request import Request
 
 
@@ -31,7 +31,7 @@ def download(request: Request, local_copy: Path | None, accept_terms: bool) -> N
 @click.option(
     "--export",
     "folder",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=FOLDER,
     metavar="DIR",
     help="Also write the images and masks here, as PNG and .npz.",
 )
@@ -53,7 +53,7 @@ def corrupt(request: Request, folder: Path | None) -> None:
 @click.option(
     "--save",
     "model",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=FILE,
     metavar="MODEL",
     help="Also write the one --method's model to this file, for `classify`.",
 )

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from corruptbench.cli.options import with_request
+from corruptbench.cli.options import FILE, with_request
 from corruptbench.engine.request import Request
 
 
@@ -24,48 +24,33 @@ def report(request: Request) -> None:
 
 
 def _tabulate(request: Request, compute: bool) -> None:
-    from corruptbench.engine.collect import collect
-    from corruptbench.engine.session import config_for, open_stages
-    from corruptbench.keys.fingerprint import is_one_off
-    from corruptbench.report.analysis.cells import measure
+    from corruptbench.api.tables import tabulate
+    from corruptbench.engine.session import config_for
     from corruptbench.report.text.tables import table_text
     from corruptbench.report.text.verdicts import count_verdicts
-    from corruptbench.report.write import claim_report, write_report
 
-    config = config_for(request)
-    path = request.folder(config.name)
-    folder = claim_report(path, config, request.overwrite) if path else None
-    with open_stages(request, config, folder) as stages:
-        if compute or any(is_one_off(entry.key) for entry in stages.plan.entries()):
-            stages.infer()
-    results = collect(stages, request.arguments)
-    cells = measure(results)
+    results, cells, folder, failed = tabulate(request, config_for(request), compute)
     click.echo(table_text(results, cells))
-    if folder:
-        write_report(folder, results, cells, stages.seconds, request.arguments)
-        if not request.quiet:
-            click.echo(f"wrote {path}", err=True)
+    if folder and not request.quiet:
+        click.echo(f"wrote {folder}", err=True)
     click.echo(count_verdicts(cells.values(), results.config.published))
-    sys.exit(1 if stages.failures else 0)
+    sys.exit(1 if failed else 0)
 
 
 @click.command()
 @with_request
 @click.option(
-    "--against",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="The expected figures.  [default: <config>.expected.csv]",
+    "--against", type=FILE, help="The expected figures.  [default: <config>.expected.csv]"
 )
 @click.option("--update", is_flag=True, help="Write this run's cells as the expected figures.")
 @click.option("--strict", is_flag=True, help="Fail on declared gaps too.")
 def check(request: Request, against: Path | None, update: bool, strict: bool) -> None:
     """Hold the cells against the expected and published figures."""
+    from corruptbench.api.tables import tabulate
     from corruptbench.config.inputs import inputs_of
-    from corruptbench.engine.collect import collect
-    from corruptbench.engine.session import config_for, open_stages
+    from corruptbench.engine.session import config_for
     from corruptbench.io.atomic import write_whole
     from corruptbench.io.destination import claim_file
-    from corruptbench.report.analysis.cells import measure
     from corruptbench.report.check import read_expected, regressions
     from corruptbench.report.recognising import is_cells_file
     from corruptbench.report.text.csv_files import cells_csv
@@ -76,16 +61,13 @@ def check(request: Request, against: Path | None, update: bool, strict: bool) ->
         raise click.UsageError("--update on a filtered or changed table needs --against FILE")
     config = config_for(request)
     path = against or config.expected_path
-    destination = None
-    if update:
-        destination = claim_file(path, is_cells_file, inputs_of(config), request.overwrite)
-    elif read_expected(path) is None:
+    if not update and read_expected(path) is None:
         click.echo(f"FAIL {path} is missing; run this again with --update to write it")
         sys.exit(1)
-    with open_stages(request, config, destination) as stages:
-        stages.infer()
-    results = collect(stages, request.arguments)
-    cells = measure(results)
+    destination = (
+        claim_file(path, is_cells_file, inputs_of(config), request.overwrite) if update else None
+    )
+    results, cells, _, _ = tabulate(request, config, report=False, guarded=destination)
     if destination and not results.failures:
         destination.claim([path])
         write_whole(path, cells_csv(cells).encode())

@@ -11,7 +11,8 @@ from corruptbench.corruptions.base import Damaged
 from corruptbench.corruptions.by_image import ByImage
 from corruptbench.corruptions.image_rng import ImageRng
 from corruptbench.images import Array, PixelScale
-from corruptbench.io.downloads import Fetch, RemoteFile, file_digest
+from corruptbench.io.atomic import file_digest
+from corruptbench.io.downloads import Fetch, RemoteFile
 from corruptbench.settings import Fraction
 
 _MANDRILL = RemoteFile(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Request:
-    config: str
+    config: str  # as it was named; empty for a call from Python, which has no command
     overrides: tuple[str, ...] = ()
     methods: tuple[str, ...] = ()
     corruptions: tuple[str, ...] = ()
@@ -30,7 +30,7 @@ class Request:
             "--corruption": self.corruptions,
         }
         words = [word for flag, values in flags.items() for v in values for word in (flag, v)]
-        return [self.config, *words]
+        return [self.config, *words] if self.config else []
 
     def folder(self, name: str) -> Path | None:
         """Where to write. Part of a table must not overwrite the whole one unasked."""

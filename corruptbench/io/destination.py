@@ -14,7 +14,7 @@ from pathlib import Path
 from urllib.parse import quote, unquote_to_bytes
 
 from corruptbench.errors import InputError
-from corruptbench.io.atomic import UNFINISHED, write_whole
+from corruptbench.io.atomic import UNFINISHED, file_digest, write_whole
 
 
 class Destination:
@@ -134,9 +134,9 @@ class OutputFolder(Destination):
             new = {self.path / path.relative_to(stage): path for path in staged}
             old = sorted(self.earlier_files(), key=lambda path: len(path.parts))
             self.claim({*new, *old})
-            digests = {path: _digest(path) for path in old if _real(path) in self._unlisted}
+            digests = {path: file_digest(path) for path in old if _real(path) in self._unlisted}
             self._add_to_list(digests)
-            self._add_to_list({path: _digest(source) for path, source in new.items()})
+            self._add_to_list({path: file_digest(source) for path, source in new.items()})
             for path in old:
                 path.unlink(missing_ok=True)
             for path, source in new.items():
@@ -163,7 +163,7 @@ class OutputFolder(Destination):
         for folder in {*path.parents, self._root}:
             if listed := self._list_in(folder):
                 digests |= listed.get(_listed_name(path, folder), set())
-        return _digest(path) in digests if digests else path in self._unlisted
+        return file_digest(path) in digests if digests else path in self._unlisted
 
     def _list_in(self, folder: Path) -> dict[str, set[str]]:
         if folder not in self._lists:
@@ -231,8 +231,3 @@ def _by_identity(paths: Iterable[Path]) -> dict[tuple[int, int], Path]:
 
 def _listed_name(path: Path, folder: Path) -> str:
     return quote(os.fsencode(Path(os.path.relpath(path, folder)).as_posix()))
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -15,18 +15,12 @@ from pathlib import Path
 from typing import TypeAlias
 
 from corruptbench.errors import InputError
-from corruptbench.io.atomic import replacing
+from corruptbench.io.atomic import file_digest, replacing
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _BAD_ARCHIVE = (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error)
 
 log = logging.getLogger(__name__)
-
-
-def file_digest(path: Path) -> str:
-    """The SHA-256 of the file's own bytes."""
-    with path.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()
 
 
 def gzip_digest(path: Path) -> str:

@@ -15,7 +15,7 @@ from corruptbench.config.kinds import NOT_IN_CONFIGS
 from corruptbench.config.published import Gap
 from corruptbench.config.schema import Column, Row
 from corruptbench.corruptions import kind_of
-from corruptbench.io.downloads import file_digest
+from corruptbench.io.atomic import file_digest
 from corruptbench.keys.installation import LIBRARIES, package_digest, versions
 from corruptbench.plugins.plugin import Plugin
 from corruptbench.repairs.base import RepairKind

@@ -10,7 +10,8 @@ from corruptbench.columns.networks.class_names import ClassNames
 from corruptbench.columns.networks.sanity import IMAGENET
 from corruptbench.columns.networks.torch_module import chosen_device
 from corruptbench.images import Array, Domain
-from corruptbench.io.downloads import Fetch, RemoteFile, file_digest
+from corruptbench.io.atomic import file_digest
+from corruptbench.io.downloads import Fetch, RemoteFile
 from corruptbench.plugins.extras import require_extra
 
 _CHECKPOINT = RemoteFile(

@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from corruptbench.images import Array
-from corruptbench.io.downloads import RemoteFile, file_digest
+from corruptbench.io.atomic import file_digest
+from corruptbench.io.downloads import RemoteFile
 
 _FOLDER = (
     "https://raw.githubusercontent.com/hendrycks/robustness/"
