@@ -49,11 +49,17 @@ def gather(
     if restored is None:
         return [Input(file, None) for file in files_of(paths)]
     files, owners = files_of(paths, [restored]), dict[str, Path]()
-    names = below_common_folder(paths, files)
-    targets = [restored / _free_name(name, name, owners) for name in names]
-    folder = repairs_folder(restored, [model, *paths, *files], overwrite)
-    folder.claim(path for path in targets if not is_folder(path))  # which costs only its own row
-    return [Input(file, Target(folder, path)) for file, path in zip(files, targets, strict=True)]
+    names = [_free_name(name, name, owners) for name in below_common_folder(paths, files)]
+    return list(map(Input, files, claim_all(restored, names, [model, *paths, *files], overwrite)))
+
+
+def claim_all(
+    path: Path, names: Sequence[str], inputs: list[Path], overwrite: bool
+) -> list[Target]:
+    """A folder in a target's place is not refused here: it costs that one file."""
+    folder = repairs_folder(path, inputs, overwrite)
+    folder.claim(path / name for name in names if not is_folder(path / name))
+    return [Target(folder, path / name) for name in names]
 
 
 def follow(lines: Iterable[bytes], restored: OutputFolder | None) -> Iterator[list[Input]]:

@@ -1,13 +1,21 @@
 """Repairing the user's image files with a saved model. Each keeps its name, size and depth."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
+from itertools import starmap, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from corruptbench.api.inputs import Target, below_common_folder, files_of, is_folder, repairs_folder
+from corruptbench.api.inputs import (
+    Target,
+    below_common_folder,
+    claim_all,
+    files_of,
+    is_folder,
+)
 from corruptbench.api.repairer import Repairer
 from corruptbench.errors import InputError
 from corruptbench.executors.local import usable_cores
@@ -69,25 +77,14 @@ def plan_jobs(
     """One for each file. If any would replace a file that it may not, all are refused."""
     files = files_of(paths, [out, maps] if maps else [out])
     named = zip(below_common_folder(paths, files), files, strict=True)
-    once = {(name, os.path.realpath(file)): file for name, file in named}
-    repairs = repairs_folder(out, [model, *paths, *files], overwrite)
-    damage = repairs_folder(maps, [model, *paths, *files], overwrite) if maps else None
-    jobs = [
-        Job(
-            file,
-            Target(repairs, out / name),
-            Target(damage, damage.path / f"{name}.damage.png") if damage else None,
-        )
-        for (name, _), file in once.items()
-    ]
-    taken: set[str] = set()
-    for job in jobs:
-        for folder, path in () if is_folder(job.source) else filter(None, job[1:]):
-            folder.claim([] if is_folder(path) else [path])  # which will cost only its own file
-            if (real := os.path.realpath(path)) in taken:
-                raise InputError(f"two files would be written to {path}")
-            taken.add(real)
-    return jobs
+    once = {(str(name), os.path.realpath(file)): file for name, file in named}
+    names, inputs = [name for name, _ in once], [model, *paths, *files]
+    repairs = claim_all(out, names, inputs, overwrite)
+    damage = claim_all(maps, [f"{n}.damage.png" for n in names], inputs, overwrite) if maps else []
+    places = Counter(os.path.realpath(target.path) for target in repairs + damage)
+    if twice := [place for place, count in places.items() if count > 1]:
+        raise InputError(f"two files would be written to {twice[0]}")
+    return list(starmap(Job, zip_longest(once.values(), repairs, damage)))
 
 
 def _by_classifier(path: Path, saved: Saved) -> RepairImages:
