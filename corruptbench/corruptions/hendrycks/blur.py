@@ -5,15 +5,21 @@ from functools import cache
 import cv2
 import numpy as np
 
-from corruptbench.corruptions.hendrycks.filters import gaussian, streak, sum_of_zooms, truncate
+from corruptbench.corruptions.hendrycks.filters import bell, streak, sum_of_zooms, truncate
 from corruptbench.corruptions.hendrycks.sampling import RANK_BITS, ranks
 from corruptbench.images import Array
 from corruptbench.keys.compiled import compiled
 
+_ROUND_DOWN = -0.4999  # OpenCV rounds to the nearest level
+
 
 def gaussian_blur(image: Array, sigma: float) -> Array:
     """A Gaussian filter."""
-    return truncate(gaussian(image, sigma))
+    weights = bell(sigma)
+    blurred = cv2.sepFilter2D(
+        image, -1, weights, weights, delta=_ROUND_DOWN, borderType=cv2.BORDER_REPLICATE
+    )
+    return blurred.reshape(image.shape)
 
 
 def defocus_blur(image: Array, radius: float, softness: float) -> Array:

@@ -44,7 +44,12 @@ def gaussian(values: Array, sigma: float) -> Array:
 def streak(image: Array, radius: int, sigma: float, degrees: float) -> Array:
     """ImageMagick's motion blur: half a Gaussian along a line of whole pixels; uint8."""
     weights, angle = _half_bell(radius, sigma), math.radians(degrees)
-    sums = _along_line(image, weights, math.sin(angle), math.cos(angle))
+    reach, channels = len(weights), image.shape[2]
+    padded = cv2.copyMakeBorder(image, reach, reach, reach, reach, cv2.BORDER_REPLICATE)
+    steps = np.arange(reach)[:, None] * [math.sin(angle), math.cos(angle)]
+    starts = (reach + np.ceil(steps - 0.5).astype(int)) * [1, channels]
+    sums = np.zeros(image.shape, np.float32)
+    _add_shifted(sums.reshape(len(sums), -1), padded.reshape(len(padded), -1), starts, weights)
     return truncate(sums, 0.5 / 257)  # ImageMagick rounds to 16 bits, and then truncates to 8
 
 
@@ -56,41 +61,28 @@ def _half_bell(radius: int, sigma: float) -> Array:
 
 
 @compiled
-def _along_line(image: Array, weights: Array, down: float, across: float) -> Array:
-    """out(y, x) = Σ_i weights[i] · image(y + i·down, x + i·across), with the edges repeated."""
-    height, width, channels = image.shape
-    margin, length = len(weights) * channels, width * channels
-    lines, padded = image.reshape(height, length), np.empty((height, length + 2 * margin), np.uint8)
-    for y in range(height):
-        line, inner = lines[y], padded[y, margin:]
-        for j in range(length):
-            inner[j] = line[j]
-        for start in range(0, margin, channels):
-            for c in range(channels):
-                padded[y, start + c] = line[c]
-                inner[length + start + c] = line[length - channels + c]
-    out = np.zeros((height, length), np.float32)
-    for y in range(height):
-        total = out[y]
+def _add_shifted(sums: Array, lines: Array, starts: Array, weights: Array) -> None:
+    """sums[y, j] += Σ_i weights[i] · lines[y + starts[i, 0], j + starts[i, 1]]."""
+    for y in range(len(sums)):
+        total = sums[y]
         for i, weight in enumerate(weights):
-            row = min(max(y + math.ceil(i * down - 0.5), 0), height - 1)
-            source = padded[row, margin + math.ceil(i * across - 0.5) * channels :]
-            for j in range(length):
+            source = lines[y + starts[i, 0], starts[i, 1] :]
+            for j in range(len(total)):
                 total[j] += weight * np.float32(source[j])
-    return out.reshape(image.shape)
 
 
 def sum_of_zooms(values: Array, factors: tuple[float, ...]) -> Array:
-    """Σ over `factors` of the float32 (height, width, channels) `values` zoomed on their centre."""
+    """Σ over `factors` of the (height, width, channels) `values` zoomed on their centre."""
     height, width, channels = values.shape
-    rows, columns = _zoom_sources(height, 1, factors), _zoom_sources(width, channels, factors)
-    lines = values.reshape(height, width * channels)
-    return _sum_of_zooms(lines, *rows, *columns, channels).reshape(values.shape)
+    sources = *_zoom_sources(height, factors), *_zoom_sources(width, factors)
+    # A tuple's length is known when compiling, so the loop over the channels is unrolled.
+    sums = _sum_of_zooms(values.reshape(height, -1), *sources, (0,) * channels)
+    return sums.reshape(values.shape)
 
 
 @lru_cache(maxsize=64)
-def _zoom_sources(size: int, channels: int, factors: tuple[float, ...]) -> tuple[Array, Array]:
-    """For each zoom and each value of a line: the value before its source, and the way to the next.
+def _zoom_sources(size: int, factors: tuple[float, ...]) -> tuple[Array, Array]:
+    """For each zoom and each pixel of a line: the pixel before its source, and the way to the next.
 
     The central ceil(size / z) pixels are enlarged by z with their ends aligned, and cut to `size`.
     """
@@ -100,26 +92,28 @@ def _zoom_sources(size: int, channels: int, factors: tuple[float, ...]) -> tuple
         enlarged = round(kept * factor)
         steps = np.arange(size) + (enlarged - size) // 2
         place[:] = (size - kept) // 2 + steps * (kept - 1) / (enlarged - 1)
-    before = np.minimum(places.astype(int), size - 2)
-    values = (before[..., None] * channels + np.arange(channels)).reshape(len(factors), -1)
-    return values.astype(np.uint32), (places - before).repeat(channels, axis=1).astype(np.float32)
+    before = np.minimum(places.astype(np.uint32), size - 2)
+    return before, (places - before).astype(np.float32)
 
 
-@compiled
+@compiled(fastmath={"contract"})
 def _sum_of_zooms(
-    lines: Array, above: Array, down: Array, left: Array, across: Array, channels: int
+    lines: Array, above: Array, down: Array, left: Array, across: Array, pixel: tuple[int, ...]
 ) -> Array:
-    height, length = lines.shape
-    out, mixed = np.zeros_like(lines), np.empty(length, np.float32)
-    following = mixed[channels:]
+    (height, length), channels = lines.shape, np.uint64(len(pixel))
+    out, mixed = np.zeros((height, length), np.float32), np.empty(length, np.float32)
     for y in range(height):
         total = out[y]
         for zoom in range(len(above)):
             upper, lower, way = lines[above[zoom, y]], lines[above[zoom, y] + 1], down[zoom, y]
             for j in range(length):
-                mixed[j] = upper[j] + way * (lower[j] - upper[j])
+                mixed[j] = np.float32(upper[j]) + way * (
+                    np.float32(lower[j]) - np.float32(upper[j])
+                )
             sources, ways = left[zoom], across[zoom]
-            for j in range(length):
-                first = mixed[sources[j]]
-                total[j] += first + ways[j] * (following[sources[j]] - first)
+            for x in range(np.uint64(len(sources))):
+                source, way = sources[x] * channels, ways[x]
+                for c in range(channels):
+                    first, second = mixed[source + c], mixed[source + channels + c]
+                    total[x * channels + c] += first + way * (second - first)
     return out

@@ -21,9 +21,9 @@ def brightness(image: Array, offset: float) -> Array:
 
 def contrast(image: Array, factor: float) -> Array:
     """Multiplies each channel's deviation from its own mean by `factor`."""
-    means = np.array(cv2.mean(image)[: image.shape[2]]) / 255
-    table = ((_VALUES[:, None] - means) * factor + means) * 255
-    return cv2.LUT(image, table.astype(np.uint8)[None])
+    height, width, channels = image.shape
+    offsets = np.array(cv2.sumElems(image)[:channels]) * ((1 - factor) / (height * width))
+    return _scale_and_add(image.reshape(height, -1), factor, offsets).reshape(image.shape)
 
 
 def saturate(image: Array, gain: float, offset: float) -> Array:
@@ -54,6 +54,18 @@ def _saturated(gain: float, offset: float) -> tuple[Array, Array]:
     levels = np.arange(256)
     growth = (levels[:, None] - darkest) / np.maximum(levels[:, None] - levels, 1)
     return darkest.astype(np.uint8), growth.astype(np.float32)
+
+
+@compiled
+def _scale_and_add(lines: Array, factor: float, offsets: Array) -> Array:
+    """factor · v + its channel's offset. A flat image keeps its level, whatever the rounding."""
+    out, added = np.empty_like(lines), np.empty(lines.shape[1], np.float32)
+    for j in range(len(added)):
+        added[j] = offsets[j % len(offsets)] + 5e-5
+    for y in range(len(lines)):
+        for j in range(len(added)):
+            out[y, j] = np.int32(np.float32(factor) * np.float32(lines[y, j]) + added[j])
+    return out
 
 
 @compiled
