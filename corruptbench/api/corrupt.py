@@ -2,6 +2,7 @@
 
 import json
 import operator
+import secrets
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -67,8 +68,10 @@ def _plain(setting: Any) -> Any:
 
 
 def _whole_number(seed: Any) -> int:
-    if seed is None or isinstance(seed, np.random.Generator):
-        return int(np.random.default_rng(seed).integers(2**63))
+    if seed is None:
+        return secrets.randbits(63)
+    if isinstance(seed, np.random.Generator):
+        return int(seed.integers(2**63))
     try:
         return operator.index(seed)
     except TypeError:
