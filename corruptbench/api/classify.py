@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from corruptbench.api.inputs import Input, Target, follow, gather, is_folder, repairs_folder
-from corruptbench.datasets.normalising import normalise_each
 from corruptbench.errors import InputError
 from corruptbench.formats.image.file import as_png, read_picture
 from corruptbench.formats.preprocessing import Preprocessing, is_colour
 from corruptbench.images import BLACK, WHITE, Array, grey, squeezed
+from corruptbench.io.normalising import normalise_each
 from corruptbench.repairs.base import RepairImages
 from corruptbench.report.text.escape import for_csv
 from corruptbench.store.model_file import Saved, read_model
@@ -102,10 +102,8 @@ def _answers(
     images = images if model.channels_ > 1 else grey(images)
     images = squeezed(images.reshape(-1, *model.image_shape_, model.channels_))
     restores = model.restores and not repair
-    if hasattr(model, "infer_with_familiarity"):
-        found, familiarities = model.infer_with_familiarity(images, restores)
-    else:
-        found, familiarities = model.infer(images, restore=restores), None
+    found = model.infer(images, restore=restores)
+    familiarities = found.familiarity
     if found.restored is not None and restores:
         repairs = found.restored.reshape(given.shape)
     probabilities = found.probabilities

@@ -12,6 +12,7 @@ import pandas as pd
 
 from corruptbench.api.tables import tabulate
 from corruptbench.columns.live import live_column
+from corruptbench.config.columns import pop_input
 from corruptbench.config.document import parse
 from corruptbench.config.kinds import under
 from corruptbench.config.load import build_config
@@ -81,7 +82,9 @@ def _column(label: str, given: Any) -> Any:
     try:
         with under("repair"):
             repair = build_repair(_tree(settings.pop("repair", None)))
-        return Column(label, *live_column(model, json.loads(_json(settings))), repair=repair)
+        settings = json.loads(_json(settings))
+        taken = pop_input(settings)
+        return Column(label, *live_column(model, settings), repair=repair, input=taken)
     except InputError as error:
         raise InputError(f"methods[{label!r}]: {error}") from None
 

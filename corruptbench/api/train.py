@@ -51,7 +51,7 @@ def train_and_save(request: Request, path: Path) -> bool:
         return False
     destination.claim([path])  # again, since training is long
     if isinstance(column.method, EstimatorColumn):
-        model = column.method.assemble(fitted.domain, fitted.parts)
+        model = column.method.estimator.assemble(fitted.domain, fitted.parts)
         write_model(path, Saved(model, data.file_settings, fitted.repair))
     else:
         assert isinstance(fitted.repair, TrainedRepair)

@@ -1,10 +1,10 @@
-"""The one protocol: a column may be fitted, is opened once in a worker, and answers chunks."""
+"""The protocol: a column states its input, may be fitted, is opened once, and answers chunks."""
 
-from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from corruptbench.columns.input import Input
 from corruptbench.images import Array, Domain
 from corruptbench.io.downloads import Fetch, RemoteFile
 from corruptbench.methods.part import Part
@@ -15,11 +15,14 @@ NO_CLASS = -1  # the label of an answer, such as a network's, that the data set 
 class Chunk(NamedTuple):
     """Some images of one row."""
 
-    # (n, height, width, channels) float32, black at -1 and white at 1. One channel, whatever
-    # the data set has, for a column that does not take colour.
-    images: Array
+    images: Array  # (n, height, width, channels) float32, black at -1 and white at 1
     groups: Array
     positions: Array  # (n,) in the test set
+
+    @classmethod
+    def of(cls, images: Array) -> "Chunk":
+        """Images that belong to no data set."""
+        return cls(images, np.zeros(len(images), dtype=int), np.arange(len(images)))
 
 
 class Answer(NamedTuple):
@@ -30,6 +33,7 @@ class Answer(NamedTuple):
     restored: Array | None = None  # shaped as the chunk's images
     corruption: Array | None = None  # (n, height, width), higher = more likely damaged
     converged: Array | None = None  # (n,) from a method that iterates on each image
+    familiarity: Array | None = None  # (n,) from 0 to 1, higher = more like a trained class
 
     @classmethod
     def of(cls, probabilities: Array) -> "Answer":
@@ -50,6 +54,8 @@ class Model:
 
     is_timed: ClassVar[bool] = True
     device: str | None = None  # where a network runs
+    restores: bool = False  # whether it is sure to give restored images
+    can_reject: bool = False  # whether its probability falls on noise and blanks
 
     def label(self, chunk: Chunk) -> Answer:
         """All that it takes to go from pixels to labels. This call alone is timed."""
@@ -72,6 +78,17 @@ class ColumnKind:
     """A subclass is a frozen dataclass of settings. The fields that compare make its cache key."""
 
     remote_files: ClassVar[tuple[RemoteFile, ...]] = ()
+    caches_parts: ClassVar[bool] = True  # false if they are pickles, which the cache never holds
+
+    @property
+    def settings(self) -> Any:
+        """The dataclass that holds what the config said."""
+        return self
+
+    @property
+    def augment_copies(self) -> int:
+        """How many damaged copies of each training image it would like from `augment`."""
+        return 1
 
     @property
     def is_checked(self) -> bool:
@@ -81,10 +98,6 @@ class ColumnKind:
     @property
     def travels(self) -> bool:
         """False if it cannot be copied to a worker, so that the driver must run it."""
-        return True
-
-    @property
-    def takes_colour(self) -> bool:
         return True
 
     @property
@@ -104,8 +117,15 @@ class ColumnKind:
         """The kinds of corruption that training imitates. Their rows are marked as told."""
         return frozenset()
 
+    def stated_input(self, data: Domain) -> Input:
+        """The size and channels that it takes, unless the config states others."""
+        return Input()
+
     def prepare(self, domain: Domain, fetch: Fetch) -> "ColumnKind":
-        """A copy that carries its files, ready to travel. Refuses what plainly cannot work."""
+        """A copy with its files read, to be sent to a worker. Refuses what plainly cannot work.
+
+        Here and in `open`, `domain` describes the images as the column's input gives them.
+        """
         return self
 
     def for_row(self, label: str, draw: int, positions: Array, recipe: str) -> "ColumnKind":
@@ -116,8 +136,7 @@ class ColumnKind:
         """What to learn from the training images: nothing, for a frozen network."""
         return {}
 
-    def describe_training(self, parts: Callable[[], dict[str, Any]]) -> Training:
-        """`parts` reads them from the cache, which a column with nothing to say is spared."""
+    def describe_training(self, parts: dict[str, Any]) -> Training:
         return Training([], {})
 
     def open(self, domain: Domain, parts: dict[str, Any]) -> Model:

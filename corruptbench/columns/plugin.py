@@ -12,6 +12,7 @@ import cloudpickle
 import numpy as np
 
 from corruptbench.columns.base import Answer, Chunk, ColumnKind, Model
+from corruptbench.columns.input import Input
 from corruptbench.errors import InputError
 from corruptbench.images import Array, Domain, flatten, squeezed
 from corruptbench.methods.part import Part
@@ -38,7 +39,6 @@ class PluginPart:
     plugin: Code
 
     rng_name = "PluginPart"
-    stored: ClassVar[bool] = False  # the cache holds no pickle
 
     def fit(self, train: TrainingSet, rng: np.random.Generator) -> Fitted:
         seed = int(rng.integers(2**31))
@@ -54,13 +54,14 @@ class PluginColumn(ColumnKind):
     plugin: Code
     colour: bool = False
 
-    @property
-    def takes_colour(self) -> bool:
-        return self.colour
+    caches_parts: ClassVar[bool] = False
 
     @property
     def takes_nan(self) -> bool:
         return True  # offered: the plug-in takes it or fails
+
+    def stated_input(self, data: Domain) -> Input:
+        return Input(channels=None if self.colour else 1)
 
     def parts(self) -> dict[str, Part]:
         return {"model": PluginPart(self.plugin)}

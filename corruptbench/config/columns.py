@@ -1,15 +1,20 @@
 """An entry of `methods` as a column."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
+
+from annotated_types import Ge, Le
 
 from corruptbench.columns import COLUMNS
 from corruptbench.columns.base import ColumnKind
+from corruptbench.columns.input import Input
 from corruptbench.columns.plugin import PluginColumn
 from corruptbench.config.corruptions import build_corruptions
 from corruptbench.config.document import Text
 from corruptbench.config.kinds import (
     NOT_IN_CONFIGS,
+    build_settings,
     built_in,
     find_plugin,
     split_kind,
@@ -25,23 +30,42 @@ from corruptbench.settings import SettingError
 SAME_CORRUPTION, OTHER_FAMILIES = "same-corruption", "other-families"
 
 
+_Side = Annotated[int, Ge(1), Le(4096)]
+
+
+@dataclass(frozen=True)
+class _InputKeys:
+    resize: _Side | tuple[_Side, _Side] | None = None
+    crop: _Side | tuple[_Side, _Side] | None = None
+    colour: bool | None = None
+
+
+def pop_input(settings: dict[str, Any]) -> Input:
+    """Take the keys that state a column's input out of its settings."""
+    given = {key: settings.pop(key) for key in ("resize", "crop", "colour") if key in settings}
+    keys = build_settings(_InputKeys, given)
+    crop = (keys.crop, keys.crop) if isinstance(keys.crop, int) else keys.crop
+    return Input(keys.resize, crop, {None: None, False: 1, True: 3}[keys.colour])
+
+
 def build_column(label: str, spec: Any, rows: Sequence[Row]) -> Column:
     kind, settings = split_kind(spec)
-    augment = settings.pop("augment", None)
-    wanted = settings.pop("repair", None)
-    method = _method(kind, settings)
+    for key in ("repair", "resize", "crop", "colour"):
+        if kind == "predictions" and settings.get(key) is not None:
+            raise SettingError(
+                (key,), "predictions were made elsewhere, so nothing can come before"
+            )
+    augment, taken = settings.pop("augment", None), pop_input(settings)
     with under("repair"):
-        if wanted is not None and kind == "predictions":
-            raise SettingError((), "predictions were made elsewhere, so nothing can come before")
-        repair = build_repair(wanted)
+        repair = build_repair(settings.pop("repair", None))
+    column = Column(str(label), str(kind), _method(kind, settings), repair=repair, input=taken)
     with under("augment"):
-        if augment is not None and not method.parts():
+        if augment is not None and not column.method.parts():
             raise SettingError((), f"a column of the kind `{kind}` is not trained here")
         if augment in (SAME_CORRUPTION, OTHER_FAMILIES):
             by_row = {row.label: _companions(row, rows, augment) for row in rows}
-            return Column(str(label), str(kind), method, (), str(augment), by_row, repair)
-        copies = tuple(corruption for corruption, _ in build_corruptions(augment))
-    return Column(str(label), str(kind), method, copies, repair=repair)
+            return replace(column, augment_rule=str(augment), augment_by_row=by_row)
+        return replace(column, augment=tuple(step for step, _ in build_corruptions(augment)))
 
 
 def _method(kind: Text, settings: dict[str, Any]) -> ColumnKind:
@@ -54,7 +78,7 @@ def _method(kind: Text, settings: dict[str, Any]) -> ColumnKind:
     if kind == "torch" and "model" in settings:
         settings["model"] = _model_function(settings)
     method = built_in(METHODS | COLUMNS, kind, settings)
-    if isinstance(method, ColumnKind):
+    if kind not in METHODS:
         return method
     from corruptbench.columns.estimator import EstimatorColumn  # scikit-learn is slow to import
 

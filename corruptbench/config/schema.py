@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from corruptbench.columns.base import ColumnKind
+from corruptbench.columns.input import Input
 from corruptbench.config.published import Published
 from corruptbench.corruptions.base import Corruption
 from corruptbench.corruptions.suites import SUITES
@@ -71,6 +72,7 @@ class Column:
     augment_rule: str | None = None
     augment_by_row: Mapping[str, tuple[Corruption, ...]] = field(default_factory=dict)
     repair: RepairKind | None = None
+    input: Input = field(default_factory=Input)  # as far as the config states it
 
     @property
     def is_trained(self) -> bool:

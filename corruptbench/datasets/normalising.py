@@ -1,46 +1,17 @@
-"""`normalise`: each image brought to its own contrast, whatever its exposure."""
+"""`normalise`: a data set's images, each brought to its own contrast as it is read."""
 
 import hashlib
 from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias
 
 import numpy as np
 
-from corruptbench.images import BLACK, WHITE, Array, Images, Pixels, PixelScale, flatten
-
-Normalisation: TypeAlias = Literal["range", "standard"]
-
-# Corruptions need a black and a white. Three deviations from the mean clip 0.3% of normally
-# distributed pixels, and at most a ninth of any image's (Chebyshev's inequality).
-DEVIATIONS_TO_WHITE = 3.0
+from corruptbench.images import Array, Images, Pixels, PixelScale
+from corruptbench.io.normalising import DEVIATIONS_TO_WHITE, Normalisation, normalise_each
 
 
 def normalised(images: Images, how: Normalisation) -> Images:
     """The same images on the same scale, each normalised when it is read."""
     return replace(images, pixels=Normalised(images.pixels, images.scale, how))
-
-
-def normalise_each(images: Array, how: Normalisation) -> Array:
-    """(n, ...) values on any scale, to black at -1 and white at 1.
-
-    `range` makes the darkest value black and the brightest white. `standard` makes the mean
-    mid-grey, and three deviations either side black and white. An image's channels share one
-    mapping, which keeps its colours. NaN stays NaN, and a blank image becomes mid-grey.
-    """
-    values = flatten(images).astype(np.float64)
-    known = ~np.isnan(values)
-    low = values.min(axis=1, keepdims=True, where=known, initial=np.inf)
-    high = values.max(axis=1, keepdims=True, where=known, initial=-np.inf)
-    varied = (high > low)[:, 0]
-    some, low, high = values[varied], low[varied], high[varied]
-    if how == "range":
-        centre, spread = (high + low) / 2, (high - low) / 2
-    else:
-        centre = np.nanmean(some, axis=1, keepdims=True)
-        spread = DEVIATIONS_TO_WHITE * np.nanstd(some, axis=1, keepdims=True)
-    result = np.where(known, 0.0, np.nan)
-    result[varied] = np.clip((some - centre) / spread, BLACK, WHITE)
-    return result.reshape(images.shape)
 
 
 @dataclass(frozen=True, eq=False)

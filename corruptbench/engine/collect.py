@@ -1,8 +1,10 @@
 """Gathering what the report needs from the cache. No model is run here."""
 
 import shlex
+from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
+from typing import Any
 
 from corruptbench.columns.base import Training
 from corruptbench.columns.class_order import better_order
@@ -48,7 +50,8 @@ def collect(stages: Stages, arguments: list[str]) -> Results:
     training = {column.label: _training(stages, column) for column in config.columns}
     notes = {label: found.notes for label, found in training.items() if found.notes}
     chosen = {label: found.chosen for label, found in training.items() if found.chosen}
-    return Results(config, plan.data, rows, predictions, failures, pictures, notes, chosen)
+    inputs = {column.label: plan.models(column)[0].recipe.input for column in config.columns}
+    return Results(config, plan.data, rows, predictions, failures, pictures, notes, chosen, inputs)
 
 
 def _with_comparability(plan: Plan) -> Config:
@@ -98,10 +101,21 @@ def _pictures(stages: Stages, column: Column) -> dict[str, Array]:
     return {title.item().decode(): images for title, images in drawn.pictures} if drawn else {}
 
 
+class _OnDemand(dict[str, Any]):
+    """Parts can be large, so they are not read for a column that has nothing to say of them."""
+
+    def __init__(self, read: Callable[[], dict[str, Any]]) -> None:
+        self._read = read
+
+    def __missing__(self, name: str) -> Any:
+        self.update(self._read())
+        return self.get(name)
+
+
 def _training(stages: Stages, column: Column) -> Training:
     """The notes of all its models, and the choices of the first."""
     described = [
-        model.column.describe_training(cache(partial(stages.parts, model)))
+        model.column.describe_training(_OnDemand(partial(stages.parts, model)))
         for model in stages.plan.models(column)
         if all(map(stages.outputs.has, model.parts.values()))
     ]

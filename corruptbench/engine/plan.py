@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corruptbench.columns.base import ColumnKind
+from corruptbench.columns.input import Input
 from corruptbench.config.schema import Column, Config, Row
 from corruptbench.corruptions.base import Corruption
 from corruptbench.datasets.base import Dataset
@@ -66,7 +67,7 @@ class Plan:
     data: Dataset
     fetch: Fetch
     _rows: dict[str, BoundRow] = field(default_factory=dict)
-    _columns: dict[str, ColumnKind] = field(default_factory=dict)
+    _columns: dict[str, tuple[ColumnKind, Input]] = field(default_factory=dict)
     _cells: dict[tuple[str, str], list[list[Run]]] = field(default_factory=dict)
 
     def draws(self) -> list[tuple[Row, int]]:
@@ -135,17 +136,17 @@ class Plan:
         try:
             if column.label not in self._columns:
                 self._columns[column.label] = self._prepare(column)
-            prepared = self._columns[column.label]
+            prepared, taken = self._columns[column.label]
             kind = prepared.for_row(row.label, number, bound.positions, bound.recipe)
         except InputError as error:
             raise InputError(f"{column.label}: {error}") from None
         augment = tuple(corruption.prepare(self.fetch) for corruption in column.trained_on(row))
-        model = self._model(kind, augment, seed, column.repair)
+        model = self._model(kind, taken, augment, seed, column.repair)
         cell = key_of(model.key, bound.key(number), bound.shown)
         chunks = {Entry("predictions", key_of(cell, int(r[0]), len(r))): r for r in bound.chunks}
         return Run(model, row, number, chunks)
 
-    def _prepare(self, column: Column) -> ColumnKind:
+    def _prepare(self, column: Column) -> tuple[ColumnKind, Input]:
         if column.method.parts() and self.data.train is None:
             raise InputError("it must be trained, and the data set has no `train`")
         if column.is_trained and self.data.train is None:
@@ -155,36 +156,39 @@ class Plan:
             )
         if column.repair:
             column.repair.check(self.data.test.shape[2])
-        return column.method.prepare(self._domain(column.method), self.fetch)
+        test = self.data.test
+        stated = column.method.stated_input(test.domain).overridden_by(column.input)
+        taken = stated.simplified(test.shape)
+        return column.method.prepare(self._domain(taken), self.fetch), taken
 
     def _model(
         self,
         kind: ColumnKind,
+        taken: Input,
         augment: tuple[Corruption, ...],
         seed: int,
         repair: RepairKind | None,
     ) -> ModelPlan:
-        domain = self._domain(kind)
-        recipe = Recipe(augment * self._rounds(kind, augment), domain.channels, seed)
+        domain = self._domain(taken)
+        recipe = Recipe(augment * self._rounds(kind, augment), taken, seed)
         parts = {
             name: Entry("parts", key_of(code_of(training.train), self.data.train_key, recipe, part))
             for name, part in kind.parts().items()
         }
         to_learn = repair.part() if repair else None
         course = RepairerTraining.on(self.data.train_key, to_learn, seed) if to_learn else None
-        before = repair, course and course.entry
+        before = repair, course and course.entry, taken
         code = code_of(work.predict, work.check, work.draw_classes)
         key = key_of(code, kind, parts, len(domain.classes), domain[1:], before)
         return ModelPlan(key, kind, domain, recipe, parts, repair, course)
 
     def _rounds(self, kind: ColumnKind, augment: tuple[Corruption, ...]) -> int:
-        """How often to draw `augment`: once, but for a part that wants more copies."""
+        """How often to draw `augment`: once, but for a column that wants more copies."""
         if self.data.train is None or not any(corruption.random for corruption in augment):
             return 1
-        wanted = min(getattr(part, "wanted_copies", 1) for part in kind.parts().values())
         fitting = _MOST_VALUES_IN_EXTRA_COPIES // math.prod(self.data.train.pixels.shape)
-        return max(1, min(wanted, fitting) // len(augment))
+        return max(1, min(kind.augment_copies, fitting) // len(augment))
 
-    def _domain(self, kind: ColumnKind) -> Domain:
-        domain = self.data.test.domain
-        return domain if kind.takes_colour else domain._replace(channels=1)
+    def _domain(self, taken: Input) -> Domain:
+        height, width, channels = taken.shape_after(self.data.test.shape)
+        return self.data.test.domain._replace(shape=(height, width), channels=channels)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from corruptbench.columns.fitted import FittedColumn
 from corruptbench.columns.predictions import Predictions
 from corruptbench.config.schema import Column, Row
 from corruptbench.engine import training, work
@@ -106,7 +107,7 @@ class Stages:
             for name, part in model.column.parts().items()
         }
 
-    def fitted(self, model: ModelPlan) -> work.FittedColumn | None:
+    def fitted(self, model: ModelPlan) -> FittedColumn | None:
         parts = self.parts(model)
         if any(part is None for part in parts.values()):
             return None
@@ -115,7 +116,9 @@ class Stages:
             if (learned := model.course.learned(self.outputs)) is None:
                 return None
             repair = repair.assemble(learned)
-        return work.FittedColumn(model.key, model.column, model.domain, parts, repair)
+        return FittedColumn(
+            model.column, model.domain, parts, model.recipe.input, repair, model.key
+        )
 
     def failure(self, column: Column, row: Row) -> str | None:
         """Why the cell could not be computed in this run."""
@@ -151,9 +154,7 @@ class Stages:
             for name, part in model.column.parts().items():
                 entry = model.parts[name]
                 if entry not in missing and self.outputs.part(entry, result_type(part)) is None:
-                    info = TaskInfo(
-                        entry, f"{column.label} ({name})", getattr(part, "stored", True)
-                    )
+                    info = TaskInfo(entry, f"{column.label} ({name})", model.column.caches_parts)
                     missing[entry] = info, (part, model.recipe)
         images = self.plan.data.train
         if missing and images is not None and not self.executor.shares_disk:

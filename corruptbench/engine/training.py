@@ -1,13 +1,15 @@
 """Fitting one part on a worker: the one place where a whole set is read into memory."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from corruptbench.columns.input import Input
 from corruptbench.corruptions.base import Corruption
 from corruptbench.corruptions.drawing import Draw
 from corruptbench.errors import InputError
-from corruptbench.images import Array, Images, grey
+from corruptbench.images import Images, chunks, squeezed
 from corruptbench.methods.part import Part, fit_part
 from corruptbench.methods.training_set import TrainingSet
 
@@ -18,7 +20,7 @@ class Recipe(NamedTuple):
     """What a part is trained on, besides the images."""
 
     augment: tuple[Corruption, ...]  # one damaged copy of the images for each
-    channels: int
+    input: Input
     seed: int
 
 
@@ -27,23 +29,26 @@ def train(clean: Images, part: Part, recipe: Recipe) -> Any:
 
 
 def _training_set(clean: Images, recipe: Recipe) -> TrainingSet:
-    if np.prod(clean.pixels.shape) > _MOST_VALUES:
+    """As in a table, images are damaged at the data set's size and then given the column's."""
+    count, seen = len(clean), recipe.input.shape_after(clean.shape)
+    larger = max(seen, clean.shape, key=math.prod)
+    held = larger if recipe.augment else seen
+    if count * math.prod(held) > _MOST_VALUES:
         raise InputError(
-            "{:,} training images of {}×{}×{} ".format(*clean.pixels.shape)
+            "{:,} training images of {}×{}×{} ".format(count, *held)
             + f"are past the limit of {_MOST_VALUES:,} values for training; "
             "set `train_limit` or `resize`"
         )
-
-    def as_seen(images: Array) -> Array:
-        return grey(images) if recipe.channels == 1 else images
-
-    images, positions = clean.read(), np.arange(len(clean))
-    if not recipe.augment:
-        return TrainingSet(as_seen(images), clean.labels, clean.classes, clean.groups)
-    versions = [as_seen(images)] + [
-        as_seen(corruption(images, Draw(recipe.seed, "train", number).rng_for(corruption)).images)
-        for number, corruption in enumerate(recipe.augment)
-    ]
-    origins = np.tile(positions, len(versions))
+    versions = np.empty((1 + len(recipe.augment), count, *seen), np.float32)
+    whole = clean.read() if recipe.augment else np.empty(0)
+    for indices in chunks((count, *larger)):
+        some = whole[indices] if recipe.augment else clean.take(indices).read()
+        versions[0, indices] = recipe.input.give(some)
+    for number, corruption in enumerate(recipe.augment):
+        rng = Draw(recipe.seed, "train", number).rng_for(corruption)
+        versions[1 + number] = recipe.input.give(corruption(whole, rng).images)
+    images, origins = versions.reshape(-1, *seen), np.tile(np.arange(count), len(versions))
     labels, groups = clean.labels[origins], clean.groups[origins]
-    return TrainingSet(np.concatenate(versions), labels, clean.classes, groups, origins)
+    return TrainingSet(
+        squeezed(images), labels, clean.classes, groups, origins if recipe.augment else None
+    )

@@ -1,31 +1,20 @@
 """What runs on a worker. Nothing here touches the cache."""
 
 import threading
-import time
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from corruptbench.columns.base import Answer, Chunk, ColumnKind, Model
+from corruptbench.columns.base import Answer, Chunk
+from corruptbench.columns.fitted import FittedColumn, OpenColumn
+from corruptbench.columns.input import Input
 from corruptbench.columns.predictions import Predictions, area_under_roc
+from corruptbench.corruptions.base import Damaged
 from corruptbench.engine.pieces import ChunkSource
 from corruptbench.errors import InputError
 from corruptbench.executors.tasks import Failure, attempt
-from corruptbench.images import Array, Domain, Images, flatten, grey
+from corruptbench.images import Array, Images, flatten
 from corruptbench.keys.fingerprint import rng_for
-from corruptbench.repairs.base import RepairImages, RepairKind
-
-
-@dataclass(frozen=True, eq=False)
-class FittedColumn:
-    """A model in pieces. Its working arrays can be far larger, so each worker opens its own."""
-
-    key: str
-    column: ColumnKind
-    domain: Domain
-    parts: dict[str, Any]
-    repair: RepairKind | None = None  # comes first, on images with all their channels
 
 
 class Unopened(NamedTuple):
@@ -47,12 +36,7 @@ class Checked(NamedTuple):
     fault: Array  # UTF-8 bytes; none if the column is sound
 
 
-class _Opened(NamedTuple):
-    model: Model
-    repair: RepairImages | None
-
-
-_opened: dict[str, _Opened | Failure] = {}  # the last column only
+_opened: dict[str, OpenColumn] = {}  # the last column only
 _opening = threading.Lock()
 
 
@@ -60,31 +44,23 @@ def try_reading(_: None, source: ChunkSource) -> None:
     source.read()
 
 
-def predict(fitted: FittedColumn, piece: ChunkSource, shown: Array) -> Predictions | Unopened:
+def predict(fitted: FittedColumn, source: ChunkSource, shown: Array) -> Predictions | Unopened:
     """`shown` is true for the few images whose restoration is kept for figures."""
     if isinstance(opened := _open(fitted), Failure):
         return Unopened(opened.cause)
-    model, repair = opened
-    images, mask = piece.read()
-    if repair or not fitted.column.takes_nan:
-        refuse_missing_pixels(images, piece.positions, "its repair" if repair else "it")
-    start = time.perf_counter()
-    images, damage = repair(images) if repair else (images, None)
-    chunk = Chunk(_as_seen(images, fitted.domain.channels), piece.clean.groups, piece.positions)
-    answer = model.label(chunk)
-    seconds = time.perf_counter() - start if model.is_timed else np.nan
-    answer = model.complete(chunk, answer)
-    if repair:
-        answer = answer._replace(restored=images, corruption=damage)
+    damaged = source.read()
+    if not fitted.takes_nan:
+        who = "its repair" if fitted.repair else "it"
+        refuse_missing_pixels(damaged.images, source.positions, who)
+    answer, seconds = opened.answer(Chunk(damaged.images, source.clean.groups, source.positions))
+    error_probability, device = answer.error_probability, opened.model.device
     return Predictions(
         answer.labels.astype(np.int32),
-        np.empty(0)
-        if answer.error_probability is None
-        else answer.error_probability.astype(np.float32),
+        np.empty(0) if error_probability is None else error_probability.astype(np.float32),
         seconds,
         np.empty(0) if answer.converged is None else answer.converged,
-        *_judge_restoration(answer, piece, mask, shown),
-        np.array([model.device] if model.device else [], "S"),
+        *_judge_restoration(answer, opened.restored_frame, source, damaged, shown),
+        np.array([device] if device else [], "S"),
     )
 
 
@@ -92,7 +68,7 @@ def check(fitted: FittedColumn, clean: Images) -> Checked | Unopened:
     """Without the column's repair: a poor one deserves its figure."""
     if isinstance(opened := _open(fitted), Failure):
         return Unopened(opened.cause)
-    images = _as_seen(np.nan_to_num(clean.read()), fitted.domain.channels)
+    images = opened.input.give(np.nan_to_num(clean.read()))
     fault = opened.model.find_fault(images, clean.labels) or ""
     return Checked(np.frombuffer(fault.encode(), np.uint8))
 
@@ -112,29 +88,30 @@ def refuse_missing_pixels(images: Array, positions: Array, who: str) -> None:
         )
 
 
-def _open(fitted: FittedColumn) -> _Opened | Failure:
+def _open(fitted: FittedColumn) -> OpenColumn | Failure:
     with _opening:
-        if not isinstance(_opened.get(fitted.key), _Opened):
+        if fitted.key not in _opened:
             _opened.clear()
-            _opened[fitted.key] = attempt(_assemble, fitted, ())
+            if isinstance(opened := attempt(FittedColumn.open, fitted, ()), Failure):
+                return opened
+            _opened[fitted.key] = opened
         return _opened[fitted.key]
 
 
-def _assemble(fitted: FittedColumn) -> _Opened:
-    model = fitted.column.open(fitted.domain, fitted.parts)
-    return _Opened(model, fitted.repair.open() if fitted.repair else None)
-
-
-def _as_seen(images: Array, channels: int) -> Array:
-    return images if images.shape[3] == channels else grey(images)[..., None]
-
-
 def _judge_restoration(
-    answer: Answer, piece: ChunkSource, mask: Array, shown: Array
+    answer: Answer, frame: Input, source: ChunkSource, damaged: Damaged, shown: Array
 ) -> tuple[Array, Array, Array, Array]:
-    if answer.restored is None or answer.corruption is None:
+    """It is scored at the size at which it was made, and shown at the data set's."""
+    restored, scores = answer.restored, answer.corruption
+    if restored is None or scores is None:
         return np.empty(0), np.empty(0), np.empty(0), np.empty(0)
-    clean = _as_seen(piece.clean.read(), answer.restored.shape[3])
-    errors = flatten((answer.restored - clean) ** 2).mean(axis=1)
-    areas = area_under_roc(flatten(answer.corruption), flatten(mask))
-    return errors, areas, answer.restored[shown], answer.corruption[shown]
+    errors = flatten((restored - frame.give(source.clean.read())) ** 2).mean(axis=1)
+    areas = area_under_roc(flatten(scores), flatten(frame.give_mask(damaged.mask)))
+    around = Input(channels=restored.shape[3]).give(damaged.images[shown])
+    intact = np.full(around.shape[:3], scores[shown].min(initial=np.inf))
+    return (
+        errors,
+        areas,
+        frame.put_back(restored[shown], around),
+        frame.put_back(scores[shown], intact),
+    )

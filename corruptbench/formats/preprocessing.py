@@ -2,24 +2,20 @@
 
 import hashlib
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 import numpy as np
-from PIL import Image
 
 from corruptbench.errors import InputError
 from corruptbench.formats.limits import check_image_file
 from corruptbench.images import Array, Pixels, chunks
-
-Size: TypeAlias = tuple[int, int]  # height, width
+from corruptbench.io.resizing import Size as Size
+from corruptbench.io.resizing import centre, cropped_size, resized, resized_size
 
 _LUMA = np.array([0.299, 0.587, 0.114], dtype=np.float32)  # ITU-R BT.601
 
 
 @dataclass(frozen=True)
 class Preprocessing:
-    """Sizes are rounded as torchvision's `Resize` and `CenterCrop` round them."""
-
     colour: bool = False  # RGB, or else grey, whichever the file holds
     resize: int | Size | None = None  # the short side, or the height and width
     crop: Size | None = None
@@ -35,29 +31,20 @@ class Preprocessing:
         return self.crop or (self.resize if isinstance(self.resize, tuple) else None)
 
     def resized_size(self, size: Size) -> Size:
-        if self.resize is None or (self.keeps_finished and size == self.final_size):
-            return size
-        if isinstance(self.resize, tuple):
-            return self.resize
-        return size[0] * self.resize // min(size), size[1] * self.resize // min(size)
+        is_finished = self.keeps_finished and size == self.final_size
+        return size if is_finished else resized_size(size, self.resize)
 
     def size_after(self, size: Size, place: object) -> Size:
-        resized = self.resized_size(size)
-        check_image_file(place, *max(size, resized))
-        if self.crop and (self.crop[0] > resized[0] or self.crop[1] > resized[1]):
-            cause = "{}×{} pixels are too few for a `crop` of {}×{}".format(*resized, *self.crop)
-            raise InputError(f"{place}: {cause}; `resize` enlarges an image")
-        return self.crop or resized
+        check_image_file(place, *max(size, self.resized_size(size)))
+        try:
+            return cropped_size(self.resized_size(size), self.crop)
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from None
 
     def resize_and_crop(self, image: Array) -> Array:
         """Of one (height, width, channels) image."""
-        height, width = size = self.resized_size(image.shape[:2])
-        if size != image.shape[:2]:
-            image = _resized(image, size)
-        if self.crop is None:
-            return image
-        top, left = round((height - self.crop[0]) / 2), round((width - self.crop[1]) / 2)
-        return image[top : top + self.crop[0], left : left + self.crop[1]]
+        size = self.resized_size(image.shape[:2])
+        return resized(image, size)[centre(size, self.crop or size)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,15 +88,3 @@ def luma(images: Array) -> Array:
     """(..., 3) to (..., 1)."""
     red, green, blue = (images[..., i : i + 1] * weight for i, weight in enumerate(_LUMA))
     return red + green + blue
-
-
-def _resized(image: Array, size: Size) -> Array:
-    """Pillow's bilinear filter averages when it shrinks, and never overshoots."""
-    if image.dtype == np.uint8 and image.shape[2] == 3:  # rounded, as networks saw it in training
-        return _bilinear(image, size)
-    planes = np.moveaxis(image, 2, 0).astype(np.float32)
-    return np.dstack([_bilinear(plane, size) for plane in planes])
-
-
-def _bilinear(pixels: Array, size: Size) -> Array:
-    return np.asarray(Image.fromarray(pixels).resize(size[::-1], Image.Resampling.BILINEAR))

@@ -28,6 +28,7 @@ class Inference(NamedTuple):
     restored: Array | None = None  # (n, height, width), on the scale of the images given
     corruption: Array | None = None  # (n, height, width), higher = more likely damaged
     converged: Array | None = None  # (n,) for a method that iterates on each image
+    familiarity: Array | None = None  # (n,) from 0 to 1, higher = more like a trained class
 
 
 class Repair(NamedTuple):
@@ -51,6 +52,8 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
     takes_images: ClassVar[bool] = True  # read when a subclass is used as a plug-in
     takes_colour: ClassVar[bool] = False  # also (n, height, width, channels), kept as they are
     takes_nan: ClassVar[bool] = False  # classifies images with missing pixels
+    draws_classes: ClassVar[bool] = False  # has `class_pictures`
+    augment_copies: ClassVar[int] = 1  # damaged copies of each image that it would like
     # Larger batches leave the processor's cache; in smaller ones, threads queue for the GIL.
     batch_pixels: ClassVar[int] = 1 << 18
 
@@ -75,6 +78,14 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
     def anticipates(self) -> frozenset[str]:
         """The kinds of corruption that training imitates. Their rows are marked as told."""
         return frozenset()
+
+    def training_notes(self, parts: dict[str, Any]) -> list[str]:
+        """Sentences for under the table, such as that training did not converge."""
+        return []
+
+    def chosen(self, parts: dict[str, Any]) -> dict[str, Any]:
+        """The value that training gave each setting that was left to `auto`."""
+        return {}
 
     def class_pictures(self, rng: np.random.Generator) -> dict[str, Array]:
         """Pictures of what was learned, by title, each (rows, classes, height, width)."""
@@ -129,24 +140,25 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
     ) -> Inference:
         """Run `_infer` batch by batch, so that working memory does not grow with the images."""
         result = Inference(np.empty((len(images), len(self.classes_))))
-        converged: dict[int, Array] = {}  # by each batch's first row
         if restore:
             kind = np.result_type(images.dtype, np.float32)
             result = Inference(result[0], *(np.empty(images.shape, kind) for _ in range(2)))
+        extras: dict[int, tuple[Any, ...]] = {}  # the last fields, by each batch's first image
 
-        def work(rows: slice) -> None:
-            batch = normalise(images[rows])
-            found = self._infer(batch, None if groups is None else groups[rows], restore)
-            if found.converged is not None:
-                converged[rows.start] = found.converged
+        def work(batch: slice) -> None:
+            told = None if groups is None else groups[batch]
+            found = self._infer(normalise(images[batch]), told, restore)
+            extras[batch.start] = found[3:]
             for whole, part in zip(result, found, strict=True):
                 if whole is not None:
-                    whole[rows] = part
+                    whole[batch] = part
 
         size = int(np.clip(self.batch_pixels // self.n_features_in_, *_BATCH_LIMITS))
         for_each(work, [slice(start, start + size) for start in range(0, len(images), size)])
-        flags = [converged[start] for start in sorted(converged)]
-        return result._replace(converged=np.concatenate(flags) if flags else None)
+        fields = zip(*(extras[start] for start in sorted(extras)), strict=True)
+        return Inference(
+            *result[:3], *(None if f[0] is None else np.concatenate(f) for f in fields)
+        )
 
     def _checked(self, X: ArrayLike) -> Array:
         check_is_fitted(self)

@@ -95,7 +95,7 @@ def _row(row: Row, names: bool) -> dict[str, Any]:
 def _column(column: Column, results: Results) -> dict[str, Any]:
     """Its settings, with what training and the workers chose in place of `auto`."""
     chosen = results.chosen.get(column.label, {})
-    method = getattr(column.method, "estimator", column.method)
+    method = column.method.settings
     settings = {"kind": column.kind, **_plain(method), **_plain(chosen)}
     runs = [run for row in results.rows for run in results.runs(row, column.label)]
     if devices := sorted({name.decode() for run in runs for name in run.devices.tolist()}):
@@ -109,6 +109,9 @@ def _column(column: Column, results: Results) -> dict[str, Any]:
         settings["sha256"] = column.method.remote_files[0].sha256
     if isinstance(weights := getattr(method, "weights", None), Path):
         settings["weights_sha256"] = file_digest(weights)
+    if taken := results.inputs.get(column.label):
+        shape = taken.shape_after(results.data.test.shape)
+        settings["input"] = {"shape": list(shape), "steps": taken.in_words()}
     if column.repair is not None:
         settings["repair"] = _repair(column.repair)
     augment = column.augment_rule or _plain(column.augment)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from corruptbench.columns.input import Input
 from corruptbench.columns.predictions import Predictions
 from corruptbench.config.schema import Config, Row
 from corruptbench.corruptions.base import Damaged
@@ -33,6 +34,7 @@ class Results:
     pictures: dict[str, dict[str, Array]]  # by column and title: (rows, classes, height, width)
     training_notes: dict[str, list[str]] = field(default_factory=dict)  # by column
     chosen: dict[str, dict[str, Any]] = field(default_factory=dict)  # by column, for `auto`
+    inputs: dict[str, Input] = field(default_factory=dict)  # by column: how it saw the images
 
     def runs(self, row: str, column: str) -> list[Predictions]:
         """Every seed's draws; none for a failed cell."""

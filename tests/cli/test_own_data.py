@@ -168,7 +168,7 @@ def test_classify_gives_a_model_what_its_training_did(cli, monkeypatch, settings
     monkeypatch.setattr(kind, "infer", lambda *a, **k: seen.append(a[1]) or infer(*a, **k))
     cli("classify", "again.h5", "set")
     trained = load_config("c.yaml").dataset.open(fetch=None).train
-    np.testing.assert_allclose(seen[0], grey(trained.read()), atol=1e-5)
+    np.testing.assert_allclose(seen[-1], grey(trained.read()), atol=1e-5)
 
 
 def test_a_colour_model_is_given_colour(cli):

@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from corruptbench.datasets.normalising import normalise_each, normalised
+from corruptbench.datasets.normalising import normalised
 from corruptbench.images import Images, InMemory, PixelScale
+from corruptbench.io.normalising import normalise_each
 
 either_way = pytest.mark.parametrize("how", ["range", "standard"])
 

@@ -32,8 +32,6 @@ class NetworkPart:
     flip: bool
 
     rng_name = "cnn"
-    # An epoch shows one version of each image, so fresh damage costs memory but no training.
-    wanted_copies = 16
 
     def fit(self, train: TrainingSet, rng: np.random.Generator) -> Trained:
         from corruptbench.methods.cnn.training import train_network
@@ -59,6 +57,8 @@ class CNNClassifier(ImageClassifier):
     flip: bool = False  # also trains on mirror images, which suits photographs and not writing
 
     takes_colour: ClassVar[bool] = True
+    # An epoch shows one version of each image, so fresh damage costs memory but no training.
+    augment_copies: ClassVar[int] = 16
 
     def parts(self) -> dict[str, Part]:
         require_extra("torch", "torch")

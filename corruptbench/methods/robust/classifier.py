@@ -1,6 +1,5 @@
 """The blind classifier: trained on clean images, and never told what damaged the others."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -18,9 +17,7 @@ from corruptbench.methods.robust.inference import Model, infer
 from corruptbench.methods.robust.parts import ExemplarsPart, RecogniserPart, TemplatesPart
 from corruptbench.methods.robust.plane import as_planes, from_planes, is_picture
 from corruptbench.methods.robust.search import ExemplarIndex
-from corruptbench.methods.threads import for_each
 
-_BATCH = 64  # images
 _SHIFTS = frozenset({"shift", "affine", "mnist-c/translate"})
 _OTHER_AFFINE_MAPS = {"rotate", "scale", "mnist-c/rotate", "mnist-c/scale", "mnist-c/shear"}
 
@@ -76,8 +73,7 @@ class RobustClassifier(RestoringClassifier):
         It is lower for other classes than for damaged members of these. For pictures, as against
         a table of features, it is under 0.5 for most blanks, dirt and noise.
         """
-        images = self._checked(X)
-        return self.infer_with_familiarity(images, False, self.scale_.normalise)[1]
+        return np.asarray(self.infer(self._checked(X), normalise=self.scale_.normalise).familiarity)
 
     def _prepare(self) -> None:
         self._index = ExemplarIndex.of(self.parts_["exemplars"], self._constants.code)
@@ -87,31 +83,14 @@ class RobustClassifier(RestoringClassifier):
         self._centre_labels = signed.centre_labels()
 
     def _infer(self, images: Array, groups: Array | None, restore: bool) -> Inference:
-        return self._judge(images)[0]
-
-    def infer_with_familiarity(
-        self, images: Array, restore: bool, normalise: Callable[[Array], Array] = np.asarray
-    ) -> tuple[Inference, Array]:
-        """`infer`'s probabilities and repairs, and the familiarities, from one pass."""
-        probabilities = np.empty((len(images), len(self.classes_)))
-        familiarities = np.empty(len(images))
-        repairs = np.empty(images.shape, np.float32) if restore else None
-
-        def work(rows: slice) -> None:
-            found, familiarities[rows] = self._judge(normalise(images[rows]))
-            probabilities[rows] = found.probabilities
-            if repairs is not None:
-                repairs[rows] = found.restored
-
-        for_each(work, [slice(start, start + _BATCH) for start in range(0, len(images), _BATCH)])
-        return Inference(probabilities, repairs), familiarities
-
-    def _judge(self, images: Array) -> tuple[Inference, Array]:
         model, planes = self._model(), as_planes(images)
         found = infer(model, planes)
         certainty, familiarity = weigh(cues_of(model, found), is_picture(planes.shape))
-        maps = (from_planes(a.reshape(planes.shape)) for a in (found.repaired, found.outliers))
-        return Inference(probabilities_of(found.scores, certainty), *maps), familiarity
+        repaired, outliers = (
+            from_planes(maps.reshape(planes.shape)) for maps in (found.repaired, found.outliers)
+        )
+        probabilities = probabilities_of(found.scores, certainty)
+        return Inference(probabilities, repaired, outliers, familiarity=familiarity)
 
     def _model(self) -> Model:
         picture = is_picture(self.image_shape_)

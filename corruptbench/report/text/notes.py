@@ -129,8 +129,14 @@ def _columns(results: Results, cells: Cells) -> Iterator[str]:
         which["Told each test image's group (its pose)"] = [
             column for column in columns if column.method.needs_groups
         ]
-    if test.shape[2] > 1:
-        which["Given the colour images as grey"] = [c for c in columns if not c.method.takes_colour]
+    sizes = {label: taken.shape_after(test.shape)[:2] for label, taken in results.inputs.items()}
+    for column in (column for column in columns if column.label in sizes):
+        steps = results.inputs[column.label].in_words()
+        if sizes[column.label] == test.shape[:2] and len(set(sizes.values())) > 1:
+            steps.append("at their own {}×{}".format(*test.shape))
+        if steps:
+            images = "colour images" if "as grey" in steps else "images"
+            which.setdefault(f"Given the {images} {', '.join(steps)}", []).append(column)
     for column in columns:
         if column.repair is not None:
             which.setdefault(f"Behind {column.repair.in_words()}", []).append(column)

@@ -1,0 +1,66 @@
+"""The one path from damaged pixels to answers: the repair, the column's input, and its model."""
+
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from corruptbench.columns.base import Answer, Chunk, ColumnKind, Model
+from corruptbench.columns.input import Input
+from corruptbench.images import Domain, chunks
+from corruptbench.repairs.base import RepairImages, RepairKind
+
+
+@dataclass(frozen=True, eq=False)
+class FittedColumn:
+    """What a worker is sent, and what a model file holds. Opening it may take far more memory."""
+
+    kind: ColumnKind
+    domain: Domain  # of the images as `input` gives them
+    parts: dict[str, Any]
+    input: Input = field(default_factory=Input)
+    repair: RepairKind | None = None
+    key: str = ""  # by which a worker knows that it has opened this one already
+
+    @property
+    def takes_nan(self) -> bool:
+        return self.kind.takes_nan and not self.repair
+
+    def open(self, threads: int = 1) -> "OpenColumn":
+        model = self.kind.open(self.domain, self.parts)
+        return OpenColumn(model, self.input, self.repair.open(threads) if self.repair else None)
+
+
+@dataclass(frozen=True)
+class OpenColumn:
+    model: Model
+    input: Input
+    repair: RepairImages | None
+
+    @property
+    def restores(self) -> bool:
+        return bool(self.repair or self.model.restores)
+
+    @property
+    def restored_frame(self) -> Input:
+        """What makes an image comparable with its restoration. A repair comes before the input."""
+        return Input() if self.repair else self.input
+
+    def answer(self, chunk: Chunk) -> tuple[Answer, float]:
+        """Also the seconds from pixels to labels."""
+        start = time.perf_counter()
+        images, damage = self.repair(chunk.images) if self.repair else (chunk.images, None)
+        seconds, answers = time.perf_counter() - start, []
+        # The input may be far larger than the images, so it is made a few at a time.
+        for indices in chunks((len(images), *self.input.shape_after(images.shape[1:]))):
+            start, some = time.perf_counter(), slice(indices[0], indices[-1] + 1)
+            given = Chunk(self.input.give(images[some]), chunk.groups[some], chunk.positions[some])
+            answer = self.model.label(given)
+            seconds += time.perf_counter() - start
+            answers.append(self.model.complete(given, answer))
+        fields = zip(*answers, strict=True)
+        answer = Answer._make(None if f[0] is None else np.concatenate(f) for f in fields)
+        if self.repair:
+            answer = answer._replace(restored=images, corruption=damage)
+        return answer, seconds if self.model.is_timed else np.nan
