@@ -107,6 +107,10 @@ def main() -> None:
     # Otherwise a seventh of a warm run goes on searching the imported libraries for cycles.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    if click.get_current_context().invoked_subcommand in ("run", "infer", "check"):
+        from corruptbench.executors.processes import start_early
+
+        start_early(["corruptbench.engine.work"])
 
 
 _STAGES = (download, corrupt, train_prior, infer, report)

@@ -31,10 +31,11 @@ class _Child(NamedTuple):
     folder: str
 
 
-def main(_: str) -> None:
+def main(preload: str) -> None:
     os.dup2(2, 1)
     for number in _STOP_SIGNALS:  # a job scheduler signals every process, and we must end last
         signal.signal(number, signal.SIG_IGN)
+    _preload(preload.split())
     children: dict[socket.socket, _Child] = {}
     try:
         with suppress(ConnectionError):

@@ -52,6 +52,12 @@ def start_process(preload: Sequence[str]) -> Process:
     return Forked(preload) if sys.platform == "linux" else Spawned()
 
 
+def start_early(preload: Sequence[str]) -> None:
+    """Let the fork server do its imports while the driver does its own."""
+    if sys.platform == "linux":
+        _SERVER.start(preload)
+
+
 def import_path() -> list[str]:
     """The driver's, with the standard library first, so that no user's file stands in for it."""
     standard = (sysconfig.get_path("stdlib"), sysconfig.get_config_var("DESTSHARED"))
@@ -134,32 +140,34 @@ class _ForkServer:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._running: tuple[subprocess.Popen[bytes], socket.socket] | None = None
+        self._is_used = False
         atexit.register(self._stop)
+
+    def start(self, preload: Sequence[str] = ()) -> tuple["subprocess.Popen[bytes]", socket.socket]:
+        if self._running is None or self._running[0].poll() is not None:
+            self._stop()
+            ours, theirs = _sockets()
+            with theirs:
+                process = _python(
+                    "fork_server", " ".join(preload), stdin=theirs, stdout=subprocess.DEVNULL
+                )
+            self._running, self._is_used = (process, ours), False
+        return self._running
 
     def request(self, preload: Sequence[str], descriptors: list[int]) -> None:
         with self._lock:
-            if self._running is None or self._running[0].poll() is not None:
-                self._stop()
-                self._running = self._start()
-            socket.send_fds(self._running[1], [f"{' '.join(preload)} ".encode()], descriptors)
-
-    def _start(self) -> tuple["subprocess.Popen[bytes]", socket.socket]:
-        ours, theirs = _sockets()
-        with theirs:
-            process = _python("fork_server", "", stdin=theirs, stdout=subprocess.DEVNULL)
-        try:
-            if not ours.recv(1):
+            process, control = self.start()
+            if not self._is_used and not control.recv(1):
                 raise InputError(f"no worker process could start (exit code {process.wait()})")
-        except BaseException:
-            with ours, process:
-                process.kill()
-            raise
-        return process, ours
+            self._is_used = True
+            socket.send_fds(control, [f"{' '.join(preload)} ".encode()], descriptors)
 
     def _stop(self) -> None:
         if self._running is not None:
             (process, control), self._running = self._running, None
             control.close()
+            if not self._is_used:  # it has nothing to clear up, and may still be importing
+                process.kill()
             with suppress(subprocess.TimeoutExpired):  # a fork of the driver may still hold it
                 process.wait(_GRACE_SECONDS)
 

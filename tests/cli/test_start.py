@@ -2,9 +2,12 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+from sklearn.datasets import load_digits
 
 import corruptbench
+from tests.columns.conftest import Linear
 
 
 def test_help_loads_no_numerical_library():
@@ -48,3 +51,22 @@ def test_a_cache_that_cannot_be_made_names_the_variable(cli, tmp_path, monkeypat
     (tmp_path / "file").touch()
     monkeypatch.setenv("CORRUPTBENCH_HOME", str(tmp_path / "file" / "cache"))
     assert "set CORRUPTBENCH_HOME" in cli("download", "usps", code=2).stderr
+
+
+def test_a_run_of_one_network_imports_nothing_that_it_does_not_use(tmp_path):
+    """In the driver, the fork server and the workers."""
+    pytest.importorskip("onnxruntime")
+    Linear().save_onnx(tmp_path / "net.onnx")
+    digits = load_digits()
+    np.savez(tmp_path / "d.npz", images=digits.images[:50] / 16, labels=digits.target[:50])
+    (tmp_path / "t.yaml").write_text(
+        "dataset: {kind: files, test: d.npz}\ncorruptions: {clean: none, noise: impulse}\n"
+        "methods: {Net: {kind: onnx, path: net.onnx}}"
+    )
+    command = [sys.executable, "-m", "corruptbench", "run", "t.yaml", "--jobs=1"]
+    timing = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    run = subprocess.run(command, cwd=tmp_path, env=timing, capture_output=True, text=True)
+    imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
+    assert run.returncode == 0 and "onnxruntime" in imported
+    unused = "cv2 matplotlib numba onnx pandas requests scipy.stats sklearn torch"
+    assert not imported & set(unused.split())
