@@ -6,6 +6,7 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
+import corruptbench
 from corruptbench.cli import main
 from corruptbench.executors import processes
 from corruptbench.executors.one_thread import ONE_THREAD
@@ -48,6 +49,18 @@ def warm_workers():
     """In a long run, importing the large libraries once spares each test's workers seconds."""
     request = processes._SERVER.request
     processes._SERVER.request = lambda names, pipes: request(["tests.preloaded", *names], pipes)
+
+
+@pytest.fixture(autouse=IS_PARALLEL, scope="session")
+def compiled_once():
+    """Or in a fresh clone, every process of the first tests would compile the same loops."""
+    from sklearn.datasets import load_digits
+
+    digits = load_digits(n_class=2)
+    name = {"gw0": "RobustClassifier", "gw1": "VBClassifier"}.get(os.environ["PYTEST_XDIST_WORKER"])
+    if name:
+        model = getattr(corruptbench, name)().fit(digits.images[:40], digits.target[:40])
+        model.predict(digits.images[:4])
 
 
 @pytest.fixture(autouse=True)
