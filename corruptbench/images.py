@@ -23,17 +23,40 @@ class PixelScale(NamedTuple):
     low: float
     high: float
 
+    def __str__(self) -> str:
+        return f"{self.low:g} to {self.high:g}"
+
+    @property
+    def span(self) -> float:
+        return self.high - self.low
+
+    @classmethod
+    def of_type(cls, kind: np.dtype[Any], bits: int | None = None) -> Self:
+        """Floats run from 0 to 1, and integers from their type's least value to its greatest."""
+        levels = 2 if kind.kind == "f" else 2 ** (bits or 8 * kind.itemsize)
+        least = -(levels // 2) if kind.kind == "i" else 0
+        return cls(float(least), float(least + levels - 1))
+
+    @classmethod
+    def range_of(cls, pixels: Array) -> Self:
+        """The least and the greatest value that is not NaN."""
+        return cls(float(np.fmin.reduce(pixels, None)), float(np.fmax.reduce(pixels, None)))
+
     @classmethod
     def of(cls, pixels: Array) -> Self:
-        low, high = float(np.nanmin(pixels)), float(np.nanmax(pixels))
+        low, high = cls.range_of(pixels)
         return cls(low, high) if high > low else cls(low - 1.0, high + 1.0)
 
     def normalise(self, pixels: Array) -> Array:
         """Map to [-1, 1]. Values beyond the scale stay beyond it."""
         return (pixels - (self.high + self.low) / 2) / ((self.high - self.low) / 2)
 
-    def is_foreign(self, pixels: Array) -> bool:
-        """Whether `pixels` are plainly on another scale: far outside this, or a sliver of it.
+    def is_exceeded_by(self, found: "PixelScale") -> bool:
+        """Whether a range reaches further past black or white than a sharp resize would take it."""
+        return max(self.low - found.low, found.high - self.high) > 0.3 * self.span
+
+    def is_foreign(self, pixels: Array, sliver: float = 0.075) -> bool:
+        """Whether `pixels` are plainly on another scale: far outside this, or a `sliver` of it.
 
         Only a sliver at black or at zero counts. Elsewhere it is a picture that has faded.
         """
@@ -45,10 +68,13 @@ class PixelScale(NamedTuple):
         if far_outside.mean() > 0.1 or 2 * far_outside.sum() > (values > values.min()).sum():
             return True
         anchors = BLACK, self.normalise(np.zeros(1))
-        return bool(np.ptp(values)) and any(np.abs(values - a).max() < 0.15 for a in anchors)
+        return bool(np.ptp(values)) and any(np.abs(values - a).max() < 2 * sliver for a in anchors)
 
     def denormalise(self, pixels: Array) -> Array:
         return pixels * ((self.high - self.low) / 2) + (self.high + self.low) / 2
+
+
+FILE_SCALE = PixelScale(0.0, 255.0)  # of an image file's pixels, at any depth
 
 
 class Domain(NamedTuple):
@@ -66,7 +92,7 @@ class Pixels(Protocol):
     @property
     def shape(self) -> tuple[int, ...]: ...
 
-    def take(self, rows: Array) -> "Pixels":
+    def take(self, indices: Array) -> "Pixels":
         """Some of the images. It opens no file, and pickles to no more than those images."""
 
     def read(self) -> Array: ...
@@ -83,8 +109,8 @@ class InMemory:
     def shape(self) -> tuple[int, ...]:
         return self.values.shape
 
-    def take(self, rows: Array) -> "InMemory":
-        return InMemory(self.values[rows])
+    def take(self, indices: Array) -> "InMemory":
+        return InMemory(self.values[indices])
 
     def read(self) -> Array:
         return self.values
@@ -120,10 +146,10 @@ class Images:
     def digest(self) -> str:
         return self.pixels.digest()
 
-    def take(self, rows: Array | slice) -> "Images":
-        rows = np.arange(len(self))[rows]
-        labels, groups, ids = self.labels[rows], self.groups[rows], self.ids[rows]
-        return Images(self.pixels.take(rows), self.scale, labels, self.classes, groups, ids)
+    def take(self, indices: Array | slice) -> "Images":
+        indices = np.arange(len(self))[indices]
+        labels, groups, ids = self.labels[indices], self.groups[indices], self.ids[indices]
+        return Images(self.pixels.take(indices), self.scale, labels, self.classes, groups, ids)
 
     def loaded(self) -> "Images":
         """The same images, for a process that cannot reach their files."""
@@ -132,8 +158,10 @@ class Images:
     def read(self) -> Array:
         """(n, height, width, channels) float32, black at -1 and white at 1."""
         images = np.empty(self.pixels.shape, dtype=np.float32)
-        for rows in chunks(self.pixels.shape):
-            images[rows[0] : rows[-1] + 1] = self._on_common_scale(self.pixels.take(rows).read())
+        for indices in chunks(self.pixels.shape):
+            images[indices[0] : indices[-1] + 1] = self._on_common_scale(
+                self.pixels.take(indices).read()
+            )
         return images
 
     def _on_common_scale(self, values: Array) -> Array:
@@ -154,8 +182,8 @@ def chunks(shape: tuple[int, ...]) -> Iterator[Array]:
 
 def digest_of_values(pixels: Pixels) -> str:
     digest = hashlib.sha256(repr(tuple(pixels.shape)).encode())
-    for rows in chunks(pixels.shape):
-        values = np.ascontiguousarray(pixels.take(rows).read())
+    for indices in chunks(pixels.shape):
+        values = np.ascontiguousarray(pixels.take(indices).read())
         digest.update(values.dtype.str.encode())
         digest.update(values.data)
     return digest.hexdigest()

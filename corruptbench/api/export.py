@@ -15,8 +15,8 @@ from corruptbench.engine.plan import Plan
 from corruptbench.engine.rows import BoundRow
 from corruptbench.engine.stages import Stages
 from corruptbench.formats.exported import export_files
-from corruptbench.formats.image.file import FILE_SCALE, as_png
-from corruptbench.images import Array, squeezed
+from corruptbench.formats.image.file import as_png
+from corruptbench.images import FILE_SCALE, Array, squeezed
 from corruptbench.io.atomic import replacing, write_whole
 from corruptbench.io.destination import OutputFolder, require_writable
 from corruptbench.io.exports import record_export

@@ -9,12 +9,12 @@ from tqdm import tqdm
 
 from corruptbench.api.inputs import files_of, is_folder
 from corruptbench.errors import InputError
-from corruptbench.formats.image.file import FILE_SCALE, read_header
-from corruptbench.formats.locations import content_of
+from corruptbench.formats.image.content import content_of
+from corruptbench.formats.image.file import read_header
 from corruptbench.formats.names import a_few
 from corruptbench.formats.preprocessing import Size, is_colour
 from corruptbench.formats.rewriting.editing import open_editable
-from corruptbench.images import Array, PixelScale
+from corruptbench.images import FILE_SCALE, Array, PixelScale
 from corruptbench.keys.fingerprint import rng_for
 
 _LARGEST_SIDE = 224

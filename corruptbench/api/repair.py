@@ -19,10 +19,10 @@ from corruptbench.api.inputs import (
 from corruptbench.api.repairer import Repairer
 from corruptbench.errors import InputError
 from corruptbench.executors.local import usable_cores
-from corruptbench.formats.image.file import FILE_SCALE, as_png
+from corruptbench.formats.image.file import as_png
 from corruptbench.formats.preprocessing import is_colour
 from corruptbench.formats.rewriting.editing import open_editable
-from corruptbench.images import BLACK, WHITE, Array, PixelScale, grey, squeezed
+from corruptbench.images import BLACK, FILE_SCALE, WHITE, Array, PixelScale, grey, squeezed
 from corruptbench.repairs.base import RepairImages
 from corruptbench.store.model_file import Saved, read_any
 

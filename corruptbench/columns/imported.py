@@ -1,11 +1,12 @@
 """Predictions that were made elsewhere, as a column."""
 
+import unicodedata
+from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
-import pandas as pd
 
 from corruptbench.columns.base import Answer, Chunk, ColumnKind, Model
 from corruptbench.errors import InputError, unknown
@@ -13,8 +14,9 @@ from corruptbench.images import Array, Domain
 from corruptbench.io.downloads import Fetch
 from corruptbench.io.exports import Exported, exports_behind
 from corruptbench.io.labels import NO_SUCH_CLASS, class_indices
+from corruptbench.io.table import Line, Table, read_table
 
-_REQUIRED = ("corruption", "index", "label")
+_Cell: TypeAlias = dict[int, tuple[str, str, float]]  # by image: the line, label and probability
 
 
 @dataclass(frozen=True)
@@ -24,98 +26,68 @@ class Imported(ColumnKind):
     path: Path
 
     def prepare(self, domain: Domain, fetch: Fetch) -> ColumnKind:
-        table = _read(self.path)
-        lines = pd.DataFrame({"index": self._numbers(table["index"], 0, np.inf, whole=True)})
-        lines["label"] = self._labels(table["label"], domain.classes.tolist())
-        if "probability" in table and (table["probability"] != "").any():
-            lines["error_probability"] = 1 - self._numbers(table["probability"], 0, 1, whole=False)
-        draws = self._numbers(table["draw"], 1, np.inf, whole=True) if "draw" in table else 1
-        cells = lines.assign(row=table["corruption"], draw=draws).groupby(["row", "draw"])
-        exports = exports_behind(self.path, domain.classes.tolist())
-        return _Table(self.path, dict(iter(cells)), exports)
-
-    def _numbers(self, texts: pd.Series, low: float, high: float, whole: bool) -> pd.Series:
-        numbers = pd.to_numeric(texts.str.replace(",", "."), errors="coerce")
-        good = numbers.between(low, high) & ((numbers % 1 == 0) | (not whole))
-        if not good.all():
-            line = good.idxmin()
-            wanted = f"a whole number from {low}" if whole else f"from {low} to {high}"
-            raise InputError(
-                f"{self.path}:{line}: the {texts.name} {texts[line]!r} is not {wanted}"
-            )
-        return numbers
-
-    def _labels(self, texts: pd.Series, classes: list[str]) -> pd.Series:
-        labels = pd.Series(class_indices(texts.tolist(), classes), texts.index)
-        if (labels == NO_SUCH_CLASS).any():
-            line = (labels == NO_SUCH_CLASS).idxmax()
-            cause = unknown("label", texts[line], classes) if texts[line] else "it has no label"
-            raise InputError(f"{self.path}:{line}: {cause:.300}")
-        return labels
+        table = read_table(self.path, ["corruption"])
+        row, index, label = map(table.require, ("corruption", "index", "label"))
+        draw, probability = table.find("draw"), table.find("probability")
+        cells = defaultdict[tuple[str, int], _Cell](dict)
+        for line in table.lines:
+            name, answer = (unicodedata.normalize("NFC", table.text(line, c)) for c in (row, label))
+            cell = cells[name, 1 if draw is None else _whole(table, line, draw, least=1)]
+            if (image := _whole(table, line, index, least=0)) in cell:
+                raise InputError(f"{line.place}: index {image} of the row {name!r} is given twice")
+            share = np.nan if probability is None else table.number(line, probability)
+            cell[image] = line.place, answer, share
+        classes = domain.classes.tolist()
+        return _Cells(self.path, dict(cells), classes, exports_behind(self.path, classes))
 
 
-def _read(path: Path) -> pd.DataFrame:
-    """Text, indexed by line number."""
-    try:
-        with path.open(encoding="utf-8-sig", newline="") as stream:
-            separator = max(",;\t", key=stream.readline().count)
-            stream.seek(0)
-            options = {"keep_default_na": False, "skip_blank_lines": False, "index_col": False}
-            table = pd.read_csv(stream, sep=separator, dtype=str, skipinitialspace=True, **options)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    except ValueError as error:
-        raise InputError(f"{path}: not a UTF-8 CSV file ({str(error).strip()})") from None
-    table = table.rename(columns=lambda name: name.strip().lower()).fillna("")
-    if absent := [name for name in _REQUIRED if name not in table]:
-        raise InputError(
-            f"{path}: the first line has no column {absent[0]!r}; it needs {', '.join(_REQUIRED)}"
-        )
-    table = table.apply(lambda texts: texts.str.strip().str.normalize("NFC"))
-    return table.set_axis(table.index + 2).loc[lambda rows: (rows != "").any(axis=1)]
+def _whole(table: Table, line: Line, column: int, least: int) -> int:
+    if not ((number := table.number(line, column)) >= least and number.is_integer()):
+        what = f"the {table.names[column]} {line.cells[column]!r}"
+        raise InputError(f"{line.place}: {what} is not a whole number from {least}")
+    return int(number)
 
 
 @dataclass(frozen=True)
-class _Table(ColumnKind):
+class _Cells(ColumnKind):
     path: Path
-    cells: dict[Any, pd.DataFrame] = field(repr=False)  # by row and draw, from 1
+    cells: dict[tuple[str, int], _Cell] = field(repr=False)  # by row and draw, from 1
+    classes: list[str]
     exports: list[Exported]
 
     def for_row(self, label: str, draw: int, positions: Array, recipe: str) -> ColumnKind:
-        lines = self.cells.get((label, draw + 1), self.cells.get((f"'{label}", draw + 1)))
+        cell = self.cells.get((label, draw + 1), self.cells.get((f"'{label}", draw + 1)))
         what = f"the row {label!r}" + (f", draw {draw + 1}" if draw else "")
-        if lines is None:
+        if cell is None:
             rows = ", ".join(dict.fromkeys(repr(row) for row, _ in self.cells)) or "none"
             hint = "with `repeats`, add a column `draw`" if draw else f"it has {rows:.200}"
             raise InputError(f"{self.path}: no line for {what}; {hint}")
-        indices = lines["index"].astype(int)
-        if len(absent := np.setdiff1d(positions, indices)):
+        if absent := sorted(set(positions.tolist()) - set(cell)):
             others = f", nor for {len(absent) - 1:,} more" if len(absent) > 1 else ""
             raise InputError(
                 f"{self.path}: the line for index {absent[0]} of {what} is missing{others}; "
                 "indices count from 0"
             )
-        for fault, cause in (
-            (indices.duplicated(), "is given twice"),
-            (
-                ~indices.isin(positions),
-                f"is none of its {len(positions):,} test images; is `test_limit` the export's?",
-            ),
-        ):
-            if fault.any():
-                line = fault.idxmax()
-                raise InputError(f"{self.path}:{line}: index {indices[line]} of {what} {cause}")
+        if surplus := sorted(set(cell) - set(positions.tolist())):
+            raise InputError(
+                f"{cell[surplus[0]][0]}: index {surplus[0]} of {what} is none of its "
+                f"{len(positions):,} test images; is `test_limit` the export's?"
+            )
         exported = {row.recipe: row.folder for row in self.exports if row.label == label}
         if exported and recipe not in exported:
             raise InputError(
                 f"{self.path}: {what} has changed since the export that it was made from "
                 f"({exported.popitem()[1]}); run `corrupt --export` again, and label the new images"
             )
-        lines = lines.sort_values("index")
-        error_probability = (
-            lines["error_probability"].to_numpy(float) if "error_probability" in lines else None
-        )
-        return _Answers(positions, lines["label"].to_numpy(int), error_probability)
+        places, names, shares = zip(*(cell[index] for index in positions.tolist()), strict=True)
+        labels, errors = class_indices(names, self.classes), 1 - np.array(shares)
+        for at in np.flatnonzero(labels == NO_SUCH_CLASS):
+            raise InputError(f"{places[at]}: {unknown('label', names[at], self.classes):.300}")
+        if np.isnan(errors).all():
+            return _Answers(positions, labels, None)
+        for at in np.flatnonzero(~((errors >= 0) & (errors <= 1))):
+            raise InputError(f"{places[at]}: the probability {shares[at]:g} is not from 0 to 1")
+        return _Answers(positions, labels, errors)
 
 
 @dataclass(frozen=True)

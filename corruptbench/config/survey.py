@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 from corruptbench.config.document import text, untyped
 from corruptbench.config.kinds import build_dataset, under
 from corruptbench.config.sources import apply_override
-from corruptbench.datasets.files import Files
+from corruptbench.datasets.files import Files, check_pair
 from corruptbench.errors import InputError
 from corruptbench.formats.base import HasNoLabels, HoldsBothSplits, Raw
 from corruptbench.formats.names import entries
-from corruptbench.formats.pictures import ImageFiles
 from corruptbench.formats.preprocessing import Size
 from corruptbench.formats.readers.folder import TEST_NAMES, TRAINING_NAMES, report_other_folders
+from corruptbench.formats.readers.image_files import ImageFiles
 from corruptbench.formats.reading import format_of
 
 _LARGEST_KEPT = 64 * 64
@@ -108,8 +108,9 @@ def _survey(settings: dict[str, Any], **places: Path) -> Survey:
     with under("dataset"):
         _, source = build_dataset(paths | settings)
     assert isinstance(source, Files)
-    train, test = replace(source, resize=_THUMBNAIL, crop=None, colour=False).read()
-    assert train is not None
+    sets, _ = replace(source, resize=_THUMBNAIL, crop=None, colour=False).read()
+    train, test = source.split(*sets)[:2] if source.path else sets
+    check_pair(train, test)
     looks = _looks(train) | _looks(test)
     sizes = frozenset(size for size, _ in looks)
     if "colour" not in settings:

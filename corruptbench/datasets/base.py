@@ -1,7 +1,7 @@
 """What a data set is."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -33,9 +33,10 @@ class Dataset:
     # Where `test_limit` or `copies` leave images out: the whole test set, and those that are kept.
     limited_from: tuple[Images, Array] | None = None
     copies: tuple[int, ...] = ()  # in the whole test set: the images that repeat another
-    copies_note: str | None = None  # for under the table
+    copies_of: str = "training"  # which images they repeat
     tests_on_training_images: bool = False
-    image_files: Sequence[Path] = ()  # which no output may replace
+    train_files: Iterable[Path] = ()  # the image files, whatever the limits; none for arrays
+    test_files: Iterable[Path] = ()
 
     def require_unseen_test(self, column: str) -> None:
         if self.tests_on_training_images:
@@ -43,6 +44,11 @@ class Dataset:
                 f"{column} is trained, and every test image is a copy of a training image; give "
                 "`test` other images, or give one set as `path`, which is then split"
             )
+
+    @property
+    def copies_note(self) -> str | None:
+        what = f"test images that are copies of {self.copies_of} images"
+        return f"Left out: {len(self.copies):,} {what}." if self.copies else None
 
     @property
     def scale(self) -> PixelScale:

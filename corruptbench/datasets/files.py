@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,22 +13,21 @@ from annotated_types import Gt, Lt
 
 from corruptbench.datasets.base import Dataset, Source
 from corruptbench.datasets.copies import first_copies
-from corruptbench.datasets.file_scale import black_and_white, check_same_scale, kept_if_small
 from corruptbench.datasets.limiting import first_images
+from corruptbench.datasets.scale import scale_of_set
 from corruptbench.datasets.splitting import held_out
 from corruptbench.errors import InputError, unknown
 from corruptbench.formats import FORMATS
 from corruptbench.formats.base import Layout, Raw
-from corruptbench.formats.image.file import FILE_SCALE
 from corruptbench.formats.names import a_few, natural
-from corruptbench.formats.pictures import ImageFiles, files_behind, read_alike
 from corruptbench.formats.preprocessing import Preprocessing
+from corruptbench.formats.readers.image_files import judge_depth
 from corruptbench.formats.reading import read_set
-from corruptbench.images import Array, Images, PixelScale
+from corruptbench.images import FILE_SCALE, Array, Images, InMemory, PixelScale
 from corruptbench.io.downloads import Fetch
 from corruptbench.settings import Count, Natural, SettingError, settings_of
 
-_LOSSY_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".webp", ".gif")
+_MOST_KEPT_VALUES = 1 << 26
 
 log = logging.getLogger(__name__)
 
@@ -82,107 +82,67 @@ class Files(Source):
             zero_based=self.zero_based,
             partner=self.test if split == "train" else self.train,
             reference=self.train or self.test or self.path,
-            scale=self.scale and PixelScale(*self.scale),
             preprocessing=self.preprocessing,
         )
 
-    def read(self) -> tuple[Raw | None, Raw]:
-        """The training and test images, on the files' own scale."""
-        train, test, _ = self._read()
-        return train, test
+    def read(self) -> tuple[list[Raw], PixelScale | None]:
+        """The sets that the config names, and `scale` in the units of their pixels."""
+        paths = {None: self.path, "train": self.train, "test": self.test}
+        sets = [read_set(p, self.format, self.layout(split)) for split, p in paths.items() if p]
+        return judge_depth(sets, self.scale and PixelScale(*self.scale))
 
-    def _read(self) -> tuple[Raw | None, Raw, Array]:
-        """Also the test images that repeat an earlier one, after a split."""
-        repeats = np.empty(0, dtype=int)
-        if self.test:
-            train = read_set(self.train, self.format, self.layout("train")) if self.train else None
-            test = read_set(self.test, self.format, self.layout("test"))
-        else:
-            assert self.path is not None
-            whole = read_set(self.path, self.format, self.layout(None))
-            pixels, is_lossy = whole.pixels, _is_lossy(whole, len(whole.sizes) > 1)
-            first = first_copies(
-                lambda indices: pixels.take(indices).read(), pixels.shape, whole.labels, is_lossy
+    def split(self, whole: Raw) -> tuple[Raw, Raw, Array]:
+        """The training and test images, and the test images that repeat an earlier one."""
+        # Pictures are split, not files, so that a picture's copies stay on one side.
+        pictures, picture_of = np.unique(first_copies(whole), return_inverse=True)
+        labels, groups = whole.labels[pictures], whole.groups[pictures]
+        is_test = held_out(labels, groups, self.test_share, self.seed)[picture_of]
+        if not is_test.any():
+            raise InputError(
+                f"{self.path}: no class has two different images, so none can be a test; to test "
+                "a trained network on all of them, give it as `test` in place of `path`"
             )
-            # Pictures are split, not files, so that a picture's copies stay on one side.
-            pictures, picture_of = np.unique(first, return_inverse=True)
-            labels, groups = whole.labels[pictures], whole.groups[pictures]
-            is_test = held_out(labels, groups, self.test_share, self.seed)[picture_of]
-            if not is_test.any():
-                raise InputError(
-                    f"{self.path}: no class has two different images, so none can be a test; to "
-                    "test a trained network on all of them, give it as `test` in place of `path`"
-                )
-            train, test = whole.take(~is_test), whole.take(is_test)
-            repeats = np.flatnonzero(first[is_test] != np.flatnonzero(is_test))
-        if train is not None:
-            _check_pair(train, test)
-            train, test = read_alike(train, test)
-        return train, test, repeats
+        repeats = np.flatnonzero(~np.isin(np.flatnonzero(is_test), pictures))
+        return whole.take(~is_test), whole.take(is_test), repeats
 
     def load(self, downloaded: Mapping[str, Path]) -> Dataset:
-        train, test, repeats = self._read()
-        first, image_files = train or test, files_behind(train, test)
-        if first.was_colour or test.was_colour:
-            log.info("%s: colour images were turned grey; `colour: true` keeps it", first.path)
-        stated = self.scale and PixelScale(*self.scale)
-        files = first.pixels if isinstance(first.pixels, ImageFiles) else None
-        if files and files.wide.is_stated:
-            stated = FILE_SCALE  # onto which the files are mapped as they are decoded
-        if files:
-            files.wide.check_white_is_known(first.path)
-        if train is not None and not self.colour:
-            train, test = kept_if_small(train), kept_if_small(test)
-        scale = black_and_white(train, test, stated)
+        sets, stated = self.read()
+        if any(raw.was_colour for raw in sets):
+            log.info("%s: colour images were turned grey; `colour: true` keeps it", sets[0].path)
+        if (self.path or self.train) and not self.colour:
+            sets = list(map(_in_memory_if_small, sets))
+        train, test, copies = sets[0] if self.train else None, sets[-1], np.empty(0, dtype=int)
+        if self.path:
+            train, test, copies = self.split(test)
         if train is not None:
+            check_pair(train, test)
             _report_stray_labels(train)
-            if self.train and not stated:
-                check_same_scale(train, test, by_type=self.colour or first.from_image_files)
+        first, scale = train or test, scale_of_set(train, test, stated)
         classes, groups = _in_order(first.labels), _in_order(first.groups)
+        trained, tested = (_images(raw, classes, groups, scale) for raw in (first, test))
+        all_are_copies = False
+        if self.train:  # only the images within the limits are compared
+            seen = first.take(first_images(trained, self.train_limit))
+            kept = first_images(tested, self.test_limit)
+            copies = kept[first_copies(seen, test.take(kept))[len(seen) :] < len(seen)]
+            all_are_copies = len(copies) == len(kept)  # a frozen network can still be tested
+        if copies.size and not all_are_copies:
+            log.info("copies of other images: %s", a_few(map(test.place, copies)))
         # Files of the final size, such as ImageNet-C's, are finished; unless ours have it too.
         steps = self.preprocessing
         keeps_finished = bool(steps.resize and steps.crop) and test.sizes != {steps.crop}
-        data = Dataset(
-            _images(train, classes, groups, scale) if train else None,
-            _images(test, classes, groups, scale),
+        return Dataset(
+            trained if train else None,
+            tested,
             checksums={},
-            image_files=image_files,
-            file_scale=FILE_SCALE if first.from_image_files else scale,
+            train_files=(train and train.files) or (),
+            test_files=test.files or (),
+            file_scale=FILE_SCALE if first.files else scale,
             preprocessing=replace(steps, keeps_finished=keeps_finished),
+            copies=() if all_are_copies else tuple(copies.tolist()),
+            copies_of="training" if self.train else "other test",
+            tests_on_training_images=all_are_copies,
         )
-        if train is not None and self.train:
-            return self._with_copies_of_training(data, train, test)
-        if len(repeats):
-            note = f"Left out: {len(repeats):,} test images that are copies of other test images."
-            return replace(data, copies=tuple(repeats.tolist()), copies_note=note)
-        return data
-
-    def _with_copies_of_training(self, data: Dataset, raw_train: Raw, raw_test: Raw) -> Dataset:
-        """Only the images within the limits are compared."""
-        assert data.train is not None
-        trained = first_images(data.train, self.train_limit)
-        tested = first_images(data.test, self.test_limit)
-        train, test, count = data.train.take(trained), data.test.take(tested), len(trained)
-
-        def read(indices: Array) -> Array:
-            parts = (
-                train.take(indices[indices < count]),
-                test.take(indices[indices >= count] - count),
-            )
-            return np.concatenate([part.read() for part in parts])
-
-        is_resized = len(raw_train.sizes | raw_test.sizes) > 1
-        is_lossy = (
-            _is_lossy(raw_train, is_resized)[trained],
-            _is_lossy(raw_test, is_resized)[tested],
-        )
-        shape, labels = (count + len(test), *test.shape), np.r_[train.labels, test.labels]
-        copies = tested[first_copies(read, shape, labels, np.concatenate(is_lossy))[count:] < count]
-        if len(copies) in (0, len(tested)):  # a frozen network can still be tested on them
-            return replace(data, tests_on_training_images=bool(len(copies)))
-        log.info("copies of training images: %s", a_few(map(raw_test.place, copies)))
-        note = f"Left out: {len(copies):,} test images that are copies of training images."
-        return replace(data, copies=tuple(copies.tolist()), copies_note=note)
 
     def unsplit(self) -> Source:
         return _Unsplit(**settings_of(self)) if self.path else self
@@ -197,27 +157,26 @@ class Files(Source):
 class _Unsplit(Files):
     """Trains on all of `path`. Its test images are the same ones, so it is for training alone."""
 
-    def _read(self) -> tuple[Raw | None, Raw, Array]:
-        assert self.path is not None
-        whole = read_set(self.path, self.format, self.layout(None))
-        _check_pair(whole, whole)
-        log.info("%s: training on all %s images", self.path, f"{len(whole.labels):,}")
+    def split(self, whole: Raw) -> tuple[Raw, Raw, Array]:
+        log.info("%s: training on all %s images", self.path, f"{len(whole):,}")
         return whole, whole, np.empty(0, dtype=int)
 
 
-def _is_lossy(raw: Raw, is_resized: bool) -> Array:
-    return np.array([is_resized or name.lower().endswith(_LOSSY_SUFFIXES) for name in raw.ids])
+def _in_memory_if_small(raw: Raw) -> Raw:
+    """A set that trains is read through anyway, and need not be decoded again."""
+    is_small = math.prod(raw.pixels.shape) <= _MOST_KEPT_VALUES
+    return replace(raw, pixels=InMemory(raw.pixels.read())) if is_small else raw
 
 
 def _report_stray_labels(train: Raw) -> None:
     """A mistyped label, or a spreadsheet's `#N/A`, shows as a class of one among larger ones."""
-    names, rows, counts = np.unique(train.labels, return_index=True, return_counts=True)
+    names, indices, counts = np.unique(train.labels, return_index=True, return_counts=True)
     if np.median(counts) > 2 and (lone := np.flatnonzero(counts == 1)).size:
-        named = a_few(f"{str(names[i])!r} ({train.place(rows[i])})" for i in lone)
+        named = a_few(f"{str(names[i])!r} ({train.place(indices[i])})" for i in lone)
         log.warning("these labels have one training image; is the spelling right? %s", named)
 
 
-def _check_pair(train: Raw, test: Raw) -> None:
+def check_pair(train: Raw, test: Raw) -> None:
     if len(classes := set(train.labels.tolist())) < 2:
         cause = f"one class only ({classes.pop()!r}); at least two are needed"
         raise InputError(f"{train.path}: the training images have {cause}")
@@ -233,9 +192,9 @@ def _check_pair(train: Raw, test: Raw) -> None:
         ("label", train.labels, test.labels),
         ("group", train.groups, test.groups),
     ):
-        if len(rows := np.flatnonzero(~np.isin(asked, known))):
+        for index in np.flatnonzero(~np.isin(asked, known)):
             raise InputError(
-                f"{test.place(rows[0])}: no training image has the {what} {str(asked[rows[0]])!r}; "
+                f"{test.place(index)}: no training image has the {what} {str(asked[index])!r}; "
                 f"they have {a_few(map(repr, _in_order(known)))}"
             )
 

@@ -6,7 +6,7 @@ from corruptbench.images import Array, Images
 
 
 def first_images(images: Images, limit: int | None) -> Array:
-    """The first `limit` rows; or, in a set sorted by class, the first of each class and group."""
+    """The first `limit` images; or, in a set sorted by class, the first of each class."""
     if limit is None:
         return np.arange(len(images))
     labels, groups = images.labels, images.groups

@@ -24,8 +24,8 @@ class Normalised:
     def shape(self) -> tuple[int, ...]:
         return self.source.shape
 
-    def take(self, rows: Array) -> "Normalised":
-        return replace(self, source=self.source.take(rows))
+    def take(self, indices: Array) -> "Normalised":
+        return replace(self, source=self.source.take(indices))
 
     def read(self) -> Array:
         values = self.scale.normalise(self.source.read().astype(np.float64))

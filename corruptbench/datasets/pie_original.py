@@ -15,11 +15,10 @@ from corruptbench.datasets.alignment import SHAPE, aligned
 from corruptbench.datasets.base import Dataset, Source, image_set
 from corruptbench.datasets.pie import TRAINING_FLASHES
 from corruptbench.errors import InputError
-from corruptbench.formats.image.file import FILE_SCALE, read_picture
-from corruptbench.formats.limits import check_count
+from corruptbench.formats.image.file import read_picture
 from corruptbench.formats.names import a_few, natural
-from corruptbench.formats.table import Line, Table, open_table
-from corruptbench.images import Array
+from corruptbench.images import FILE_SCALE, Array
+from corruptbench.io.table import Line, Table, read_table
 from corruptbench.settings import Count
 
 _FLASHES = range(2, 23)
@@ -87,23 +86,22 @@ class PIEOriginal(Source):
                 "your own copy in a CSV file (path, subject, pose, flash). Give its path with "
                 "`--set dataset.manifest=PATH`"
             )
-        with open_table(self.manifest, ("subject",)) as table:
-            check_count(self.manifest, table.most_lines)
-            path, subject, pose, flash = map(table.require, ("path", "subject", "pose", "flash"))
-            names = [f"{landmark}_{axis}" for landmark in _LANDMARKS for axis in "xy"]
-            has_landmarks = any("eye" in name or "mouth" in name for name in table.names)
-            columns = [table.require(name) for name in names if has_landmarks]
-            return [
-                _Face(
-                    line.place,
-                    table.file(line, path),
-                    table.text(line, subject),
-                    table.text(line, pose),
-                    _flash(table, line, flash),
-                    (table.numbers(line, columns) if columns else np.full(6, np.nan)).reshape(3, 2),
-                )
-                for line in table.lines
-            ]
+        table = read_table(self.manifest, ("subject",))
+        path, subject, pose, flash = map(table.require, ("path", "subject", "pose", "flash"))
+        names = [f"{landmark}_{axis}" for landmark in _LANDMARKS for axis in "xy"]
+        has_landmarks = any("eye" in name or "mouth" in name for name in table.names)
+        columns = [table.require(name) for name in names if has_landmarks]
+        return [
+            _Face(
+                line.place,
+                self.manifest.parent / table.file(line, path),
+                table.text(line, subject),
+                table.text(line, pose),
+                _flash(table, line, flash),
+                (table.numbers(line, columns) if columns else np.full(6, np.nan)).reshape(3, 2),
+            )
+            for line in table.lines
+        ]
 
     def _check_complete(self, faces: list[_Face]) -> None:
         seen: dict[object, str] = {}
@@ -135,8 +133,7 @@ class PIEOriginal(Source):
 
 
 def _flash(table: Table, line: Line, column: int) -> int:
-    (flash,) = table.numbers(line, [column])
-    if flash not in _FLASHES:
+    if (flash := table.number(line, column)) not in _FLASHES:
         raise InputError(f"{line.place}: PIE's flashes are 2 to 22, not {line.cells[column]!r}")
     return int(flash)
 

@@ -1,17 +1,17 @@
 """The public benchmarks' files, laid out as their authors released them."""
 
-import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
 from corruptbench.corruptions.suites import SUITES
 from corruptbench.datasets.base import Dataset, Source
 from corruptbench.datasets.matching import UNMATCHED, by_name, checked
+from corruptbench.datasets.scale import scale_of_image_files, scale_of_row
 from corruptbench.datasets.stored import (
     StoredImages,
     StoredRow,
@@ -19,12 +19,9 @@ from corruptbench.datasets.stored import (
     check_size,
     normalised_like,
 )
-from corruptbench.datasets.stored_scale import scale_of_pictures, scale_of_row
 from corruptbench.errors import InputError
 from corruptbench.formats.base import Layout
-from corruptbench.formats.image.file import FILE_SCALE
 from corruptbench.formats.names import a_few, entries
-from corruptbench.formats.pictures import ImageFiles, Listed
 from corruptbench.formats.reading import read_set
 
 Rows: TypeAlias = dict[tuple[str, int | None], StoredRow]
@@ -54,8 +51,7 @@ class ReleasedArray(StoredRow):
         checked(raw, np.where(found < len(test), found, UNMATCHED), test)
         kept = np.arange(min(count, len(test)))
         raw = raw.take((self.severity - 1) * count + kept)
-        is_bytes = raw.type_scale == FILE_SCALE
-        scale = scale_of_pictures(data) if is_bytes else scale_of_row(raw, data)
+        scale = scale_of_image_files(data) if raw.has_file_scale else scale_of_row(raw, data)
         return normalised_like(as_row(raw, kept, scale, data), source)
 
 
@@ -75,25 +71,7 @@ class ReleasedFolder(StoredRow):
             raise InputError(f"{self.path}: {cause}")
         # A test set may be a sample of the release, so the other files need no warning.
         raw, found = raw.take(found != UNMATCHED), found[found != UNMATCHED]
-        row = as_row(raw, found, scale_of_pictures(data), data)
-        files = row.images.pixels
-        assert isinstance(files, ImageFiles)
-        packed = replace(files, listed=_PackedListing(self.path, files.listed))
-        return normalised_like(row._replace(images=replace(row.images, pixels=packed)), source)
-
-
-class _PackedListing(Sequence[Listed]):
-    """ImageNet-C has 3.75 million files. Bytes hold their names in far less memory than paths."""
-
-    def __init__(self, folder: Path, listed: Sequence[Listed]) -> None:
-        start, self.folder = len(os.fsencode(folder / "_")) - 1, folder
-        self.names = np.array([os.fsencode(str(item.file))[start:] for item in listed])
-
-    def __len__(self) -> int:
-        return len(self.names)
-
-    def __getitem__(self, row: Any) -> Any:
-        return Listed(self.folder / os.fsdecode(self.names[row]), label="")
+        return normalised_like(as_row(raw, found, scale_of_image_files(data), data), source)
 
 
 def find_suite(suite: str, path: Path) -> Rows:

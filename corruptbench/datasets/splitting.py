@@ -14,8 +14,8 @@ def held_out(labels: Array, groups: Array, share: float, seed: int) -> Array:
     for row, stratum in enumerate(zip(labels.tolist(), groups.tolist(), strict=True)):
         strata[stratum].append(row)
     is_test = np.zeros(len(labels), dtype=bool)
-    for stratum, rows in strata.items():
-        count = min(max(round(share * len(rows)), 1), len(rows) - 1)
+    for stratum, indices in strata.items():
+        count = min(max(round(share * len(indices)), 1), len(indices) - 1)
         # A stream of its own, so that adding to one class leaves the others' split alone.
-        is_test[rng_for(seed, "split", stratum).permutation(rows)[:count]] = True
+        is_test[rng_for(seed, "split", stratum).permutation(indices)[:count]] = True
     return is_test

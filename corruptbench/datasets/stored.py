@@ -1,6 +1,6 @@
 """Rows that someone else damaged: files that hold a version of each test image."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -12,16 +12,13 @@ from corruptbench.datasets.files import Files
 from corruptbench.datasets.matching import UNMATCHED, by_name, originals, require_telling_names
 from corruptbench.datasets.normalising import normalised
 from corruptbench.datasets.order import first_out_of_order
-from corruptbench.datasets.stored_scale import check_stated_scale, scale_of_row
+from corruptbench.datasets.scale import scale_of_row
 from corruptbench.errors import InputError
 from corruptbench.formats import exported
 from corruptbench.formats.base import Layout, Raw
-from corruptbench.formats.image.file import FILE_SCALE
 from corruptbench.formats.names import report_left_out
-from corruptbench.formats.pictures import ImageFiles, files_behind
-from corruptbench.formats.readers import folder
-from corruptbench.formats.readers.npy import read_unlabelled
-from corruptbench.formats.reading import format_of, preprocessed, read_set
+from corruptbench.formats.readers.image_files import judge_depth
+from corruptbench.formats.reading import format_of, read_set
 from corruptbench.images import Array, Images, Pixels, PixelScale
 from corruptbench.settings import SettingError
 
@@ -30,7 +27,7 @@ class StoredImages(NamedTuple):
     images: Images  # with the test set's shape, classes and groups
     positions: Array  # ascending: the image of `data.test` of which each is the damaged version
     masks: Pixels | None = None
-    image_files: Sequence[Path] = ()
+    image_files: Iterable[Path] = ()
 
 
 class StoredRow:
@@ -60,17 +57,14 @@ class Stored(StoredRow):
         else:
             raw = self._read(source, data)
         check_size(raw, data)
+        # Deep files are read as the data set's are, unless the row states its own scale.
+        stated = self.scale or (source.scale if isinstance(source, Files) else None)
+        (raw,), in_its_units = judge_depth([raw], stated and PixelScale(*stated))
         found = originals(raw, data)
-        if isinstance(raw.pixels, ImageFiles) and raw.pixels.wide.is_stated:
-            scale = FILE_SCALE  # the decoder has applied the stated one
-            check_stated_scale(raw, scale)
-        elif self.scale is not None:
-            scale = PixelScale(*self.scale)
-            check_stated_scale(raw, scale)
-        elif is_export and not raw.from_image_files:
+        if is_export and not (raw.files or self.scale):
             scale = data.scale
         else:
-            scale = scale_of_row(raw, data)
+            scale = scale_of_row(raw, data, in_its_units if self.scale else None)
         row = as_row(raw, found, scale, data, masks)
         if not raw.labels[0] and UNMATCHED in by_name(raw, data.whole_test):
             _check_order(raw.path, row, data)
@@ -83,14 +77,11 @@ class Stored(StoredRow):
             kind, size = kind or source.format, source.shape or size
             if kind == (source.format or format_of(own)):
                 layout = replace(source.layout("test"), partner=own if kind == "libsvm" else None)
-        scale = PixelScale(*self.scale) if self.scale else layout.scale
-        layout = replace(layout, preprocessing=steps, expected_shape=size, scale=scale)
-        if kind == "npy" and self.path.is_file():
-            return preprocessed(read_unlabelled(self.path, layout), steps)
-        if self.path.is_dir() and (loose := folder.read_unlabelled(self.path, layout)):
-            require_telling_names(loose, data.whole_test)
-            return loose
-        return read_set(self.path, kind, layout)
+        layout = replace(layout, preprocessing=steps, expected_shape=size, needs_labels=False)
+        raw = read_set(self.path, kind, layout)
+        if raw.files and not raw.labels[0]:
+            require_telling_names(raw, data.whole_test)
+        return raw
 
 
 @dataclass(frozen=True)
@@ -127,13 +118,13 @@ def as_row(
 ) -> StoredImages:
     """`found` has each image's index in the whole test set."""
     report_left_out(raw.path, "as named like no test image", raw.ids[found == UNMATCHED].tolist())
-    _, positions, rows = np.intersect1d(data.test_positions, found, return_indices=True)
-    if not len(rows):
+    _, positions, indices = np.intersect1d(data.test_positions, found, return_indices=True)
+    if not len(indices):
         raise InputError(f"{raw.path}: it has none of the images that `test_limit` keeps")
     # A suite has 75 rows, which should not each copy the ids.
-    test = data.test if len(rows) == len(data.test) else data.test.take(positions)
-    images = replace(test, pixels=raw.pixels.take(rows), scale=scale)
-    return StoredImages(images, positions, masks and masks.take(rows), files_behind(raw))
+    test = data.test if len(indices) == len(data.test) else data.test.take(positions)
+    images = replace(test, pixels=raw.pixels.take(indices), scale=scale)
+    return StoredImages(images, positions, masks and masks.take(indices), raw.files or ())
 
 
 def normalised_like(row: StoredImages, source: Source) -> StoredImages:

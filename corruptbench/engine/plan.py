@@ -110,7 +110,7 @@ class Plan:
 
     def image_files(self) -> Iterator[Path]:
         """Those of the data set and the stored rows, which a manifest may list anywhere."""
-        yield from self.data.image_files
+        yield from (*self.data.train_files, *self.data.test_files)
         for row in self.config.rows:
             if row.is_stored and isinstance(bound := self.bound(row), RowOnDisk):
                 yield from bound.stored.image_files

@@ -8,6 +8,6 @@ FORMATS = {
     "npz": ("npz", r"\.npz$"),
     "hdf5": ("hdf5", r"\.(h5|hdf5?)$"),
     "mat": ("matlab", r"\.mat$"),
-    "idx": ("idx_pair", r"[-._]idx\d?([-._]|$)"),
+    "idx": ("idx", r"[-._]idx\d?([-._]|$)"),
     "libsvm": ("libsvm", r"\.(libsvm|svm|svmlight|txt|t|tr|scale)(\.gz|\.bz2)?$|^[^.]+\.bz2$"),
 }

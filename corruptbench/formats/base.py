@@ -1,7 +1,8 @@
 """What a reader is told, and what it gives back."""
 
+import os
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
@@ -11,7 +12,7 @@ import numpy as np
 from corruptbench.errors import InputError
 from corruptbench.formats.limits import MOST_LABEL_CHARACTERS
 from corruptbench.formats.preprocessing import Preprocessing, Size
-from corruptbench.images import Array, Pixels, PixelScale
+from corruptbench.images import Array, Pixels
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,27 @@ class Layout:
     zero_based: bool | None = None  # of LIBSVM's indices
     partner: Path | None = None  # the other set's file, where the two must be read alike
     reference: Path | None = None  # the data set's first file, whose order of columns counts
-    scale: PixelScale | None = None
+    needs_labels: bool = True  # a stored row can do without
     preprocessing: Preprocessing = field(default_factory=Preprocessing)
+
+
+@dataclass(frozen=True, eq=False)
+class FileList:
+    """Image files. Bytes hold ImageNet-C's 3.75 million names in far less memory than paths."""
+
+    root: Path
+    names: Array  # (n,) bytes: the paths from `root`
+    lines: Array | None = None  # (n,) `file:line`, where a CSV file lists them
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __iter__(self) -> Iterator[Path]:
+        return (self.root / os.fsdecode(name) for name in self.names)
+
+    def take(self, indices: Array | slice) -> "FileList":
+        lines = None if self.lines is None else self.lines[indices]
+        return FileList(self.root, self.names[indices], lines)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,57 +58,52 @@ class Raw:
 
     path: Path
     pixels: Pixels  # (n, height, width, 1 or 3)
-    labels: Array  # (n,) strings
-    groups: Array  # (n,) strings; all empty where there are none
-    ids: Array  # (n,) strings: a picture's path within its folder, or else its number from 0
-    places: Sequence[str] | None = None  # each image's file or line
+    labels: Array  # (n,) strings; all empty where there are none
+    groups: Array  # (n,) likewise
+    ids: Array  # (n,) strings: an image file's path within its folder, or else a number from 0
+    places: Array | None = None  # (n,) each image's file or line, for messages
+    files: FileList | None = None  # None for arrays
+    deep_files: Sequence[Path] = ()  # a sample of those with more than 8 bits
     sizes: frozenset[Size] = frozenset()  # before preprocessing; of image files, a sample's
     was_colour: bool = False  # and was turned grey
-    type_scale: PixelScale | None = None  # of image files and bytes; other numbers state none
-    from_image_files: bool = False
+    has_file_scale: bool = False  # image files and bytes run from 0 to 255; other arrays may not
 
     def __len__(self) -> int:
         return len(self.labels)
 
-    def place(self, row: int) -> str:
-        return self.places[row] if self.places else f"{self.path}, image {int(self.ids[row]) + 1}"
+    def place(self, index: int) -> str:
+        if self.places is not None:
+            return str(self.places[index])
+        return f"{self.path}, image {int(self.ids[index]) + 1}"
 
-    def take(self, rows: Array | slice) -> "Raw":
-        rows = np.arange(len(self))[rows]
+    def take(self, indices: Array | slice) -> "Raw":
+        indices = np.arange(len(self))[indices]
         return replace(
             self,
-            pixels=self.pixels.take(rows),
-            labels=self.labels[rows],
-            groups=self.groups[rows],
-            ids=self.ids[rows],
-            places=[self.places[row] for row in rows.tolist()] if self.places else None,
+            pixels=self.pixels.take(indices),
+            labels=self.labels[indices],
+            groups=self.groups[indices],
+            ids=self.ids[indices],
+            places=None if self.places is None else self.places[indices],
+            files=self.files and self.files.take(indices),
         )
 
 
-def numbered(count: int) -> Array:
-    """The ids of images that have no names."""
-    return np.arange(count).astype(f"U{len(str(count))}")
-
-
-def spelled(names: Iterable[str], path: Path, what: str) -> Array:
+def checked_names(names: Iterable[str] | None, path: Path, what: str, count: int) -> Array:
     """Labels or groups as an array. Accents are composed, since macOS stores them apart."""
     result = []
-    for row, name in enumerate(names, 1):
+    for number, name in enumerate(names or (), 1):
         if not name:
-            raise InputError(f"{path}: image {row} has no {what}")
+            raise InputError(f"{path}: image {number} has no {what}")
         if len(name) > MOST_LABEL_CHARACTERS:
             cause = f"is past the limit of {MOST_LABEL_CHARACTERS} characters"
-            raise InputError(f"{path}: the {what} of image {row} {cause}")
+            raise InputError(f"{path}: the {what} of image {number} {cause}")
         result.append(unicodedata.normalize("NFC", name.encode(errors="backslashreplace").decode()))
-    return np.array(result, dtype=str)
-
-
-def spelled_groups(names: Iterable[str] | None, path: Path, count: int) -> Array:
-    return np.full(count, "") if names is None else spelled(names, path, "group")
+    return np.full(count, "") if names is None else np.array(result, dtype=str)
 
 
 class HasNoLabels(InputError):
-    """As a competition's test images have none."""
+    """The images have no labels, like a competition's test set."""
 
 
 class HoldsBothSplits(InputError):

@@ -5,6 +5,8 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from corruptbench.errors import InputError
 from corruptbench.formats.base import Layout, Raw
 from corruptbench.formats.names import a_few, entries
@@ -65,5 +67,5 @@ def read(path: Path, steps: Preprocessing) -> tuple[Raw, Pixels | None]:
         shapes = f"{masks.pixels.shape[:3]}, but the images {raw.pixels.shape[:3]}"
         raise InputError(f"{listing}: its masks have the shape {shapes}")
     # Only the pictures' names say which test images these are.
-    places = [raw.place(row) for row in range(len(raw))]
+    places = np.array([raw.place(index) for index in range(len(raw))], dtype=object)
     return replace(raw, ids=masks.ids, places=places), masks.pixels

@@ -2,9 +2,8 @@
 
 from typing import Literal, NamedTuple
 
-from corruptbench.formats.image.file import FILE_SCALE
 from corruptbench.formats.preprocessing import Preprocessing
-from corruptbench.images import Array, PixelScale
+from corruptbench.images import FILE_SCALE, Array, PixelScale
 
 
 class FileSettings(NamedTuple):

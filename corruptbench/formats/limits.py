@@ -10,7 +10,6 @@ MOST_FILE_BYTES = 2_000_000_000  # one image file
 MOST_PIXELS = 512 * 512  # one image, after resizing and cropping
 MOST_IMAGES = 1_000_000
 MOST_VALUES = 500_000_000  # held in memory at once; a set that is read by chunks may be larger
-MOST_LINE_CHARACTERS = 32 * MOST_PIXELS
 MOST_LABEL_CHARACTERS = 255
 
 

@@ -7,11 +7,9 @@ import numpy as np
 
 from corruptbench.errors import InputError
 from corruptbench.formats.limits import check_image_file
-from corruptbench.images import Array, Pixels, chunks
+from corruptbench.images import Array, Pixels, chunks, grey
 from corruptbench.io.resizing import Size as Size
 from corruptbench.io.resizing import centre, cropped_size, resized, resized_size
-
-_LUMA = np.array([0.299, 0.587, 0.114], dtype=np.float32)  # ITU-R BT.601
 
 
 @dataclass(frozen=True)
@@ -58,12 +56,12 @@ class Preprocessed:
     def shape(self) -> tuple[int, ...]:
         return self.source.shape[0], *self.size, self.steps.channels
 
-    def take(self, rows: Array) -> "Preprocessed":
-        return replace(self, source=self.source.take(rows))
+    def take(self, indices: Array) -> "Preprocessed":
+        return replace(self, source=self.source.take(indices))
 
     def read(self) -> Array:
         # The source's images may be far larger than ours, so they come in chunks of their own.
-        parts = [self._of(self.source.take(rows).read()) for rows in chunks(self.source.shape)]
+        parts = [self._of(self.source.take(some).read()) for some in chunks(self.source.shape)]
         return np.concatenate(parts) if parts else np.empty(self.shape, dtype=np.float32)
 
     def digest(self) -> str:
@@ -71,7 +69,7 @@ class Preprocessed:
 
     def _of(self, images: Array) -> Array:
         if not self.steps.colour:
-            images = luma(images) if self.has_colour else images[..., :1]
+            images = grey(images)[..., None] if self.has_colour else images[..., :1]
         elif images.shape[3] == 1:
             images = images.repeat(3, axis=3)
         if self.steps.resize or self.steps.crop:
@@ -82,9 +80,3 @@ class Preprocessed:
 def is_colour(channels_last: Array) -> bool:
     first, *others = np.moveaxis(channels_last, -1, 0)
     return not all(np.array_equal(first, other, equal_nan=True) for other in others)
-
-
-def luma(images: Array) -> Array:
-    """(..., 3) to (..., 1)."""
-    red, green, blue = (images[..., i : i + 1] * weight for i, weight in enumerate(_LUMA))
-    return red + green + blue

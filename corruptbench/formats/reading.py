@@ -3,8 +3,10 @@
 import re
 import zipfile
 import zlib
+from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +14,10 @@ import numpy as np
 from corruptbench.errors import InputError
 from corruptbench.formats import FORMATS
 from corruptbench.formats.base import Layout, Raw
-from corruptbench.formats.image.file import FILE_SCALE
 from corruptbench.formats.limits import check_set
 from corruptbench.formats.preprocessing import Preprocessed, Preprocessing, is_colour
-from corruptbench.formats.text import looks_like_a_table
 from corruptbench.images import chunks
+from corruptbench.io.table import read_lines
 
 # What the formats' libraries raise on a file that is not whole.
 _FAULTS = (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile)
@@ -26,9 +27,18 @@ def format_of(path: Path) -> str | None:
     if path.is_dir():
         return "folder"
     name = path.name.lower()
-    if re.search(r"\.txt(\.gz|\.bz2)?$", name) and looks_like_a_table(path):
+    if re.search(r"\.txt(\.gz|\.bz2)?$", name) and _is_table(path):
         return "csv"
     return next((kind for kind, (_, names) in FORMATS.items() if re.search(names, name)), None)
+
+
+def _is_table(path: Path) -> bool:
+    """Whether a text file has cells, and not LIBSVM's `index:value`."""
+    with suppress(*_FAULTS):  # which are reported when it is read
+        top = "".join(islice(read_lines(path), 100))
+        has_cells = re.search(r"(?m)^(?!#)(?=.*\d) *\S+?[,;| \t]+\S", top)
+        return bool(has_cells) and not re.search(r"(?m)^\s*[^\s,;]+[ \t]+(qid|\d+):", top)
+    return False
 
 
 def read_set(path: Path, kind: str | None, layout: Layout) -> Raw:
@@ -50,7 +60,7 @@ def read_set(path: Path, kind: str | None, layout: Layout) -> Raw:
         expected = "zip" if kind == "folder" else kind
         cause = f"cut off, damaged or not in the {expected} format ({error})"
         raise InputError(f"{path}: {cause}") from None
-    return raw if raw.from_image_files else preprocessed(raw, layout.preprocessing)
+    return raw if raw.files else preprocessed(raw, layout.preprocessing)
 
 
 def preprocessed(raw: Raw, steps: Preprocessing) -> Raw:
@@ -60,10 +70,10 @@ def preprocessed(raw: Raw, steps: Preprocessing) -> Raw:
     size = steps.size_after(own, raw.path)
     check_set(raw.path, len(raw), size)
     has_colour = channels > steps.channels and any(
-        is_colour(pixels.take(rows).read()) for rows in chunks(pixels.shape)
+        is_colour(pixels.take(indices).read()) for indices in chunks(pixels.shape)
     )
     is_bytes = pixels.take(np.arange(1)).read().dtype == np.uint8
-    raw = replace(raw, sizes=frozenset([own]), type_scale=FILE_SCALE if is_bytes else None)
+    raw = replace(raw, sizes=frozenset([own]), has_file_scale=is_bytes)
     if (channels, own, own) != (steps.channels, steps.resized_size(own), size):
         pixels = Preprocessed(pixels, steps, size, has_colour)
     return replace(raw, pixels=pixels, was_colour=has_colour)

@@ -1,56 +1,67 @@
-"""Which values stand for black and white, where a file does not say."""
+"""Black and white, where a file does not state them. `PixelScale` has the types' own."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
-from corruptbench.formats.image.file import FILE_SCALE
-from corruptbench.images import Array, Pixels, PixelScale, chunks
+from corruptbench.images import FILE_SCALE, Array, PixelScale
 
-_USUAL = (PixelScale(0.0, 1.0), PixelScale(-1.0, 1.0), FILE_SCALE, PixelScale(0.0, 65535.0))
-_OVERSHOOT = 0.05  # of the pixels' own range, as interpolation or rounding leaves it
+UNIT_SCALES = PixelScale(0.0, 1.0), PixelScale(-1.0, 1.0)
+STATE_IT = "state their black and white as `scale: [BLACK, WHITE]`"
+
+_SIXTEEN_BITS = PixelScale(0.0, 65535.0)
+_USUAL = (*UNIT_SCALES, FILE_SCALE, _SIXTEEN_BITS)
+_FILLS_32_BITS = 2**24  # Pillow and others save 16 bits in 32, and a sum of frames passes those
+_MIDWAY = 16  # by ratio, between 1 and 255, and between 255 and 65,535
+
+
+class OffScale(ValueError):
+    """A file's samples lie far beyond their black and white."""
 
 
 def usual_scale(found: PixelScale) -> PixelScale | None:
     """The narrowest of 0..1, -1..1, 0..255 and 0..65535 that holds the range `found`."""
-    margin = _OVERSHOOT * span(found)
+    margin = 0.05 * found.span  # as interpolation or rounding overshoots
     low, high = found.low + margin, found.high - margin
     return next((usual for usual in _USUAL if usual.low <= low and high <= usual.high), None)
 
 
 def file_scale_for(trained: PixelScale) -> PixelScale:
     """Pixels from 20 to 230 are taken to lie on 0 to 255, but 0 to 16 is its own scale."""
-    for usual in _USUAL:
-        holds = usual.low <= trained.low and trained.high <= usual.high
-        if holds and 4 * span(trained) >= span(usual):
-            return usual
-    return trained
+    holding = (usual for usual in _USUAL if usual.low <= trained.low <= trained.high <= usual.high)
+    return next((usual for usual in holding if 4 * trained.span >= usual.span), trained)
 
 
-def span(scale: PixelScale) -> float:
-    return scale.high - scale.low
+class DeepScale(NamedTuple):
+    """For image files of over 8 bits. It is judged once for a set, so one value is one grey."""
 
+    stated: PixelScale | None = None  # the setting `scale`, if it is in the samples' own units
+    fills_32_bits: bool = False
 
-def range_of(values: Array) -> PixelScale:
-    """The least and the greatest value that is not NaN."""
-    return PixelScale(float(np.fmin.reduce(values, None)), float(np.fmax.reduce(values, None)))
+    @classmethod
+    def of(cls, files: Iterable[Array], stated: PixelScale | None = None) -> "DeepScale":
+        """`files` gives the samples of some of the set's files."""
+        end, in_own_units, largest_integer = max(map(abs, stated or [0])), False, 0.0
+        for samples in files:
+            largest = np.abs(samples[np.isfinite(samples)].astype(float)).max(initial=0)
+            if samples.dtype.kind == "f":
+                in_own_units |= largest > end / _MIDWAY
+            elif samples.itemsize == 2:
+                in_own_units |= end > FILE_SCALE.high + 1
+            else:
+                largest_integer = max(largest_integer, largest)
+        if stated is None and _SIXTEEN_BITS.high < largest_integer < _FILLS_32_BITS:
+            raise OffScale(f"its samples reach {largest_integer:,.0f}, no usual white; {STATE_IT}")
+        in_own_units |= 0 < largest_integer < end * _MIDWAY
+        return cls(stated if in_own_units else None, bool(largest_integer >= _FILLS_32_BITS))
 
-
-def sample_of(pixels: Pixels) -> Array:
-    """A chunk's worth of images, spread evenly over the set."""
-    count = len(next(chunks(pixels.shape)))
-    return pixels.take(np.arange(count) * pixels.shape[0] // count).read()
-
-
-def scales_differ(train: Array, test: Array) -> bool:
-    """Whether the test pixels are plainly too wide or too narrow for the training ones."""
-    trained, tested = range_of(train), range_of(test)
-    reach = span(trained) / 2
-    if _share_outside(test, trained.low - reach, trained.high + reach) > 0.01:
-        return True
-    if span(tested) < span(trained) / 10:
-        return True
-    # 0..1 against -1..1: half the span, and much of the training data is out of its reach.
-    return span(tested) < 0.6 * span(trained) and _share_outside(train, *tested) > 0.25
-
-
-def _share_outside(pixels: Array, low: float, high: float) -> float:
-    return (np.count_nonzero(pixels < low) + np.count_nonzero(pixels > high)) / pixels.size
+    def to_unit(self, samples: Array, bits: int) -> Array:
+        """Black at 0 and white at 1."""
+        is_16_in_32 = samples.dtype.kind != "f" and bits >= 32 and not self.fills_32_bits
+        own = _SIXTEEN_BITS if is_16_in_32 else PixelScale.of_type(samples.dtype, bits)
+        if self.stated is None and own.is_exceeded_by(found := PixelScale.range_of(samples)):
+            kind = "float" if samples.dtype.kind == "f" else "integer"
+            raise OffScale(f"{kind} pixels should lie from {own}, not {found}; or {STATE_IT}")
+        scale = self.stated or own
+        return (samples.astype(np.float64) - scale.low) / scale.span

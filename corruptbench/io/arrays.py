@@ -10,7 +10,6 @@ from corruptbench.errors import InputError
 from corruptbench.images import Array, PixelScale
 
 _SHAPES = "(n, height, width) or (n, height, width, channels) with 1 or 3 channels"
-_OVERSHOOT = 0.3  # of the scale, on either side: more than a sharp resize gives
 
 
 def as_batch(images: Any) -> Array:
@@ -86,22 +85,15 @@ def scale_of(images: Array, given: tuple[float, float] | None) -> PixelScale:
         raise InputError(f"images should be integers or floats, not {images.dtype}")
     if given is not None:
         scale = _checked_scale(given, images.dtype)
-    elif images.dtype == np.uint8:
-        return PixelScale(0.0, 255.0)
-    elif images.dtype.kind == "f":
-        scale = PixelScale(0.0, 1.0)
+    elif images.dtype == np.uint8 or images.dtype.kind == "f":
+        scale = PixelScale.of_type(images.dtype)
     else:
         raise InputError(f"{images.dtype} images need scale=(black, white), such as scale=(0, 255)")
-    if images.size:
-        low, high = (
-            float(ignoring_nan.reduce(images, None)) for ignoring_nan in (np.fmin, np.fmax)
+    if images.size and scale.is_exceeded_by(found := PixelScale.range_of(images)):
+        raise InputError(
+            f"the pixels run from {found}, but black is taken as {scale.low:g} and white as "
+            f"{scale.high:g}; state theirs, as in scale=(0, 255)"
         )
-        slack = _OVERSHOOT * (scale.high - scale.low)
-        if low < scale.low - slack or high > scale.high + slack:
-            raise InputError(
-                f"the pixels run from {low:g} to {high:g}, but black is taken as {scale.low:g} and "
-                f"white as {scale.high:g}; state theirs, as in scale=(0, 255)"
-            )
     return scale
 
 

@@ -1,6 +1,5 @@
 """Holding cells against the expected and the published figures."""
 
-import csv
 import math
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from corruptbench.config.published import Published
 from corruptbench.config.schema import Config
 from corruptbench.errors import InputError
+from corruptbench.io.table import read_table
 from corruptbench.report.analysis.cells import ABOVE, BELOW, Cell, Cells, accuracies
 from corruptbench.report.analysis.claims import judge_claims
 from corruptbench.report.text.escape import from_csv
@@ -23,17 +23,17 @@ def read_expected(path: Path) -> Expected | None:
     if not path.is_file():
         return None
     expected: Expected = {}
-    with path.open(encoding="utf-8-sig", errors="replace", newline="") as stream:
-        lines = csv.DictReader(stream, restval="")
-        if not {"corruption", "method", "accuracy"} <= set(lines.fieldnames or ()):
-            raise InputError(f"{path}:1: expected a header with corruption,method,accuracy")
-        for line in lines:
-            place = f"{path}:{lines.line_num}"
-            name = from_csv(line["corruption"]), from_csv(line["method"])
-            if name in expected:
-                raise InputError(f"{place}: {name[1]} on {name[0]} is listed twice")
-            if line["accuracy"].strip():
-                expected[name] = _percent(line["accuracy"], place)
+    table = read_table(path, ["accuracy"])
+    row, method, accuracy = map(table.require, ("corruption", "method", "accuracy"))
+    for line in table.lines:
+        name = from_csv(line.cells[row]), from_csv(line.cells[method])
+        if name in expected:
+            raise InputError(f"{line.place}: {name[1]} on {name[0]} is listed twice")
+        if line.cells[accuracy].strip():  # or else the cell failed
+            expected[name] = table.number(line, accuracy)
+            if not math.isfinite(expected[name]):
+                cause = f"the accuracy {line.cells[accuracy]!r} is not a number such as 86.2"
+                raise InputError(f"{line.place}: {cause}")
     return expected
 
 
@@ -80,13 +80,3 @@ def _against_published(cell: Cell, published: Published, strict: bool) -> str | 
     if gap := published.gap(cell.corruption, cell.method):
         return f"its declared gap is {gap.extent()}"
     return "not a declared gap" if cell.verdict == BELOW else None
-
-
-def _percent(text: str, place: str) -> float:
-    try:
-        value = float(text)
-    except ValueError:
-        value = math.nan
-    if not math.isfinite(value):
-        raise InputError(f"{place}: the accuracy {text!r} is not a number such as 86.2")
-    return value

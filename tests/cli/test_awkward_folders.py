@@ -65,7 +65,8 @@ def test_sets_are_found_by_the_words_in_their_names(in_empty_folder, train, test
 @pytest.mark.parametrize("write", [write_loose, write_classes])
 def test_classes_may_have_such_words_in_their_names(in_empty_folder, write):
     write("data/train_station"), write_loose("data/test_tube")
-    assert set(survey(Path("data"), []).source.read()[0].labels) == {"train_station", "test_tube"}
+    data = survey(Path("data"), []).source.open(None)
+    assert set(data.test.classes) == {"train_station", "test_tube"}
 
 
 @pytest.mark.parametrize("test", ["test.csv", "bare_test.csv", "test.npz", "test.npy"])

@@ -49,6 +49,7 @@ def test_exported_images_labelled_elsewhere_give_the_same_cells(cli, table, line
         GOOD.replace(",", ";").replace(".", ","),
         GOOD.replace(",", "\t").replace("label", "Label"),
         GOOD.replace(",", " , "),
+        "Predictions of my network, second run\n\n" + GOOD.replace(",", "|"),
         GOOD.replace("0,3", "0.0,3.0").replace("+1", "'+1") + "other,0,3,1\n",
     ],
 )
@@ -67,13 +68,13 @@ def test_a_file_as_people_save_it(tmp_path, text):
         (GOOD + "fog,1,3,1\n", "p.csv:5: index 1 of the row 'fog' is given twice"),
         (GOOD + "\nfog,3,3,1\n", "p.csv:6: index 3 of the row 'fog' is none of its 3 test images"),
         (GOOD.replace("NA", "cat"), "p.csv:2: unknown label 'cat'"),
-        (GOOD.replace("NA", ""), "p.csv:2: it has no label"),
-        (GOOD.replace("0.25", "25"), "p.csv:4: the probability '25' is not from 0 to 1"),
-        (GOOD.replace("0.25", ""), "p.csv:4: the probability '' is not"),
+        (GOOD.replace("NA", ""), "p.csv:2: the label is empty"),
+        (GOOD.replace("0.25", "25"), "p.csv:4: the probability 25 is not from 0 to 1"),
+        (GOOD.replace("0.25", ""), "p.csv:4: the probability nan is not"),
         (GOOD.replace("fog,1", "fog,1.5"), "p.csv:2: the index '1.5' is not a whole number"),
         (GOOD.replace("fog", "Fog"), "no line for the row 'fog'; it has 'Fog'"),
-        (GOOD.replace("index", "image"), "no column 'index'"),
-        ("", "not a UTF-8 CSV file"),
+        (GOOD.replace("index", "image"), "no column is named 'index'"),
+        ("", "found no header line"),
     ],
 )
 def test_a_fault_is_named_with_its_line(tmp_path, text, message):
@@ -87,7 +88,9 @@ def test_numbers_are_indices_only_where_no_class_is_a_number(tmp_path):
     column = Imported(tmp_path / "p.csv")
     assert column.prepare(pets, None).for_row("fog", 0, np.arange(2), "").labels.tolist() == [1, 0]
     with pytest.raises(InputError, match="unknown label '1'"):
-        column.prepare(pets._replace(classes=np.array(["cat", "7"])), None)
+        column.prepare(pets._replace(classes=np.array(["cat", "7"])), None).for_row(
+            "fog", 0, np.arange(2), ""
+        )
 
 
 def test_predictions_are_refused_once_their_row_has_changed(cli, home):

@@ -138,6 +138,7 @@ def test_new_weights_under_the_same_name_are_run_again(table, linear):
         ("c.txt", "Sea lion\ndog\ncat\n"),
         ("c.txt", "\ufeffsea_lion Otariinae\r\ndog Canis\r\ncat Felis\r\n\r\n"),
         ("c.csv", 'index,name,also\n0,sea_lion,"a, b"\n1,dog,c\n2,cat,d\n'),
+        ("c.csv", "The classes\n\nindex|name\n0|sea_lion\n1|dog\n2|cat\n"),
         ("c.csv", "0;sea_lion\n1;dog\n2;cat\n;\n"),
         ("c.json", '{"2": ["n2", "cat"], "0": ["n0", "sea_lion"], "1": ["n1", "dog"]}'),
         ("c.json", '{"cat": 2, "dog": 1, "sea_lion": 0}'),

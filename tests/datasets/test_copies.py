@@ -10,6 +10,8 @@ from sklearn.datasets import load_digits
 from corruptbench.datasets.copies import first_copies
 from corruptbench.datasets.files import Files
 from corruptbench.datasets.stored import Stored
+from corruptbench.formats.base import Raw
+from corruptbench.images import InMemory
 
 pytestmark = pytest.mark.usefixtures("in_empty_folder")
 
@@ -65,6 +67,6 @@ def test_a_trained_column_is_not_tested_on_its_training_set(cli):
 def test_images_that_are_only_alike_are_no_copies():
     noise = np.random.default_rng(0).normal(0, 2, (30, 8, 8))
     for images in (DIGITS[..., None], (DIGITS[0] + noise)[..., None]):
-        every = np.ones(len(images), bool)
-        first = first_copies(images.__getitem__, images.shape, every, is_lossy=every)
+        names = np.full(len(images), "a.jpg")
+        first = first_copies(Raw(Path(), InMemory(images), names, names, ids=names))
         assert first.tolist() == list(range(len(images)))

@@ -6,7 +6,9 @@ import pytest
 
 from corruptbench.datasets.mnist import MNIST
 from corruptbench.errors import InputError
+from corruptbench.formats.base import Layout
 from corruptbench.formats.readers.idx import read_idx
+from corruptbench.formats.reading import read_set
 from corruptbench.io.downloads import gzip_digest
 
 
@@ -36,23 +38,23 @@ def test_every_idx_type_is_read(tmp_path, pack, code, letter):
         (header(8, 2, 2)[:-1], "cut off in the header"),
         (header(8, 2, 2) + b"abc", "cut off at 3"),
         (header(8, 2, 2) + b"abcde", "more follow"),
-        (header(14, *[2**32 - 1] * 3) + b"abc", "cut off at 3"),
-        (header(8, 0, *[2**32 - 1] * 3), "no array can have"),
-        (header(8, *[1] * 100) + b"a", "no array can have"),
-        (gzip.compress(header(8, 4) + b"abcd", mtime=0)[:-6], "gzip stream is cut off"),
+        (header(14, *[2**32 - 1] * 3) + b"abc", "past the limit"),
+        (header(8, 0, *[2**32 - 1] * 3), "not in the idx format"),
+        (header(8, *[1] * 100) + b"a", "not an IDX file"),
+        (gzip.compress(header(8, 4) + b"abcd", mtime=0)[:-6], "cut off"),
     ],
     ids=range(10),
 )
 def test_a_bad_idx_file_is_named_with_its_fault(tmp_path, content, cause):
-    path = tmp_path / "bad.idx"
-    path.write_bytes(content)
-    with pytest.raises(InputError, match=rf"bad\.idx: .*{cause}"):
-        read_idx(path)
+    (tmp_path / "labels.idx").touch()
+    (path := tmp_path / "images.idx").write_bytes(content)
+    with pytest.raises(InputError, match=rf"images\.idx: .*{cause}"):
+        read_set(path, None, Layout())
 
 
 def test_a_missing_idx_file_is_named(tmp_path):
-    with pytest.raises(InputError, match=r"absent\.idx: No such file"):
-        read_idx(tmp_path / "absent.idx")
+    with pytest.raises(InputError, match=r"absent\.idx: no such file"):
+        read_set(tmp_path / "absent.idx", None, Layout())
 
 
 def test_mnist_is_the_published_split(mirror):

@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from corruptbench.datasets import base, file_scale
+from corruptbench.datasets import base, files, scale
 from corruptbench.datasets.files import Files
 from corruptbench.errors import InputError
-from corruptbench.formats import pictures
 from corruptbench.formats.base import Layout
+from corruptbench.formats.readers import image_files
 from corruptbench.formats.reading import read_set
 from corruptbench.images import chunks
 
@@ -79,12 +79,12 @@ def test_only_an_array_on_no_usual_scale_takes_its_training_range():
 
 
 @pytest.mark.parametrize(
-    ("images", "scale"),
+    ("images", "stated"),
     [(DIM, (0, 1)), (DIM / 255, (0, 255)), (DIM, (0, 65535)), (DIM / 100 - 1.1, (0, 1))],
 )
-def test_a_stated_scale_is_held_against_the_pixels(images, scale):
+def test_a_stated_scale_is_held_against_the_pixels(images, stated):
     with pytest.raises(InputError, match="contradicts their `scale`"):
-        opened(test=npz(images), scale=scale)
+        opened(test=npz(images), scale=stated)
 
 
 def test_doubtful_scales_get_a_message(caplog):
@@ -174,8 +174,8 @@ def test_the_key_follows_the_decoder_but_the_checksum_does_not(monkeypatch):
 
 
 def test_a_bad_file_outside_the_sample_names_itself(monkeypatch):
-    monkeypatch.setattr(pictures, "_SAMPLED_HEADERS", 1)
-    monkeypatch.setattr(file_scale, "sample_of", lambda pixels: pixels.take(np.arange(1)).read())
+    monkeypatch.setattr(image_files, "_SAMPLED_HEADERS", 1)
+    monkeypatch.setattr(scale, "_sample", lambda raw: raw.pixels.take(np.arange(1)).read())
     file = folder() / "b/4.png"
     file.write_bytes(file.read_bytes()[:-40])
     test = opened(test=Path("set"), colour=True).test
@@ -199,9 +199,9 @@ def test_a_set_past_the_limit_of_memory_opens_and_reads_in_little():
 
 def test_a_large_grey_set_has_the_pixels_of_a_small_one(monkeypatch):
     small = opened(path=folder(), resize=(7, 5))
-    monkeypatch.setattr(file_scale, "_MOST_KEPT_VALUES", 0)
+    monkeypatch.setattr(files, "_MOST_KEPT_VALUES", 0)
     large = opened(path=Path("set"), resize=(7, 5))
-    assert isinstance(large.test.pixels, pictures.ImageFiles)
+    assert isinstance(large.test.pixels, image_files.ImageFiles)
     np.testing.assert_array_equal(large.test.read(), small.test.read())
 
 

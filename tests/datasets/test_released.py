@@ -50,7 +50,7 @@ def test_cifar10_c_holds_the_first_images_at_each_severity(held, limit):
         (FOG[0], LABELS, r"fog\.npy: its 6 images .* each of 5 severities"),
         (FOG[:, :4], None, r"fog\.npy: 30 labels"),
         (FOG[:, :, :4], None, r"fog\.npy, image 1: it is 4×8"),
-        (FOG / 255, None, r"fog\.npy, image 1: .* scale is 0 to 255"),
+        (FOG / 255, None, r"fog\.npy: .* another scale .*0 to 255"),
     ],
 )
 def test_cifar10_c_that_does_not_fit_is_refused(images, labels, message):

@@ -172,7 +172,7 @@ def test_another_scale_is_refused_until_it_is_stated(ours, theirs):
     if ours == theirs:
         assert_row(opened(row, test))
     elif (ours, theirs) != ((0, 255), (0, 16)):  # which a dark row could be
-        with pytest.raises(InputError, match=r"row\.npy, image 1: .*`scale: \[BLACK, WHITE\]`"):
+        with pytest.raises(InputError, match=r"row\.npy: .*`scale: \[BLACK, WHITE\]`"):
             opened(row, test)
 
 

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 from corruptbench.errors import InputError
-from corruptbench.formats import limits
+from corruptbench.io import table
 from tests.formats.samples import LABELS, both, folder, hdf5, idx_pair, npz, written
 
 pytestmark = pytest.mark.usefixtures("in_empty_folder")
@@ -57,7 +57,7 @@ def idx_claiming(shape):
         lambda: hdf5_claiming((12, 10**5, 10**5)),
         lambda: idx_claiming((10**5, 500, 500)),
         lambda: written("a.svm", f"1 {10**12}:1\n"),
-        lambda: written("a.csv", "x" * (limits.MOST_LINE_CHARACTERS + 1)),
+        lambda: written("a.csv", "x" * (table.MOST_LINE_CHARACTERS + 1)),
         lambda: npz(labels=np.full(12, "x" * 256)),
     ],
 )

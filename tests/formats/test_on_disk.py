@@ -11,7 +11,7 @@ import pytest
 from corruptbench.errors import InputError
 from corruptbench.formats.base import Layout
 from corruptbench.formats.preprocessing import Preprocessing
-from corruptbench.formats.readers import npy, npz
+from corruptbench.formats.readers import npz
 from corruptbench.formats.reading import read_set
 from corruptbench.images import InMemory
 
@@ -50,8 +50,7 @@ def read(name, colour=False, **settings):
         (GREY.swapaxes(1, 2).reshape(12, -1), GREY, {"shape": (60, 40), "order": "columns"}),
     ],
 )
-def test_any_rows_of_any_layout(save, stored, expected, settings, monkeypatch):
-    monkeypatch.setattr(npy, "_MOST_MAPPED_BYTES", 10_000)
+def test_any_rows_of_any_layout(save, stored, expected, settings):
     pixels = read(save(stored), expected is COLOUR, **settings).pixels
     assert pixels.shape == expected.shape and pixels.digest() == InMemory(expected).digest()
     for rows in ([9, 2, 3, 3], []):

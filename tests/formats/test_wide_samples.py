@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tifffile
+from PIL import Image
 
 from corruptbench.datasets.files import Files
 from corruptbench.datasets.stored import Stored
@@ -64,3 +65,11 @@ def test_floats_on_another_scale_are_told_the_remedy(scale):
     folder(save=lambda pixels, path: tifffile.imwrite(path, pixels / 127.5 - 1), end=".tif")
     with pytest.raises(InputError, match=r"0\.tif: float pixels .* `scale: \[BLACK, WHITE\]`"):
         both("set", scale=scale)
+
+
+@pytest.mark.parametrize("end", [".png", ".tif"])
+def test_twelve_bits_in_files_of_sixteen_state_their_own_white(end):
+    def save(pixels, path):
+        Image.fromarray(pixels.astype(np.uint16) * 16).save(path)
+
+    assert_clean(both(folder(save=save, end=end), scale=(0, 4080)))

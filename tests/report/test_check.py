@@ -131,7 +131,7 @@ def test_a_cell_missing_on_either_side_fails(check):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", ":1: expected a header"),
+        ("", ": found no header line"),
         ("corruption,method,accuracy\nclean,NB,nan\n", ":2: the accuracy 'nan' is not a number"),
         ("corruption,method,accuracy\nclean,NB,1\nclean,NB,2\n", ":3: NB on clean is listed twice"),
     ],

@@ -1,6 +1,5 @@
 """Which of the data set's classes each of a network's outputs stands for."""
 
-import csv
 import json
 import unicodedata
 from collections.abc import Sequence
@@ -13,6 +12,7 @@ import numpy as np
 from corruptbench.columns.base import NO_CLASS
 from corruptbench.errors import InputError
 from corruptbench.images import Array, Domain
+from corruptbench.io.table import read_cells, read_lines
 
 
 @dataclass(frozen=True)
@@ -65,24 +65,19 @@ class ClassNames:
 
 
 def _read(path: Path) -> list[list[str]]:
-    """Each class's names: a line's fields, the line or its parts, or a JSON entry's."""
+    """Each class's names: a line's cells, the line or its parts, or a JSON entry's."""
+    if path.suffix.lower() in (".csv", ".tsv"):
+        table = list(read_cells(path, separators="\t;|,")[1])
+        has_title = len(table) > 1 and table[0].filled == 1 < min(t.filled for t in table[1:])
+        return [line.cells for line in table[has_title:]]
+    lines = [line.rstrip("\n") for line in read_lines(path) if line.strip(" ,;\t\n")]
+    if path.suffix.lower() != ".json":
+        return [[line, line.split()[0], line.split(maxsplit=1)[-1]] for line in lines]
     try:
-        text = path.read_text(encoding="utf-8-sig")
-        if path.suffix.lower() == ".json":
-            items = _in_order(json.loads(text))
-            return [
-                [str(n) for n in (item if isinstance(item, list) else [item])] for item in items
-            ]
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+        items = _in_order(json.loads("\n".join(read_lines(path))))
+        return [list(map(str, item if isinstance(item, list) else [item])) for item in items]
     except (ValueError, KeyError, TypeError) as error:
-        raise InputError(
-            f"{path}: not a UTF-8 list of classes, numbered from 0 ({error})"
-        ) from None
-    lines = [line for line in text.splitlines() if line.strip(" ,;\t")]
-    if path.suffix.lower() in (".csv", ".tsv") and lines:
-        return list(csv.reader(lines, delimiter=max(",;\t", key=lines[0].count)))
-    return [[line, line.split()[0], line.split(maxsplit=1)[-1]] for line in lines]
+        raise InputError(f"{path}: not a list of classes, numbered from 0 ({error})") from None
 
 
 def _in_order(found: Any) -> Any:

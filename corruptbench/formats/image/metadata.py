@@ -1,4 +1,4 @@
-"""JPEG and PNG files parted from their metadata, so that a fault in it cannot cost the picture."""
+"""Splitting the metadata off a JPEG or PNG, so that a fault in it cannot cost the picture."""
 
 import io
 import re
@@ -13,7 +13,7 @@ JPEG_END = b"\xff\xd9"
 _JPEG_START, PNG_START = b"\xff\xd8", b"\x89PNG\r\n\x1a\n"
 
 _PNG_PICTURE = (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"acTL", b"fcTL", b"fdAT", b"IEND")
-_PNG_NOTES = (b"eXIf", b"tEXt", b"zTXt", b"iTXt")  # any of them may hold the orientation
+_PNG_METADATA = (b"eXIf", b"tEXt", b"zTXt", b"iTXt")  # any of them may hold the orientation
 
 # Within a scan, FF 00 is a data byte and FF D0 to FF D7 are restarts.
 _JPEG_MARKER = re.compile(rb"\xff[\xc0-\xcf\xd9-\xfe]")
@@ -24,53 +24,53 @@ _EXIF, _XMP = b"Exif\0\0", b"http://ns.adobe.com/xap/1.0/\0"
 _LAST_COEFFICIENT = 63
 
 
-class Parted(NamedTuple):
+class Split(NamedTuple):
     picture: bytes
-    notes: dict[Any, Any]  # as Pillow's `Image.info` has them
+    metadata: dict[Any, Any]  # as Pillow's `Image.info` has them
     lacks_end: bool = False  # a JPEG whose scans are all there, though the last may be short
 
 
-def parted(content: bytes) -> Parted:
+def split_metadata(content: bytes) -> Split:
     if content.startswith(PNG_START):
         return _png(content)
-    return _jpeg(content) if content.startswith(_JPEG_START) else Parted(content, {})
+    return _jpeg(content) if content.startswith(_JPEG_START) else Split(content, {})
 
 
-def png_chunks(content: bytes) -> Iterator[tuple[bytes, bytes]]:
+def png_chunks(content: bytes) -> Iterator[tuple[bytes, memoryview]]:
     """Each chunk's kind, and the chunk with its length, kind and checksum."""
     start = len(PNG_START)
     while start + 8 <= len(content):
         length, kind = struct.unpack_from(">I4s", content, start)
-        yield kind, content[start : start + length + 12]
+        yield kind, memoryview(content)[start : start + length + 12]
         start = len(content) if kind == b"IEND" else start + length + 12
 
 
-def _png(content: bytes) -> Parted:
-    kept, notes = [PNG_START], {}
+def _png(content: bytes) -> Split:
+    kept, metadata = [memoryview(PNG_START)], {}
     for kind, chunk in png_chunks(content):
         if kind in _PNG_PICTURE:
             kept.append(chunk)
-        elif kind in _PNG_NOTES:
+        elif kind in _PNG_METADATA:
             with suppress(Exception):
                 reader = PngStream(io.BytesIO(chunk[8:]))
                 reader.call(kind, 0, int.from_bytes(chunk[:4]))
-                notes.update(reader.im_info)
-    return Parted(b"".join(kept), notes)
+                metadata.update(reader.im_info)
+    return Split(b"".join(kept), metadata)
 
 
-def _jpeg(content: bytes) -> Parted:
+def _jpeg(content: bytes) -> Split:
     kept: list[bytes] = []
-    notes: dict[str, bytes] = {}
+    metadata: dict[str, bytes] = {}
     for segment in _segments(content):
         marker, body = segment[1], segment[4:]
         if (marker not in _APPLICATION and marker != _COMMENT) or _COLOUR_SPACE.match(segment):
             kept.append(segment)
         elif body.startswith((_EXIF, _XMP)):
-            notes.setdefault("exif" if body.startswith(_EXIF) else "xmp", body)
+            metadata.setdefault("exif" if body.startswith(_EXIF) else "xmp", body)
     lacks_end = JPEG_END not in kept[-1:]
     if lacks_end and not _has_every_scan(kept):
         raise EOFError("it ends before its last scan")
-    return Parted(b"".join([_JPEG_START, *kept]), notes, lacks_end)
+    return Split(b"".join([_JPEG_START, *kept]), metadata, lacks_end)
 
 
 def _segments(content: bytes) -> Iterator[bytes]:

@@ -3,17 +3,16 @@
 import io
 import logging
 import math
-from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage
 
-from corruptbench.formats.image.wide_samples import WideScale
 from corruptbench.formats.preprocessing import is_colour
-from corruptbench.images import Array
+from corruptbench.formats.scales import DeepScale
+from corruptbench.images import Array, PixelScale
 
-_BITS_PER_SAMPLE, _ORIENTATION = 258, 274
+_BITS_PER_SAMPLE, ORIENTATION = 258, 274
 _JPEG = (COMPRESSION.OJPEG, COMPRESSION.JPEG, COMPRESSION.ALT_JPEG, COMPRESSION.JPEG_LOSSY)
 _ALPHAS = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
 _MODES = {  # Pillow's
@@ -33,54 +32,58 @@ logging.getLogger("tifffile").addHandler(logging.NullHandler())  # it reports ev
 class Tiff:
     """The first page. Previews and masks may follow it."""
 
+    format = "TIFF"
+
     def __init__(self, content: bytes) -> None:
-        self._content = content
+        self.content = content
         pages = TiffFile(io.BytesIO(content)).pages
-        self._page = page = pages.first
+        self.page = page = pages.first
         others = (other.aspage() for other in pages[1:])
         self.has_frames = page.imagedepth > 1 or any(
             not (other.is_reduced or other.is_mask) for other in others
         )
         self.size = page.imagelength, page.imagewidth
-        self.orientation = page.tags.valueof(_ORIENTATION)
+        self.orientation = page.tags.valueof(ORIENTATION)
         self.values = math.prod(page.shaped)
-        self.is_grey = _MODES.get(PHOTOMETRIC(page.photometric)) == "L"
-        kind, bits = getattr(page.dtype, "kind", "c"), np.max(page.bitspersample)
-        self.is_wide = bool(kind == "f" or (kind != "c" and bits >= 32))
+        self.mode = _MODES.get(photometric := PHOTOMETRIC(page.photometric), "")
+        if self.mode == "YCbCr" and page.compression in _JPEG and page.planarconfig == 1:
+            self.mode = "RGB"  # the JPEG decoder converts it
+        if not self.mode or page.dtype is None or page.dtype.kind == "c":
+            raise NotImplementedError(f"a TIFF of {photometric.name} samples of type {page.dtype}")
+        is_uniform = isinstance(page.bitspersample, int)  # or else, as in RGB 565, it is widened
+        self.bits: int = page.bitspersample if is_uniform else 8 * page.dtype.itemsize
+        self.is_grey = self.mode == "L"
+        self.is_deep = self.bits > (8 if self.mode in ("L", "RGB") else 16)
 
     def samples(self) -> Array:
-        """(height, width, samples), as they are stored."""
-        _check_whole(self._page, len(self._content))
-        return np.concatenate(list(self._page.asarray(squeeze=False, maxworkers=1)[:, 0]), axis=2)
+        _check_whole(self.page, len(self.content))
+        planes = self.page.asarray(squeeze=False, maxworkers=1)[:, 0]
+        return planes[0] if len(planes) == 1 else np.concatenate(list(planes), axis=2)
 
-    def decode(self, colour: bool, wide: WideScale | None) -> Image.Image | Array:
-        """An image of 8 bits; or, if it is deeper, (height, width, 1 or 3) from 0 to 1."""
-        page, photometric = self._page, PHOTOMETRIC(self._page.photometric)
-        if photometric not in _MODES or page.dtype is None or page.dtype.kind == "c":
-            raise NotImplementedError(f"a TIFF of {photometric.name} samples of type {page.dtype}")
-        is_packed_chroma = photometric == PHOTOMETRIC.YCBCR and page.compression not in _JPEG
+    def decode(self, deep: DeepScale | None) -> Image.Image | Array:
+        page, mode = self.page, self.mode
+        is_packed_chroma = mode == "YCbCr" and page.compression not in _JPEG
         if is_packed_chroma and (page.is_subsampled or page.compression != COMPRESSION.NONE):
-            _check_whole(page, len(self._content))
-            self.orientation = None  # Pillow, which alone knows subsampling, also turns the image
-            return Image.open(io.BytesIO(self._content), formats=["TIFF"]).convert("RGB")
+            return self.by_pillow().convert("RGB")  # which alone knows subsampling
         samples = self.samples()
-        bits = page.bitspersample if isinstance(page.bitspersample, int) else 8 * samples.itemsize
-        mode = _MODES[photometric]
-        if mode == "YCbCr" and page.compression in _JPEG and page.planarconfig == 1:
-            mode = "RGB"  # the JPEG decoder has converted it
-        if mode == "RGB" and samples.dtype == np.uint16 and bits == 16 and not colour:
-            samples, bits = (samples >> 8).astype(np.uint8), 8  # as a PNG's colours turn grey
-        if self.is_wide:
-            samples = (wide or WideScale.of([samples])).light(samples)
-        if bits > 8 and mode in ("L", "RGB"):
-            return _deep(page, _parted(page, samples, mode), bits)
-        return _eight_bits(page, _parted(page, samples, mode), bits, mode)
+        if self.is_deep:
+            samples = (deep or DeepScale.of([samples])).to_unit(samples, self.bits)
+        colours, alpha, is_premultiplied = _split_alpha(page, samples, mode)
+        if self.is_deep and mode in ("L", "RGB"):
+            light = 1 - colours if page.photometric == PHOTOMETRIC.MINISWHITE else colours
+            opacity = 1 if alpha is None else np.minimum(alpha, 1)
+            return (light if is_premultiplied else light * opacity) + (1 - opacity)  # on white
+        image = _in_eight_bits(page, colours, self.bits, mode)
+        if alpha is None:
+            return image
+        bands = [*image.convert("RGB").split(), Image.fromarray(_bytes(alpha, self.bits)[..., 0])]
+        return Image.merge("RGBa" if is_premultiplied else "RGBA", bands).convert("RGBA")
 
-
-class _Samples(NamedTuple):
-    colours: Array
-    alpha: Array | None = None
-    is_premultiplied: bool = False
+    def by_pillow(self) -> Image.Image:
+        _check_whole(self.page, len(self.content))
+        self.orientation = None  # Pillow sets a TIFF upright itself
+        (image := Image.open(io.BytesIO(self.content), formats=["TIFF"])).load()
+        return image
 
 
 def _check_whole(page: TiffPage, file_bytes: int) -> None:
@@ -94,15 +97,8 @@ def _check_whole(page: TiffPage, file_bytes: int) -> None:
         raise EOFError("its directory ends early")
 
 
-def _from_0_to_1(samples: Array, bits: int) -> Array:
-    """An integer type runs from its least value to its greatest."""
-    if samples.dtype.kind == "f":
-        return samples
-    least = -(2 ** (bits - 1)) if samples.dtype.kind == "i" else 0
-    return (samples.astype(np.float64) - least) / float(2**bits - 1)
-
-
-def _parted(page: TiffPage, samples: Array, mode: str) -> _Samples:
+def _split_alpha(page: TiffPage, samples: Array, mode: str) -> tuple[Array, Array | None, bool]:
+    """The colours, any alpha, and whether the colours are premultiplied."""
     colours, extra = np.split(samples, [Image.getmodebands(mode)], axis=2)
     kinds = page.extrasamples or (EXTRASAMPLE.UNASSALPHA,) * (extra.shape[2] == 1)
     alphas = [index for index, kind in enumerate(kinds[: extra.shape[2]]) if kind in _ALPHAS]
@@ -113,40 +109,26 @@ def _parted(page: TiffPage, samples: Array, mode: str) -> _Samples:
             "or mark three as RGB (in tifffile, `photometric='rgb'`)"
         )
     if alphas:
-        return _Samples(colours, extra[..., alphas[:1]], kinds[alphas[0]] == EXTRASAMPLE.ASSOCALPHA)
-    return _Samples(colours)
+        return colours, extra[..., alphas[:1]], kinds[alphas[0]] == EXTRASAMPLE.ASSOCALPHA
+    return colours, None, False
 
 
-def _deep(page: TiffPage, samples: _Samples, bits: int) -> Array:
-    light = _from_0_to_1(samples.colours, bits)
-    if page.photometric == PHOTOMETRIC.MINISWHITE:
-        light = 1 - light
-    if samples.alpha is None:
-        return light
-    alpha = _from_0_to_1(samples.alpha, bits)
-    return (light if samples.is_premultiplied else light * alpha) + (1 - alpha)  # on white
-
-
-def _eight_bits(page: TiffPage, samples: _Samples, bits: int, mode: str) -> Image.Image:
+def _in_eight_bits(page: TiffPage, colours: Array, bits: int, mode: str) -> Image.Image:
     if mode == "P":
-        levels, mode = _palette(page).take(samples.colours[..., 0], axis=0), "RGB"
-    elif page.photometric == PHOTOMETRIC.CIELAB:  # its a and b are signed, and Pillow's are not
-        levels = _bytes(samples.colours, bits) ^ np.array([0, 128, 128], dtype=np.uint8)
-    else:
-        levels = _bytes(samples.colours, bits)
+        return Image.fromarray(_palette(page).take(colours[..., 0], axis=0))
+    levels = _bytes(colours, bits)
+    if page.photometric == PHOTOMETRIC.CIELAB:  # its a and b are signed, and Pillow's are not
+        levels = levels ^ np.array([0, 128, 128], dtype=np.uint8)
     if page.photometric == PHOTOMETRIC.MINISWHITE:
         levels = 255 - levels
-    image = Image.merge(mode, [Image.fromarray(plane) for plane in np.moveaxis(levels, 2, 0)])
-    if samples.alpha is None:
-        return image
-    bands = [*image.convert("RGB").split(), Image.fromarray(_bytes(samples.alpha, bits)[..., 0])]
-    return Image.merge("RGBa" if samples.is_premultiplied else "RGBA", bands).convert("RGBA")
+    return Image.merge(mode, [Image.fromarray(plane) for plane in np.moveaxis(levels, 2, 0)])
 
 
 def _bytes(samples: Array, bits: int) -> Array:
     if samples.dtype.kind == "u" and bits in (8, 16):
         return (samples >> (bits - 8)).astype(np.uint8, copy=False)
-    return np.rint(np.clip(_from_0_to_1(samples, bits), 0, 1) * 255).astype(np.uint8)
+    scale = PixelScale.of_type(samples.dtype, bits)
+    return np.rint(np.clip((samples - scale.low) / scale.span, 0, 1) * 255).astype(np.uint8)
 
 
 def _palette(page: TiffPage) -> Array:

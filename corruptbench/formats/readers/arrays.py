@@ -3,36 +3,22 @@
 import math
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from corruptbench.errors import InputError
-from corruptbench.formats.base import (
-    HasNoLabels,
-    HoldsBothSplits,
-    Layout,
-    Raw,
-    numbered,
-    spelled,
-    spelled_groups,
-)
+from corruptbench.formats.base import HasNoLabels, HoldsBothSplits, Layout, Raw, checked_names
 from corruptbench.formats.limits import check_count
 from corruptbench.formats.names import a_few
 from corruptbench.formats.readers.on_disk import Axes, FileArray, OnDisk
-from corruptbench.images import Array, InMemory, Pixels
+from corruptbench.images import Array, InMemory
 
 USUAL_KEYS = {
     "images": ("images", "fea", "x", "data"),
     "labels": ("labels", "label", "gnd", "y", "target"),
     "groups": ("groups", "group"),
 }
-
-
-class Arrays(NamedTuple):
-    images: Array | FileArray
-    labels: Array
-    groups: Array | None = None
 
 
 def keys_in(path: Path, names: Collection[str], layout: Layout) -> list[str]:
@@ -60,36 +46,28 @@ def keys_in(path: Path, names: Collection[str], layout: Layout) -> list[str]:
     return found
 
 
-def from_arrays(path: Path, arrays: Arrays, layout: Layout) -> Raw:
-    labels = names_in(path, arrays.labels, "label")
-    if arrays.groups is None:
-        groups = spelled_groups(None, path, len(labels))
-    else:
-        groups = names_in(path, arrays.groups, "group")
-    _check_images(path, arrays.images)
-    for what, count in (("labels", len(labels)), ("groups", len(groups))):
-        if count != (shape := arrays.images.shape)[0]:
-            raise InputError(f"{path}: {count:,} {what}, but images of the shape {shape}")
-    return Raw(path, pixels_of(path, arrays.images, layout), labels, groups, numbered(len(labels)))
-
-
-def pixels_of(path: Path, images: Array | FileArray, layout: Layout) -> Pixels:
-    _check_images(path, images)
-    axes = _axes_of(path, images.shape, layout)
-    if layout.shape not in (None, size := axes.image_shape[:2]):
-        raise InputError(f"{path}: the images are {size}, not `shape`; `resize` changes their size")
-    if isinstance(images, FileArray):
-        return OnDisk(images, np.arange(images.shape[0]), axes)
-    return InMemory(axes.arrange(images))
-
-
-def _check_images(path: Path, images: Array | FileArray) -> None:
+def from_arrays(
+    path: Path,
+    layout: Layout,
+    images: Array | FileArray,
+    labels: Array | None,
+    groups: Array | None = None,
+) -> Raw:
     if images.dtype.kind not in "buif":
         raise InputError(f"{path}: the images should be real numbers, not {images.dtype}")
-    if not math.prod(images.shape):
+    if not math.prod(shape := images.shape):
         raise InputError(f"{path}: it holds no images")
-    if len(images.shape) not in (2, 3, 4):
-        raise InputError(f"{path}: expected (n, height, width) or (n, pixels), not {images.shape}")
+    if len(shape) not in (2, 3, 4):
+        raise InputError(f"{path}: expected (n, height, width) or (n, pixels), not {shape}")
+    check_count(path, shape[0])
+    labels, groups = _names(path, labels, "label", shape), _names(path, groups, "group", shape)
+    axes, indices = _axes_of(path, shape, layout), np.arange(shape[0])
+    if layout.shape not in (None, size := axes.image_shape[:2]):
+        raise InputError(f"{path}: the images are {size}, not `shape`; `resize` changes their size")
+    ids = indices.astype(f"U{len(str(shape[0]))}")
+    if isinstance(images, FileArray):
+        return Raw(path, OnDisk(images, indices, axes), labels, groups, ids)
+    return Raw(path, InMemory(axes.arrange(images)), labels, groups, ids)
 
 
 def _axes_of(path: Path, shape: tuple[int, ...], layout: Layout) -> Axes:
@@ -116,13 +94,16 @@ def flat_shape(path: Path, pixels: int, layout: Layout) -> tuple[int, int]:
     return height, width
 
 
-def names_in(path: Path, values: Array, what: str) -> Array:
-    """Labels or groups as text."""
+def _names(path: Path, values: Array | None, what: str, images: tuple[int, ...]) -> Array:
+    """Labels or groups as text, for images of this shape."""
+    if values is None:
+        return checked_names(None, path, what, images[0])
     if values.size != max(values.shape, default=1):
         raise InputError(f"{path}: expected one of the {what}s for each image, not {values.shape}")
     if values.dtype.kind not in "buifSUOT":
         raise InputError(f"{path}: the {what}s should be numbers or text, not {values.dtype}")
-    check_count(path, values.size)
+    if values.size != images[0]:
+        raise InputError(f"{path}: {values.size:,} {what}s, but images of the shape {images}")
     names = []
     for number, value in enumerate(values.ravel(), 1):
         if isinstance(value, np.ndarray):
@@ -131,7 +112,7 @@ def names_in(path: Path, values: Array, what: str) -> Array:
             names.append(_text(value))
         except UnicodeDecodeError:
             raise InputError(f"{path}: the {what} of image {number} is not UTF-8 text") from None
-    return spelled(names, path, what)
+    return checked_names(names, path, what, len(names))
 
 
 def _text(value: Any) -> str:

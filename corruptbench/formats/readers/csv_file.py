@@ -4,8 +4,10 @@ Without a header, the label comes first or last, beside the pixels or beside a p
 """
 
 import math
+import os
 import re
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, islice
@@ -14,13 +16,13 @@ from pathlib import Path
 import numpy as np
 
 from corruptbench.errors import InputError
-from corruptbench.formats.base import HasNoLabels, Layout, Raw, spelled, spelled_groups
-from corruptbench.formats.limits import check_array, check_count, check_set
+from corruptbench.formats.base import FileList, HasNoLabels, Layout, Raw
+from corruptbench.formats.limits import MOST_IMAGES, check_array, check_count, check_set
 from corruptbench.formats.names import is_image_name, natural, report_left_out
-from corruptbench.formats.pictures import Listed, from_pictures
-from corruptbench.formats.readers.arrays import Arrays, flat_shape, from_arrays
-from corruptbench.formats.table import Line, Table, is_number, open_table
+from corruptbench.formats.readers.arrays import flat_shape, from_arrays
+from corruptbench.formats.readers.image_files import from_image_files
 from corruptbench.images import Array
+from corruptbench.io.table import Line, NoHeader, Table, is_number, read_table
 
 _LABELS = ("label", "labels", "class", "target")
 _PATHS = ("path", "file", "filename", "file_name", "filepath", "file_path", "image")
@@ -29,35 +31,34 @@ _SAVETXT_NUMBER = re.compile(r"-?\d\.\d+e[-+]\d\d")
 
 
 def read(path: Path, layout: Layout) -> Raw:
-    label_names = _label_names(layout)
-    may_be_bare = layout.labels_key in (None, "first", "last")
-    with open_table(path, label_names, bare=may_be_bare) as table:
-        check_count(path, table.most_lines)
-        group = table.require(layout.groups_key) if layout.groups_key else table.find("group")
-        file = table.require(layout.images_key) if layout.images_key else table.find(*_PATHS)
-        if table.has_header:
-            label = table.require(*label_names)
-        else:
-            table, label, file = _bare_columns(table, layout)
-        if file is None:
-            return _pixels(table, label, group, layout)
-        listed = [
-            Listed(
-                table.file(line, file),
-                table.text(line, label),
-                None if group is None else table.text(line, group),
-                line.place,
-            )
-            for line in table.lines
-        ]
-    return from_pictures(path, listed, layout)
+    needs_header = layout.labels_key not in (None, "first", "last")
+    try:
+        table = read_table(path, _label_names(layout), needs_header)
+    except NoHeader as error:
+        raise HasNoLabels(str(error)) from None
+    group = table.require(layout.groups_key) if layout.groups_key else table.find("group")
+    file = table.require(layout.images_key) if layout.images_key else table.find(*_PATHS)
+    if table.has_header:
+        label = table.require(*_label_names(layout))
+    else:
+        table, label, file = _columns_without_header(table, layout)
+    if file is None:
+        return _pixels(table, label, group, layout)
+    lines = list(islice(table.lines, MOST_IMAGES + 1))
+    names = [table.file(line, file) for line in lines]
+    places = np.array([line.place for line in lines], dtype=object)
+    files = FileList(path.parent, np.array(list(map(os.fsencode, names))), places)
+    labels = [table.text(line, label) for line in lines]
+    groups = None if group is None else [table.text(line, group) for line in lines]
+    ids = [Path(name).as_posix() for name in names]
+    return from_image_files(path, layout, files, ids, labels, groups)
 
 
 def _label_names(layout: Layout) -> tuple[str, ...]:
     return (layout.labels_key,) if layout.labels_key else _LABELS
 
 
-def _bare_columns(table: Table, layout: Layout) -> tuple[Table, int, int | None]:
+def _columns_without_header(table: Table, layout: Layout) -> tuple[Table, int, int | None]:
     """The table, unread, and its columns of labels and of paths."""
     top = list(islice(table.lines, _LINES_TO_JUDGE_BY))
     table = replace(table, lines=chain(top, table.lines))
@@ -99,9 +100,11 @@ def _unlikeness(one: Array, other: Array) -> float:
     return float(np.abs(ranks[0] - ranks[1]).max() / len(one))
 
 
-def _label(text: str) -> str:
+def _label(table: Table, line: Line, column: int) -> str:
     """`np.savetxt` writes the class 5 as 5.000000000000000000e+00, and pandas as 5.0."""
-    if is_number(text) and re.search("[.,e]", text):
+    text = table.text(line, column)
+    is_float = is_number(text) and re.search("[.,e]", text)
+    if _SAVETXT_NUMBER.fullmatch(text) or (is_float and not table.has_header):
         number = float(text.replace(",", ".").replace("−", "-"))
         return str(int(number)) if number.is_integer() else str(number)
     return text
@@ -112,24 +115,23 @@ def _pixels(table: Table, label: int, group: int | None, layout: Layout) -> Raw:
     if len(columns) < 2:
         cause = "it needs a `path` column (`images_key` names another), or a column for each pixel"
         raise InputError(f"{path}: {cause}")
-    check_set(path, table.most_lines, flat_shape(path, len(columns), layout))
-    check_array(path, (table.most_lines, len(columns)))
-    pixels = np.empty((table.most_lines, len(columns)))
-    labels, groups, places = [], [], []
-    for row, line in enumerate(table.lines):
-        pixels[row] = table.numbers(line, columns)
-        labels.append(table.text(line, label))
-        groups += [] if group is None else [table.text(line, group)]
-        places.append(line.place)
-    pixels = pixels[: len(labels)]
-    labels, groups = (
-        [_label(n) if _SAVETXT_NUMBER.fullmatch(n) or not table.has_header else n for n in names]
-        for names in (labels, groups)
-    )
+    check_set(path, 1, flat_shape(path, len(columns), layout))
+    labels, groups, places = list[str](), list[str](), list[str]()
+
+    def images() -> Iterator[Array]:
+        for count, line in enumerate(table.lines, 1):
+            check_count(path, count)
+            check_array(path, (count, len(columns)))
+            labels.append(_label(table, line, label))
+            groups.extend([] if group is None else [_label(table, line, group)])
+            places.append(line.place)
+            yield table.numbers(line, columns)
+
+    pixels = np.fromiter(images(), np.dtype((float, len(columns))))
     if len(labels) > 2 and labels.count(labels[-1]) == 1 and _ends_with_totals(pixels):
         raise InputError(f"{places[-1]}: the row {labels[-1]!r} sums the others; delete it")
-    raw = from_arrays(path, Arrays(pixels, spelled(labels, path, "label")), layout)
-    return replace(raw, groups=spelled_groups(groups or None, path, len(labels)), places=places)
+    raw = from_arrays(path, layout, pixels, np.array(labels), np.array(groups) if groups else None)
+    return replace(raw, places=np.array(places, dtype=object))
 
 
 def _ends_with_totals(pixels: Array) -> bool:
@@ -161,6 +163,6 @@ def _pixel_columns(table: Table, taken: tuple[int | None, ...], layout: Layout) 
 def _reference_names(table: Table, layout: Layout) -> list[str]:
     """A data set's tables may have their columns in different orders."""
     if layout.reference and layout.reference != table.path:
-        with suppress(InputError, OSError), open_table(layout.reference, _label_names(layout)) as t:
-            return t.names
+        with suppress(InputError):
+            return read_table(layout.reference, _label_names(layout)).names
     return []

@@ -4,20 +4,20 @@ The classes lie at the top (`cat/1.png`), or in a folder for each set (`train/ca
 """
 
 import logging
+import os
 import re
 from collections import Counter
 from collections.abc import Container, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from corruptbench.errors import InputError
-from corruptbench.formats.base import HasNoLabels, HoldsBothSplits, Layout, Raw
+from corruptbench.formats.base import FileList, HasNoLabels, HoldsBothSplits, Layout, Raw
 from corruptbench.formats.names import a_few, entries, is_image_name, report_left_out
-from corruptbench.formats.pictures import Listed, from_pictures
-from corruptbench.formats.tree import Tree, folders_in, inside, tree_of, unwrapped
+from corruptbench.formats.readers.image_files import from_image_files
+from corruptbench.formats.readers.tree import Tree, folders_in, inside, tree_of, unwrapped
 
 TRAINING_NAMES = ("train", "training")
 TEST_NAMES = ("test", "testing", "val", "valid", "validation", "dev", "eval")  # the best first
@@ -38,34 +38,21 @@ def read(path: Path, layout: Layout) -> Raw:
         if getattr(layout, name) is not None:
             raise InputError(f"{path}: a folder has no keys; for `{name}`, list it in a CSV file")
     files = tree_of(path)
-    images = unwrapped(_images_among(files))
+    images = unwrapped({parts: file for parts, file in files.items() if is_image_name(file)})
     if sets := _sets_in(images):
         images = _one_set(path, images, sets, layout.split)
-    if not folders_in(images):
+    is_labelled = bool(folders_in(images))
+    if not images or (layout.needs_labels and not is_labelled):
         raise (HasNoLabels if images else InputError)(
             f"{path}: expected a folder for each class, with its images inside"
         )
-    _report_unused(path, files, images)
-    _report_repeated_subfolders(path, images)
-    listed = [
-        Listed(file, label=steps[0], id="/".join(steps))
-        for steps, file in images.items()
-        if len(steps) > 1
-    ]
-    return from_pictures(path, listed, layout)
-
-
-def read_unlabelled(path: Path, layout: Layout) -> Raw | None:
-    """With empty labels; None unless all the images lie loose in the one folder."""
-    images = unwrapped(_images_among(tree_of(path)))
-    if not images or folders_in(images):
-        return None
-    listed = [Listed(file, label="none", id=name) for (name,), file in images.items()]
-    return replace(from_pictures(path, listed, layout), labels=np.full(len(listed), ""))
-
-
-def _images_among(files: Tree) -> Tree:
-    return {steps: file for steps, file in files.items() if is_image_name(steps[-1])}
+    if is_labelled:
+        _report_unused(path, files, images)
+        _report_repeated_subfolders(path, images)
+        images = {parts: file for parts, file in images.items() if len(parts) > 1}
+    labels = [parts[0] for parts in images] if is_labelled else None
+    listed = FileList(path, np.array(list(map(os.fsencode, images.values()))))
+    return from_image_files(path, layout, listed, list(map("/".join, images)), labels)
 
 
 def _sets_in(images: Tree) -> Sets | None:
@@ -134,18 +121,18 @@ def report_other_folders(path: Path, folders: list[str], used: Container[str | N
 
 def _report_unused(path: Path, files: Tree, images: Tree) -> None:
     if path.is_dir():
-        filled = {steps[0] for steps in files}
+        filled = {parts[0] for parts in files}
         empty = [entry.name for entry in entries(path) if entry.name not in filled]
         report_left_out(path, "as folders without images", empty)
-    others = ["/".join(steps) for steps in files if not is_image_name(steps[-1])]
+    others = ["/".join(parts) for parts in files if not is_image_name(parts[-1])]
     report_left_out(path, "as not named like images", others)
-    loose = [steps[0] for steps in images if len(steps) == 1]
+    loose = [parts[0] for parts in images if len(parts) == 1]
     report_left_out(path, "as images in no class's folder", loose)
 
 
 def _report_repeated_subfolders(path: Path, images: Tree) -> None:
     """As in monday/cat and tuesday/cat, where the outer folders may be sets and not classes."""
-    pairs = {steps[:2] for steps in images if len(steps) > 2}
+    pairs = {parts[:2] for parts in images if len(parts) > 2}
     shared = [name for name, count in Counter(name for _, name in pairs).items() if count > 1]
     if len(shared) > 1:
         log.warning(

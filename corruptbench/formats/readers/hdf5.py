@@ -10,7 +10,7 @@ import numpy as np
 from corruptbench.errors import InputError
 from corruptbench.formats.base import Layout, Raw
 from corruptbench.formats.limits import check_array
-from corruptbench.formats.readers.arrays import Arrays, from_arrays, keys_in
+from corruptbench.formats.readers.arrays import from_arrays, keys_in
 from corruptbench.formats.readers.hdf5_storage import array_names, check_stored, open_array
 from corruptbench.formats.readers.on_disk import FileArray, check_on_disk
 from corruptbench.images import Array
@@ -22,22 +22,22 @@ log = logging.getLogger(__name__)
 class HDF5Array(FileArray):
     name: str
 
-    def _read(self, rows: Array) -> Array:
-        values = np.empty((len(rows), *self.shape[1:]), self.dtype)
+    def _read(self, indices: Array) -> Array:
+        values = np.empty((len(indices), *self.shape[1:]), self.dtype)
         # A slice for each run of rows: the library is slow to read a list of them.
-        runs = np.split(np.arange(len(rows)), np.flatnonzero(np.diff(rows) != 1) + 1)
+        runs = np.split(np.arange(len(indices)), np.flatnonzero(np.diff(indices) != 1) + 1)
         with h5py.File(self.path, "r") as file:
             stored = open_array(file, self.name, f"{self.path}: {self.name!r}")
             for run in filter(len, runs):
-                values[run[0] : run[-1] + 1] = stored[rows[run[0]] : rows[run[-1]] + 1]
+                values[run[0] : run[-1] + 1] = stored[indices[run[0]] : indices[run[-1]] + 1]
         return values
 
 
 def read(path: Path, layout: Layout) -> Raw:
     with open_file(path) as file:
         images, *others = keys_in(path, list(array_names(file)), layout)
-        arrays = Arrays(_images(path, file, images), *(_names(path, file, key) for key in others))
-    return from_arrays(path, arrays, layout)
+        pixels = _images(path, file, images)
+        return from_arrays(path, layout, pixels, *(_names(path, file, key) for key in others))
 
 
 def open_file(path: Path) -> h5py.File:

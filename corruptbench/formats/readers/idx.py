@@ -3,51 +3,51 @@
 import gzip
 import math
 import struct
-import zlib
-from io import BufferedIOBase
 from pathlib import Path
 
 import numpy as np
 
 from corruptbench.errors import InputError
+from corruptbench.formats.base import HasNoLabels, Layout, Raw
+from corruptbench.formats.limits import check_array, check_count
+from corruptbench.formats.readers.arrays import from_arrays
 from corruptbench.images import Array
 
 _TYPES = {0x08: ">u1", 0x09: ">i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 _GZIP_MAGIC = b"\x1f\x8b"
-_CHUNK_BYTES = 1 << 24
+
+
+def read(path: Path, layout: Layout) -> Raw:
+    """The labels lie beside the images, in a file that is named after them."""
+    if "images" not in path.name:
+        raise InputError(f"{path}: give the IDX file whose name has `images`, beside its `labels`")
+    wanted = path.name.replace("images", "labels").replace("idx3", "idx1")
+    beside = [other for other in path.parent.iterdir() if _stem(other.name) == _stem(wanted)]
+    if not (files := sorted(filter(Path.is_file, beside))):
+        raise HasNoLabels(f"{path}: its labels should lie beside it, as {wanted}")
+    return from_arrays(path, layout, read_idx(path), read_idx(files[0]))
+
+
+def _stem(name: str) -> str:
+    """Unpacking on Windows turns `images-idx3-ubyte.gz` into `images.idx3-ubyte`."""
+    return name.removesuffix(".gz").replace(".", "-")
 
 
 def read_idx(path: Path) -> Array:
-    """The array in an IDX file, plain or gzipped, in this machine's byte order."""
-    try:
-        with path.open("rb") as file:
-            zipped = file.peek(2).startswith(_GZIP_MAGIC)
-            return _parse(gzip.GzipFile(fileobj=file) if zipped else file, path)
-    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise InputError(f"{path}: the gzip stream is cut off or damaged ({error})") from None
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-
-
-def _parse(stream: BufferedIOBase, path: Path) -> Array:
-    magic = stream.read(4)
-    if len(magic) < 4 or magic[:2] != b"\0\0" or magic[2] not in _TYPES or magic[3] == 0:
-        raise InputError(f"{path}: not an IDX file; it starts with {magic!r}")
-    kind, rank = np.dtype(_TYPES[magic[2]]), magic[3]
-    sizes = stream.read(4 * rank)
-    if len(sizes) < 4 * rank:
-        raise InputError(f"{path}: cut off in the header, which should hold {rank} sizes")
-    shape = struct.unpack(f">{rank}I", sizes)
-    expected = math.prod(shape) * kind.itemsize
-
-    # In chunks, so that a false header cannot claim more memory than the file fills.
-    body = bytearray()
-    while len(body) <= expected and (chunk := stream.read(_CHUNK_BYTES)):
-        body += chunk
+    """The array in a plain or gzipped file, in this machine's byte order."""
+    with path.open("rb") as file:
+        stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP_MAGIC) else file
+        magic = stream.read(4)
+        if len(magic) < 4 or magic[:2] != b"\0\0" or magic[2] not in _TYPES or not 0 < magic[3] < 5:
+            raise InputError(f"{path}: not an IDX file of 1 to 4 axes; it starts with {magic!r}")
+        kind, rank = np.dtype(_TYPES[magic[2]]), magic[3]
+        if len(sizes := stream.read(4 * rank)) < 4 * rank:
+            raise InputError(f"{path}: cut off in the header, which should hold {rank} sizes")
+        shape = struct.unpack(f">{rank}I", sizes)
+        check_count(path, shape[0])
+        check_array(path, shape)
+        body = stream.read((expected := math.prod(shape) * kind.itemsize) + 1)
     if len(body) != expected:
         found = "more follow" if len(body) > expected else f"the file is cut off at {len(body):,}"
         raise InputError(f"{path}: the header promises {shape}, or {expected:,} bytes, but {found}")
-    try:
-        return np.frombuffer(body, kind).astype(kind.newbyteorder("="), copy=False).reshape(shape)
-    except ValueError as error:
-        raise InputError(f"{path}: no array can have the header's shape ({error})") from None
+    return np.frombuffer(body, kind).astype(kind.newbyteorder("=")).reshape(shape)

@@ -12,15 +12,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 from scipy import sparse
 from sklearn.datasets import load_svmlight_file
 
 from corruptbench.errors import InputError
-from corruptbench.formats.base import Layout, Raw, spelled
+from corruptbench.formats.base import Layout, Raw
 from corruptbench.formats.limits import check_array, check_count, check_set
-from corruptbench.formats.readers.arrays import Arrays, flat_shape, from_arrays
-from corruptbench.formats.readers.raster import first_index_shown, wider_row_shown
-from corruptbench.formats.text import lines_of, looks_like_libsvm
+from corruptbench.formats.readers.arrays import flat_shape, from_arrays
+from corruptbench.formats.readers.libsvm_shape import first_index_shown, wider_row_shown
+from corruptbench.formats.reading import format_of
+from corruptbench.io.table import read_lines
 
 _STATED_BASE = re.compile(r"# Column indices are (zero|one)-based")  # scikit-learn's comment
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,2})?", re.IGNORECASE)
@@ -37,8 +39,9 @@ class _Parsed(NamedTuple):
 
 def read(path: Path, layout: Layout) -> Raw:
     files, layout = [_parse(path)], replace(layout, shape=layout.shape or layout.expected_shape)
-    if layout.partner and layout.partner != path and looks_like_libsvm(layout.partner):
-        files.append(_parse(layout.partner))
+    other = layout.partner
+    if other and other != path and other.is_file() and format_of(other) in ("libsvm", None):
+        files.append(_parse(other))
     if not any(file.values.nnz for file in files):
         raise InputError(f"{path}: no line has LIBSVM's `index:value`; a table needs `format: csv`")
     for file in files:
@@ -47,14 +50,13 @@ def read(path: Path, layout: Layout) -> Raw:
     files[0].values.resize(len(files[0].labels), first + size)
     pixels = files[0].values[:, first:].toarray()
     names = _one_spelling({label for file in files for label in file.labels})
-    labels = spelled(map(names.__getitem__, files[0].labels), path, "label")
-    return from_arrays(path, Arrays(pixels, labels), layout)
+    return from_arrays(path, layout, pixels, np.array([names[label] for label in files[0].labels]))
 
 
 def _parse(path: Path) -> _Parsed:
     # scikit-learn takes only numbers as labels, so they are kept here and it is given zeros.
     labels, content, width, zero_based = [], io.BytesIO(), 1, None
-    for number, line in enumerate(lines_of(path), 1):
+    for number, line in enumerate(read_lines(path), 1):
         if stated := _STATED_BASE.match(line):
             zero_based = stated[1] == "zero"
         if not (words := line.partition("#")[0].split()):

@@ -14,7 +14,7 @@ from scipy.io.matlab import MatlabOpaque, MatReadError, MatReadWarning
 from corruptbench.errors import InputError
 from corruptbench.formats.base import Layout, Raw
 from corruptbench.formats.limits import check_array, check_count
-from corruptbench.formats.readers.arrays import Arrays, from_arrays, keys_in
+from corruptbench.formats.readers.arrays import from_arrays, keys_in
 from corruptbench.formats.readers.hdf5 import open_file, whole
 from corruptbench.formats.readers.hdf5_storage import array_names, member_of
 from corruptbench.images import Array
@@ -31,7 +31,7 @@ def read(path: Path, layout: Layout) -> Raw:
         images = np.moveaxis(images, -1, 0)
     if images.ndim == 2:
         layout = replace(layout, order=layout.order or "columns")
-    return from_arrays(path, Arrays(images, labels, *groups), layout)
+    return from_arrays(path, layout, images, labels, *groups)
 
 
 def _stacked(path: Path, cells: Array) -> Array:

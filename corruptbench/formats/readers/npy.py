@@ -5,20 +5,17 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 from tokenize import TokenError
-from typing import IO
+from typing import IO, Literal
 
 import numpy as np
 from numpy.lib import format as npy
 
 from corruptbench.errors import InputError
-from corruptbench.formats.base import HasNoLabels, Layout, Raw, numbered
+from corruptbench.formats.base import HasNoLabels, Layout, Raw
 from corruptbench.formats.limits import check_array
-from corruptbench.formats.names import a_few
-from corruptbench.formats.readers.arrays import USUAL_KEYS, Arrays, from_arrays, pixels_of
+from corruptbench.formats.readers.arrays import USUAL_KEYS, from_arrays
 from corruptbench.formats.readers.on_disk import FileArray, check_on_disk
 from corruptbench.images import Array
-
-_MOST_MAPPED_BYTES = 1 << 26
 
 
 @dataclass(frozen=True)
@@ -28,46 +25,30 @@ class NpyArray(FileArray):
     offset: int
     is_fortran: bool
 
-    def _read(self, rows: Array) -> Array:
-        if not self.is_fortran:
-            return np.asarray(np.memmap(self.path, self.dtype, "r", self.offset, self.shape)[rows])
-        # Each image is spread over the whole file, which is therefore mapped piece by piece.
-        count, size = self.shape[0], math.prod(self.shape[1:])
-        line_bytes = count * self.dtype.itemsize
-        step = max(1, _MOST_MAPPED_BYTES // line_bytes)
-        values = np.empty((size, len(rows)), self.dtype)
-        for start in range(0, size, step):
-            offset, shape = self.offset + start * line_bytes, (min(step, size - start), count)
-            piece = np.memmap(self.path, self.dtype, "r", offset, shape)
-            values[start : start + step] = piece[:, rows]
-        return values.reshape(*self.shape[:0:-1], len(rows)).T
+    def _read(self, indices: Array) -> Array:
+        order: Literal["F", "C"] = "F" if self.is_fortran else "C"
+        mapped = np.memmap(self.path, self.dtype, "r", self.offset, self.shape, order)
+        return np.asarray(mapped[indices])
 
 
 def read(path: Path, layout: Layout) -> Raw:
     if layout.images_key is not None:
         raise InputError(f"{path}: a .npy file holds one array, so `images_key` names nothing")
     images = open_npy(path)
-    if (labels := file_beside(path, "labels", layout)) is None:
+    if not layout.needs_labels:
+        file = _file_beside(path, "labels", Layout())
+        labels = _load(file)
+        # A plain `labels.npy` of another length belongs to another file of the folder.
+        is_plain = file is not None and file.stem.lower() in USUAL_KEYS["labels"]
+        is_ours = labels is not None and (labels.shape[:1] == images.shape[:1] or not is_plain)
+        return from_arrays(path, layout, images, labels if is_ours else None)
+    labels, groups = (_load(_file_beside(path, what, layout)) for what in ("labels", "groups"))
+    if labels is None:
         raise HasNoLabels(
             f"{path}: found no labels beside it; save them as "
             f"{_usual_names(path, 'labels')[0]}, or name their file with `labels_key`"
         )
-    groups = file_beside(path, "groups", layout)
-    arrays = Arrays(images, load_npy(labels), None if groups is None else load_npy(groups))
-    return from_arrays(path, arrays, layout)
-
-
-def read_unlabelled(path: Path, layout: Layout) -> Raw:
-    """With empty labels, unless a file beside it has one for each image."""
-    images = open_npy(path)
-    pixels, none = pixels_of(path, images, layout), np.full(images.shape[0], "")
-    labels = none
-    if file := file_beside(path, "labels", Layout()):
-        values = load_npy(file)
-        # A plain `labels.npy` of another length belongs to another file of the folder.
-        if values.size == len(none) or file.stem.lower() not in USUAL_KEYS["labels"]:
-            labels = from_arrays(path, Arrays(images, values), layout).labels
-    return Raw(path, pixels, labels, none, numbered(len(none)))
+    return from_arrays(path, layout, images, labels, groups)
 
 
 def open_npy(path: Path) -> NpyArray:
@@ -89,7 +70,9 @@ def open_npy(path: Path) -> NpyArray:
     return NpyArray(path, shape, dtype, offset, is_fortran)
 
 
-def load_npy(path: Path) -> Array:
+def _load(path: Path | None) -> Array | None:
+    if path is None:
+        return None
     array = open_npy(path)
     check_array(path, array.shape, array.dtype.itemsize)
     return np.load(path, allow_pickle=False)
@@ -112,7 +95,7 @@ def read_header(
     return shape, is_fortran, dtype
 
 
-def file_beside(path: Path, what: str, layout: Layout) -> Path | None:
+def _file_beside(path: Path, what: str, layout: Layout) -> Path | None:
     """The file of the `labels` or `groups` that belong to these images."""
     if (given := getattr(layout, f"{what}_key")) is not None:
         name = given.replace("{split}", layout.split or "{split}")
@@ -125,7 +108,7 @@ def file_beside(path: Path, what: str, layout: Layout) -> Path | None:
     is_shared = layout.partner is not None and layout.partner.parent == path.parent
     if found and found[0].stem.lower() in USUAL_KEYS[what] and is_shared and layout.partner != path:
         raise InputError(
-            f"{path}: {a_few(f.name for f in found)} may belong to it or to {layout.partner}; "
+            f"{path}: {found[0].name} may belong to it or to {layout.partner}; "
             f"name the file {_usual_names(path, what)[0]}, or give it as `{what}_key`"
         )
     return found[0] if found else None

@@ -9,7 +9,7 @@ from numpy.lib.format import read_array
 
 from corruptbench.formats.base import Layout, Raw
 from corruptbench.formats.limits import check_array, check_count
-from corruptbench.formats.readers.arrays import Arrays, from_arrays, keys_in
+from corruptbench.formats.readers.arrays import from_arrays, keys_in
 from corruptbench.formats.readers.npy import NpyArray, read_header
 from corruptbench.formats.readers.on_disk import check_on_disk
 from corruptbench.images import Array
@@ -23,8 +23,7 @@ def read(path: Path, layout: Layout) -> Raw:
         names = [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")]
         images, *others = keys_in(path, names, layout)
         pixels = _left_on_disk(path, archive, images) or _loaded(path, archive, images)
-        arrays = Arrays(pixels, *(_loaded(path, archive, key) for key in others))
-    return from_arrays(path, arrays, layout)
+        return from_arrays(path, layout, pixels, *(_loaded(path, archive, key) for key in others))
 
 
 def _loaded(path: Path, archive: zipfile.ZipFile, key: str) -> Array:

@@ -1,4 +1,4 @@
-"""Arrays that stay in their files, and are read a few rows at a time."""
+"""Arrays that stay in their files, and are read a few images at a time."""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -24,17 +24,17 @@ class FileArray:
         object.__setattr__(self, "path", self.path.absolute())
         object.__setattr__(self, "version", _version(self.path))
 
-    def __getitem__(self, rows: Array) -> Array:
+    def __getitem__(self, indices: Array) -> Array:
         try:
             # Results are stored under the digest that the file had when the run began.
             if _version(self.path) != self.version:
                 raise InputError(f"{self.path}: it changed while it was in use; run again")
-            return self._read(rows)
+            return self._read(indices)
         except OSError as error:
             cause = error.strerror or f"cut off or damaged ({error})"
             raise InputError(f"{self.path}: {cause}") from None
 
-    def _read(self, rows: Array) -> Array:
+    def _read(self, indices: Array) -> Array:
         raise NotImplementedError
 
 
@@ -58,18 +58,18 @@ class Axes(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class OnDisk:
     array: FileArray
-    rows: Array
+    indices: Array
     axes: Axes
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return len(self.rows), *self.axes.image_shape
+        return len(self.indices), *self.axes.image_shape
 
-    def take(self, rows: Array) -> "OnDisk":
-        return replace(self, rows=self.rows[rows])
+    def take(self, indices: Array) -> "OnDisk":
+        return replace(self, indices=self.indices[indices])
 
     def read(self) -> Array:
-        return self.axes.arrange(self.array[self.rows])
+        return self.axes.arrange(self.array[self.indices])
 
     def digest(self) -> str:
         return digest_of_values(self)

@@ -1,29 +1,24 @@
 """BMP of 32 bits. Its colours are replaced in place, since Pillow would drop the fourth byte."""
 
-import io
-
 import numpy as np
-from PIL import Image
 
-from corruptbench.formats.rewriting.base import Samples, scale_of
-from corruptbench.images import Array
+from corruptbench.formats.image.file import PillowFile
+from corruptbench.formats.rewriting import pillow
+from corruptbench.formats.rewriting.base import Samples
+from corruptbench.images import FILE_SCALE, Array
 
 
-def bmp_samples(content: bytes) -> Samples | None:
-    """None for a BMP of another depth."""
-    image = Image.open(io.BytesIO(content))
-    _, _, offset, arguments = image.tile[0]
+def samples_of(file: PillowFile) -> Samples:
+    _, _, offset, arguments = file.image.tile[0]
     assert isinstance(arguments, tuple)
     order, direction = arguments[0], arguments[-1]  # such as "BGRA", and -1 for the last row first
     if len(order) != 4 or not set(order) > set("RGB"):
-        return None
-    channels, shape = [order.index(name) for name in "RGB"], (image.height, image.width, 4)
-
-    def pixels_in(file: bytes | bytearray) -> Array:
-        return np.ndarray(shape, np.uint8, file, offset)[::direction]
+        return pillow.samples_of(file)
+    content, channels = bytearray(file.content), [order.index(name) for name in "RGB"]
+    pixels = np.ndarray((*file.size, 4), np.uint8, content, offset)[::direction]
 
     def encode(colours: Array) -> bytes:
-        pixels_in(file := bytearray(content))[..., channels] = colours
-        return bytes(file)
+        pixels[..., channels] = colours
+        return bytes(content)
 
-    return Samples(pixels_in(content)[..., channels], scale_of(np.dtype(np.uint8)), encode)
+    return Samples(pixels[..., channels], FILE_SCALE, encode)

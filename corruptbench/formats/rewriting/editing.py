@@ -1,66 +1,70 @@
-"""An image file whose colours can be replaced, while all else about it stays as it is."""
+"""An image file, opened so that its colours can be read and replaced a tile at a time."""
 
+from collections.abc import Iterable
+from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from corruptbench.errors import InputError
-from corruptbench.formats.image.file import explained, open_image, upright_steps
-from corruptbench.formats.locations import content_of
+from corruptbench.formats.image.content import content_of
+from corruptbench.formats.image.file import explained, open_image, upright
 from corruptbench.formats.preprocessing import is_colour
-from corruptbench.formats.rewriting import Samples, samples_of
+from corruptbench.formats.rewriting import REWRITERS
+from corruptbench.formats.rewriting.base import Samples
 from corruptbench.images import BLACK, WHITE, Array, PixelScale, grey
 
-_MOST_OVERSHOOT = 1.6 * WHITE  # more than a sharp resize gives
-_ADVICE = "state their black and white, as in --scale 0 4095"
+_ALL = slice(None)
 
 
 class Editable(NamedTuple):
+    """Pixels go in and out upright, as (height, width, 1 or 3) floats from -1 to 1."""
+
     samples: Samples
-    scale: PixelScale  # of the samples
-    upright: tuple[bool, int, int]
+    orientation: object
+    is_colour: bool  # a grey picture may be stored as RGB, and then stays grey
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return upright(self.samples.colours, self.orientation).shape
+
+    def read(self, rows: slice, columns: slice) -> Array:
+        stored = upright(self.samples.colours, self.orientation)[rows, columns]
+        return np.clip(self.samples.scale.normalise(stored.astype("f4", order="C")), BLACK, WHITE)
+
+    def with_tiles(self, tiles: Iterable[tuple[slice, slice, Array]]) -> bytes:
+        """The file with these pixels, which cover it. `read` gives the old ones until the last."""
+        edited = np.empty(self.samples.colours.shape, kind := self.samples.colours.dtype)
+        for rows, columns, tile in tiles:
+            values = np.clip(tile if self.is_colour else grey(tile)[..., None], BLACK, WHITE)
+            values = self.samples.scale.denormalise(values.astype(np.result_type(kind, "f4")))
+            if kind.kind != "f":
+                values = np.clip(np.rint(values), np.iinfo(kind).min, np.iinfo(kind).max)
+            upright(edited, self.orientation)[rows, columns] = values
+        return self.samples.encode(edited)
 
     def image(self) -> Array:
-        """Upright, (height, width, 1 or 3) float32, black at -1 and white at 1."""
-        swaps, down, across = self.upright
-        stored = self.scale.normalise(self.samples.colours.astype(np.float32))
-        np.clip(stored, BLACK, WHITE, out=stored)
-        return np.ascontiguousarray((stored.swapaxes(0, 1) if swaps else stored)[::down, ::across])
+        return self.read(_ALL, _ALL)
 
     def with_image(self, image: Array) -> bytes:
-        """The file, with `image` in place of its own."""
-        (swaps, down, across), kind = self.upright, self.samples.colours.dtype
-        stored = image[::down, ::across].swapaxes(0, 1) if swaps else image[::down, ::across]
-        if stored.shape[2] > 1 and not is_colour(self.samples.colours):
-            stored = grey(stored)[..., None].repeat(3, axis=2)  # a grey picture, stored as RGB
-        exact = np.float32 if kind.itemsize <= 2 else np.float64
-        values = self.scale.denormalise(np.clip(stored, BLACK, WHITE).astype(exact))
-        if kind.kind != "f":
-            values = np.clip(np.rint(values), np.iinfo(kind).min, np.iinfo(kind).max)
-        return self.samples.encode(np.ascontiguousarray(values, dtype=kind))
+        return self.with_tiles([(_ALL, _ALL, image)])
 
 
 def open_editable(path: Path, stated: PixelScale | None = None) -> Editable:
     """`stated` is the black and white of files with more than 8 bits."""
     with explained(path):
-        content = content_of(path)
-        file = open_image(path, content)
-        samples = samples_of(file, content)
-    scale = samples.scale
-    if samples.colours.dtype.itemsize > 1:
-        ends = stated or PixelScale(*sorted(scale))
-        _check_scale(path, samples.colours, ends, is_stated=stated is not None)
-        scale = PixelScale(*sorted(ends, reverse=scale.low > scale.high))
-    return Editable(samples, scale, upright_steps(file))
-
-
-def _check_scale(path: Path, colours: Array, scale: PixelScale, is_stated: bool) -> None:
-    if not np.isfinite(colours).all():
-        raise InputError(f"{path}: it has missing (NaN) pixels, which a repair cannot take")
-    found = np.array([colours.min(), colours.max()], dtype=float)
-    # Such as 12 bits in a 16-bit file; but one whose scale is stated may simply be dark.
-    is_sliver = not is_stated and scale.is_foreign(found)
-    if is_sliver or np.abs(scale.normalise(found)).max() > _MOST_OVERSHOOT:
-        ranges = "{:g} to {:g}, not {:g} to {:g}".format(*found, *scale)
-        raise InputError(f"{path}: its samples run from {ranges}; {_ADVICE}")
+        file = open_image(path, content_of(path))
+        rewriter = import_module(f"{__package__}.{REWRITERS.get(file.format, 'pillow')}")
+        samples: Samples = rewriter.samples_of(file)
+    if samples.colours.itemsize > 1:
+        found = PixelScale(float(samples.colours.min()), float(samples.colours.max()))
+        if not np.isfinite(found).all():
+            raise InputError(f"{path}: it has missing (NaN) pixels, which a repair cannot take")
+        scale = stated or PixelScale(*sorted(samples.scale))
+        # Such as 12 bits in a 16-bit file; but one whose scale is stated may simply be dark.
+        if scale.is_exceeded_by(found) or (not stated and scale.is_foreign(np.array(found))):
+            advice = "state their black and white, as in --scale 0 4095"
+            raise InputError(f"{path}: its samples run from {found}, not {scale}; {advice}")
+        samples = samples._replace(scale=PixelScale(*sorted(scale, reverse=samples.scale.span < 0)))
+    return Editable(samples, file.orientation, is_colour(samples.colours))

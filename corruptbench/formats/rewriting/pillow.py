@@ -1,14 +1,15 @@
 """The formats that Pillow reads and writes without loss of depth."""
 
 import io
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from corruptbench.formats.image.metadata import parted
-from corruptbench.formats.rewriting.base import Samples, scale_of, with_key
-from corruptbench.images import Array, squeezed
+from corruptbench.formats.image.file import PillowFile
+from corruptbench.formats.rewriting.base import Samples, with_key
+from corruptbench.images import Array, PixelScale, squeezed
 
 # A lossy format is written as finely as it goes: its own losses may be what was repaired.
 _OPTIONS: dict[str, dict[str, Any]] = {
@@ -19,56 +20,46 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 _PALETTE_SIZES = 2, 4, 16, 256
 
 
-def pillow_samples(image: Image.Image, content: bytes) -> Samples:
+def samples_of(file: PillowFile) -> Samples:
+    if file.format == "PPM" and file.image.mode == "RGB":
+        arguments = file.image.tile[0].args
+        if isinstance(arguments, tuple) and int(arguments[-1]) > 255:
+            raise NotImplementedError("a colour PPM of 16 bits; save it as PNG or TIFF")
+    try:
+        metadata = Image.open(io.BytesIO(file.content)).info
+    except Exception:  # a fault in it costs only itself
+        metadata = file.image.info | file.metadata
+    return image_samples(file.loaded(), metadata, ("icc_profile", "dpi", "comment", "exif", "xmp"))
+
+
+def image_samples(image: Image.Image, metadata: dict[Any, Any], kept: Sequence[str]) -> Samples:
     """A colour space other than grey, RGB or a palette becomes RGB."""
     kind = "JPEG" if image.format == "MPO" else str(image.format)
-    if kind == "PPM" and image.mode == "RGB" and _is_deep_ppm(content):
-        raise NotImplementedError("a colour PPM of 16 bits; save it as PNG or TIFF")
-    options = _OPTIONS.get(kind, {}) | ({} if kind == "PNG" else _notes(image, content))
+    options = _OPTIONS.get(kind, {}) | {name: metadata[name] for name in kept if metadata.get(name)}
     if image.mode not in ("1", "L", "LA", "I", "F", "P", "RGB", "RGBA"):
         options.pop("icc_profile", None)
         image = image.convert("RGBA" if image.has_transparency_data else "RGB")
-    is_grey = image.mode not in ("P", "RGB", "RGBA")
-    plain = image if image.mode in ("I", "F") else image.convert("L" if is_grey else "RGB")
-    before = np.atleast_3d(np.asarray(plain, dtype=np.uint16 if image.mode == "I" else None))
+    # `encode` keeps only what it needs of the image, which may be large.
+    mode, key = image.mode, image.info.get("transparency")
+    paletted = image if mode == "P" else None
+    alpha = image.getchannel("A") if "A" in mode else None
+    plain = {"1": "L", "LA": "L", "P": "RGB", "RGBA": "RGB"}.get(mode)
+    values = np.asarray(image.convert(plain) if plain else image, "u2" if mode == "I" else None)
+    before = np.atleast_3d(values)
 
     def encode(colours: Array) -> bytes:
-        buffer = io.BytesIO()
-        _in_mode_of(image, colours, before).save(buffer, kind, **options)
+        if paletted:
+            new = _with_palette(paletted, colours)
+        else:
+            new = Image.fromarray(squeezed(with_key(colours, before, key)))
+            new = new.convert("1", dither=Image.Dither.NONE) if mode == "1" else new
+            new.info |= {} if key is None else {"transparency": key}
+        if alpha:
+            new.putalpha(alpha)
+        new.save(buffer := io.BytesIO(), kind, **options)
         return buffer.getvalue()
 
-    return Samples(before, scale_of(before.dtype), encode)
-
-
-def _is_deep_ppm(content: bytes) -> bool:
-    arguments = Image.open(io.BytesIO(content)).tile[0].args
-    return isinstance(arguments, tuple) and int(arguments[-1]) > 255
-
-
-def _notes(image: Image.Image, content: bytes) -> dict[str, Any]:
-    """The metadata, which the image that was decoded has been parted from."""
-    try:
-        whole = Image.open(io.BytesIO(content)).info
-    except Exception:  # a fault in it costs only itself
-        whole = image.info | parted(content).notes
-    names = ["icc_profile", "dpi", "comment"]
-    if image.format != "TIFF":  # which Pillow sets upright as it reads
-        names += ["exif", "xmp"]
-    return {name: whole[name] for name in names if whole.get(name)}
-
-
-def _in_mode_of(original: Image.Image, colours: Array, before: Array) -> Image.Image:
-    if original.mode == "P":
-        return _with_palette(original, colours)
-    key = original.info.get("transparency")
-    image = Image.fromarray(squeezed(with_key(colours, before, key)))
-    if original.mode == "1":
-        image = image.convert("1", dither=Image.Dither.NONE)
-    elif "A" in original.mode:
-        image.putalpha(original.getchannel("A"))
-    if key is not None:
-        image.info["transparency"] = key
-    return image
+    return Samples(before, PixelScale.of_type(before.dtype), encode)
 
 
 def _with_palette(original: Image.Image, colours: Array) -> Image.Image:

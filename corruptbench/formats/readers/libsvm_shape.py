@@ -1,4 +1,4 @@
-"""What flat images show of their own rows, where a file does not say.
+"""The row length and first index of a LIBSVM file's images, told from their pixels.
 
 Neighbouring pixels are correlated over a set of images. So a pixel is most like the one a whole
 row further on, and a row's last pixel is unlike the next row's first.
