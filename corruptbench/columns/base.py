@@ -79,6 +79,8 @@ class ColumnKind:
 
     remote_files: ClassVar[tuple[RemoteFile, ...]] = ()
     caches_parts: ClassVar[bool] = True  # false if they are pickles, which the cache never holds
+    is_checked: ClassVar[bool] = False  # true if its cells count only once `find_fault` finds none
+    travels: bool = True  # false if it cannot be copied to a worker, so that the driver runs it
 
     @property
     def settings(self) -> Any:
@@ -89,16 +91,6 @@ class ColumnKind:
     def augment_copies(self) -> int:
         """How many damaged copies of each training image it would like from `augment`."""
         return 1
-
-    @property
-    def is_checked(self) -> bool:
-        """Whether its cells count only if its model's `find_fault` finds none."""
-        return False
-
-    @property
-    def travels(self) -> bool:
-        """False if it cannot be copied to a worker, so that the driver must run it."""
-        return True
 
     @property
     def takes_nan(self) -> bool:

@@ -5,18 +5,17 @@ No key could cover what such an object runs, so its answers are never cached.
 
 import pickle
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any
 
 import cloudpickle
 
 from corruptbench.columns.base import ColumnKind
 from corruptbench.columns.networks.base import Forward, Network, NormalisingSettings
-from corruptbench.columns.networks.torch_module import forward_as_it_is, forward_of
+from corruptbench.columns.networks.torch_module import forward_of
 from corruptbench.columns.plugin import PluginColumn
 from corruptbench.errors import InputError
 from corruptbench.images import Domain
@@ -45,6 +44,7 @@ def live_column(model: Any, settings: dict[str, Any]) -> tuple[str, ColumnKind]:
 class _Object:
     value: Any = field(compare=False, repr=False)
     token: str = field(default_factory=one_off_key, repr=False)
+    is_copy: bool = field(default=True, repr=False)  # or else the caller's own, which is not moved
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -60,32 +60,10 @@ class _Object:
         return model
 
     def load(self, device: str) -> Forward:
-        return (
-            forward_of(self.value, device) if _is_module(self.value) else Forward(self.value, "cpu")
-        )
-
-
-@dataclass(frozen=True)
-class _Original(_Object):
-    """The caller's own network, which stays on its device and gets its mode back."""
-
-    def load(self, device: str) -> Forward:
         if not _is_module(module := self.value):
             return Forward(module, "cpu")
-        device = next((str(weights.device) for weights in module.parameters()), "cpu")
-        return forward_as_it_is(module, device, partial(_evaluating, module))
-
-
-@contextmanager
-def _evaluating(module: Any) -> Iterator[None]:
-    training = [part for part in module.modules() if getattr(part, "training", False)]
-    try:
-        for part in training:  # `eval` would refuse an exported one
-            part.training = False
-        yield
-    finally:
-        for part in training:
-            part.training = True
+        own = next((str(weights.device) for weights in module.parameters()), "cpu")
+        return forward_of(module, device if self.is_copy else own)
 
 
 def _is_module(value: Any) -> bool:
@@ -110,6 +88,5 @@ class _Network(NormalisingSettings):
     model: _Object = field(repr=False)
 
     def prepare(self, domain: Domain, fetch: Fetch) -> Network:
-        if _can_be_copied(self.model.value):
-            return self.network(self.model, domain)
-        return replace(self.network(_Original(self.model.value), domain), in_driver=True)
+        travels = _can_be_copied(self.model.value)
+        return replace(self.network(replace(self.model, is_copy=travels), domain), travels=travels)

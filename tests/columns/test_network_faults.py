@@ -15,7 +15,9 @@ from sklearn.datasets import load_digits
 import corruptbench
 from corruptbench.columns.base import Chunk
 from corruptbench.columns.class_order import better_order, log_binomial_tail
+from corruptbench.columns.input import Input
 from corruptbench.columns.live import live_column
+from corruptbench.columns.networks.huggingface import HuggingFace
 from corruptbench.columns.networks.onnx_file import Onnx
 from corruptbench.columns.networks.torch_module import Torch
 from corruptbench.errors import InputError
@@ -198,3 +200,28 @@ def test_an_export_with_instance_norm_is_in_evaluation_mode(linear, tmp_path):
         torch.export.save(saved, tmp_path / "net.pt2")
         found = answer(Torch(path=tmp_path / "net.pt2")).labels
         assert found.tolist() == module(torch.tensor(PIXELS)).argmax(1).tolist()
+
+
+@pytest.mark.parametrize(
+    ("processor", "resize", "crop"),
+    [
+        ({"size": 224, "crop_pct": 0.875}, 256, (224, 224)),
+        ({"size": {"shortest_edge": 384}, "crop_pct": 0.875}, (384, 384), None),
+        ({"size": 224}, (224, 224), None),
+        (
+            {"size": {"height": 32, "width": 48}, "crop_size": 24, "do_center_crop": False},
+            (32, 48),
+            None,
+        ),
+        (
+            {"size": {"shortest_edge": 256}, "crop_size": {"height": 224, "width": 224}},
+            256,
+            (224, 224),
+        ),
+    ],
+)
+def test_a_hub_model_states_its_processors_sizes(tmp_path, processor, resize, crop):
+    pytest.importorskip("transformers")
+    (tmp_path / "preprocessor_config.json").write_text(json.dumps(processor))
+    (tmp_path / "config.json").touch(), (tmp_path / "model.safetensors").touch()
+    assert HuggingFace(name=str(tmp_path)).stated_input(DIGITS) == Input(resize, crop, 3)

@@ -87,15 +87,9 @@ class Network(ColumnKind):
     device: str
     scaling: Scaling | None = None  # None where nobody stated it
     output: str | None = None
-    in_driver: bool = False
+    travels: bool = True
 
-    @property
-    def is_checked(self) -> bool:
-        return True
-
-    @property
-    def travels(self) -> bool:
-        return not self.in_driver
+    is_checked = True
 
     def open(self, domain: Domain, parts: dict[str, Any]) -> Model:
         return _Running(self, domain)
@@ -183,8 +177,8 @@ def _layout(
         if len(takes) == len(shape) + 1 and all(size in (None, given) for size, given in stated):
             return axes, shape
     raise InputError(
-        f"the network takes {_shape_text(takes)}, but {_images_are(domain)}; see the data set's "
-        "`resize`, `crop` and `colour`"
+        f"the network takes {_shape_text(takes)}, but {_images_are(domain)}; give the column "
+        "a `resize`, `crop` or `colour`"
     )
 
 

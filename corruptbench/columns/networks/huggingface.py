@@ -3,20 +3,16 @@
 import hashlib
 import json
 import tempfile
-from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from corruptbench.columns.networks.base import (
-    Forward,
-    Network,
-    NetworkSettings,
-    read_bytes,
-)
+from corruptbench.columns.input import Input
+from corruptbench.columns.networks.base import Forward, Network, NetworkSettings, read_bytes
 from corruptbench.columns.networks.class_names import ClassNames
 from corruptbench.columns.networks.sanity import Scaling
 from corruptbench.columns.networks.torch_module import forward_of
@@ -36,15 +32,29 @@ class HuggingFace(NetworkSettings):
 
     name: str
 
+    def stated_input(self, data: Domain | None = None) -> Input:
+        """From its processor's settings: transformers itself takes seconds to import."""
+        own = json.loads(self._files.get("preprocessor_config.json", "{}"))
+        size = _size(own.get("size", 224))
+        crop = _size(own.get("crop_size")) if own.get("do_center_crop", True) else None
+        if isinstance(size, int) and "crop_pct" in own and size < 384:  # ConvNeXt's rule
+            size, crop = int(size / own["crop_pct"]), crop or size
+        elif isinstance(size, int) and not crop:
+            size = size, size
+        crop = (crop, crop) if isinstance(crop, int) else crop
+        size = size if own.get("do_resize", True) else None
+        return Input(size, crop, 3, "bicubic" if own.get("resample") == 3 else "bilinear")
+
     def prepare(self, domain: Domain, fetch: Fetch) -> Network:
-        require_extra("huggingface", "transformers", "torch")
-        files = self._files()
+        files = self._files
         digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
         own = json.loads(files["config.json"]).get("id2label", {})
         classes = ClassNames.stated(self.classes, domain, [own[k] for k in sorted(own, key=int)])
         return Network(_Pretrained(digests, files), classes, self.device, Scaling())
 
+    @cached_property
     def _files(self) -> dict[str, bytes]:
+        require_extra("huggingface", "transformers", "torch")
         for weights in _WEIGHTS:
             folder = Path(self.name) if Path(self.name).is_dir() else self._download(weights)
             if any(folder.glob(weights)) and (folder / "config.json").is_file():
@@ -60,6 +70,13 @@ class HuggingFace(NetworkSettings):
         except Exception as error:
             cause = str(error).strip().partition("\n")[0]
             raise InputError(f"{self.name} is no folder, and the hub gives none: {cause}") from None
+
+
+def _size(stated: Any) -> Any:
+    """A short side, or a height and a width."""
+    if isinstance(stated, dict):
+        return stated.get("shortest_edge") or (stated["height"], stated["width"])
+    return tuple(stated) if isinstance(stated, list) else stated
 
 
 @dataclass(frozen=True)
@@ -82,28 +99,15 @@ class _Pretrained:
             )
         if untrained := sorted(loading["missing_keys"]):
             raise InputError(f"it is not a trained image classifier: it has no {untrained[0]}")
-        forward, preprocess = forward_of(model, device), _preprocessing(processor)
-        return forward._replace(run=lambda batch: forward.run(preprocess(batch)))
+        # Processors normalise in many ways, so the map of colours is measured. None is given the
+        # images themselves, since it would resize and crop them again.
+        plain = [Image.new("RGB", (64, 64), colour) for colour in ("black", "red", "lime", "blue")]
+        seen = np.asarray(processor(plain, return_tensors="np")["pixel_values"], np.float32)
+        black, *primaries = seen[:, :, seen.shape[2] // 2, seen.shape[3] // 2]
+        mixing, forward = (np.array(primaries) - black).T, forward_of(model, device)
 
-
-def _preprocessing(processor: Any) -> Callable[[Array], Array]:
-    """An image that has the model's size is normalised, and neither resized nor cropped again."""
-
-    def process(pictures: list[Image.Image]) -> Array:
-        return np.asarray(processor(pictures, return_tensors="np")["pixel_values"], np.float32)
-
-    # Processors name their settings in many ways, so the size and the map of colours are measured.
-    plain = process([Image.new("RGB", (64, 64), c) for c in ("black", "red", "lime", "blue")])
-    height, width = plain.shape[2:]
-    black, *primaries = plain[:, :, height // 2, width // 2]
-    mixing = (np.array(primaries) - black).T
-
-    def preprocess(batch: Array) -> Array:
-        batch = np.broadcast_to(batch, (len(batch), 3, *batch.shape[2:]))
-        if batch.shape[2:] == (height, width):
+        def run(batch: Array) -> Any:
             mixed = mixing @ batch.reshape(len(batch), 3, -1) + black[:, None]
-            return mixed.reshape(len(batch), -1, height, width)
-        levels = np.rint(255 * batch.clip(0, 1)).astype(np.uint8).transpose(0, 2, 3, 1)
-        return process([Image.fromarray(image) for image in levels])
+            return forward.run(mixed.reshape(len(batch), -1, *batch.shape[2:]))
 
-    return preprocess
+        return forward._replace(run=run)

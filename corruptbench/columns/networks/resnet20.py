@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
+from corruptbench.columns.input import Input
 from corruptbench.columns.networks.base import Forward, Network, NetworkSettings
 from corruptbench.columns.networks.class_names import ClassNames
 from corruptbench.columns.networks.sanity import IMAGENET
@@ -33,6 +34,9 @@ class ResNet20(NetworkSettings):
     """A frozen ResNet-20 for CIFAR-10, fetched and verified as a data set is."""
 
     remote_files = (_CHECKPOINT,)
+
+    def stated_input(self, data: Domain) -> Input:
+        return Input(32, (32, 32), 3)
 
     def prepare(self, domain: Domain, fetch: Fetch) -> Network:
         require_extra("torch", "torch")
@@ -85,4 +89,4 @@ class _Checkpoint:
             found = functional.linear(x.mean((2, 3)), state["linear.weight"], state["linear.bias"])
             return found.cpu().numpy()
 
-        return Forward(logits, device, (None, 3, 32, 32))
+        return Forward(logits, device)

@@ -68,6 +68,8 @@ class _Built:
                 raise InputError(f"{self.plugin.target} gave a {found}, not a torch.nn.Module")
             if self.state:
                 self.state.load_into(module)
+            with suppress(NotImplementedError):  # from an export, which keeps its mode
+                module.eval()
             return forward_of(module, device, self.plugin.imported)
 
 
@@ -106,25 +108,24 @@ def chosen_device(device: str) -> str:
 def forward_of(
     module: Any, device: str, context: Callable[[], AbstractContextManager[Any]] = nullcontext
 ) -> Forward:
-    """Of a module that is ours to change: it is moved to the device, in evaluation mode."""
-    with suppress(NotImplementedError):  # an export refuses, and keeps the mode that it was given
-        module.eval()
-    device = chosen_device(device)
-    return forward_as_it_is(module.to(device), device, context)
-
-
-def forward_as_it_is(
-    module: Any, device: str, context: Callable[[], AbstractContextManager[Any]]
-) -> Forward:
+    """The module runs in evaluation mode, and has its own mode back after each batch."""
     import torch
 
+    device = chosen_device(device)
+    training = [part for part in module.to(device).modules() if getattr(part, "training", False)]
     example = _exported_input(module)
     floats = (p.dtype for p in module.parameters() if p.is_floating_point())
     dtype = next(floats, torch.float32) if example is None else example.dtype
 
     def run(batch: Array) -> Any:
-        with context(), torch.inference_mode():
-            return module(torch.from_numpy(batch).to(device, dtype))
+        try:
+            for part in training:  # `eval` would stop at an exported part
+                part.training = False
+            with context(), torch.inference_mode():
+                return module(torch.from_numpy(batch).to(device, dtype))
+        finally:
+            for part in training:
+                part.training = True
 
     if example is None:
         return Forward(run, device)
