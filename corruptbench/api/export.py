@@ -78,10 +78,10 @@ def _write_set(folder: Path, row: BoundRow, number: int) -> None:
 
     def pixels() -> Iterator[Array]:
         """One pass over the row, which writes its pictures on the way."""
-        for rows in row.chunks:
-            damaged = row.source(number, rows).read()
+        for indices in row.chunks:
+            damaged = row.source(number, indices).read()
             images = data.scale.denormalise(squeezed(damaged.images))
-            for index, image, mask in zip(rows, images, damaged.mask, strict=True):
+            for index, image, mask in zip(indices, images, damaged.mask, strict=True):
                 write_whole(folder / "images" / names[index], as_png(settings.to_file(image)))
                 write_whole(folder / "masks" / names[index], as_png(mask * FILE_SCALE.high))
             masks.append(np.packbits(damaged.mask, axis=2))

@@ -45,15 +45,17 @@ def read_patches(paths: Sequence[Path], scale: PixelScale | None, seed: int, sho
     patches = []
     for file in tqdm(chosen, "read", unit="file", disable=not show):
         try:
-            image = open_editable(file, scale).image()
+            image = open_editable(file, scale)
         except InputError as error:
             log.warning("left out %s", error)
             continue
-        count = min(most // len(chosen), image[..., 0].size // (height * width))
+        count = min(most // len(chosen), image.shape[0] * image.shape[1] // (height * width))
         for top, left in rng.integers(
             np.subtract(image.shape[:2], (height, width)) + 1, size=(count, 2)
         ):
-            levels = FILE_SCALE.denormalise(image[top : top + height, left : left + width])
+            levels = FILE_SCALE.denormalise(
+                image.read(slice(top, top + height), slice(left, left + width))
+            )
             patches.append(np.broadcast_to(np.rint(levels).astype(np.uint8), (height, width, 3)))
     if not patches:
         raise InputError(f"{a_few(paths)}: none of the image files can be read")

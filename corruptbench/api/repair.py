@@ -2,28 +2,21 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import starmap, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from corruptbench.api.inputs import (
-    Target,
-    below_common_folder,
-    claim_all,
-    files_of,
-    is_folder,
-)
+from corruptbench.api.inputs import Target, below_common_folder, claim_all, files_of, is_folder
 from corruptbench.api.repairer import Repairer
 from corruptbench.errors import InputError
 from corruptbench.executors.local import usable_cores
 from corruptbench.formats.image.file import as_png
-from corruptbench.formats.preprocessing import is_colour
-from corruptbench.formats.rewriting.editing import open_editable
-from corruptbench.images import BLACK, FILE_SCALE, WHITE, Array, PixelScale, grey, squeezed
-from corruptbench.repairs.base import RepairImages
+from corruptbench.formats.rewriting.editing import Editable, open_editable
+from corruptbench.images import BLACK, FILE_SCALE, WHITE, Array, PixelScale, squeezed
+from corruptbench.methods.repair.tiles import RepairImages, RepairTiles, tiled
 from corruptbench.store.model_file import Saved, read_any
 
 
@@ -34,16 +27,16 @@ class Job(NamedTuple):
 
 
 class FileRepair(NamedTuple):
-    repair: RepairImages
+    repair: RepairTiles
     channels: int | None  # None where it takes either
 
     @classmethod
     def of(cls, model: Path) -> "FileRepair":
         if isinstance(found := read_any(model), Repairer):
-            return cls(found.repair_.open(usable_cores()), found.channels_)
+            return cls(found.repair_.open_tiled(usable_cores()), found.channels_)
         if found.repair is not None:
-            return cls(found.repair.open(usable_cores()), found.repair.channels)
-        return cls(_by_classifier(model, found), found.model.channels_)
+            return cls(found.repair.open_tiled(usable_cores()), found.repair.channels)
+        return cls(tiled(_by_classifier(model, found)), found.model.channels_)
 
     def perform(self, job: Job, scale: PixelScale | None) -> str | None:
         """Write the job's files, or else give the cause."""
@@ -51,24 +44,29 @@ class FileRepair(NamedTuple):
             if is_folder(job.source):
                 raise InputError("the folder holds no image files")
             file = open_editable(job.source, scale)
-            repaired, damage = self._repaired(file.image())
-            job.repaired.write(file.with_image(repaired))
+            damage = np.empty(file.shape[:2], np.uint8)
+            job.repaired.write(file.with_tiles(self._tiles(file, damage)))
             if job.damage is not None:
-                job.damage.write(as_png(FILE_SCALE.high * damage))
+                job.damage.write(as_png(damage))
         except (OSError, ValueError, MemoryError) as error:
             return f"{job.source}: {str(error).removeprefix(f'{job.source}: ')}"
         return None
 
-    def _repaired(self, image: Array) -> tuple[Array, Array]:
-        """A grey file is repaired as a colour one with equal channels, and the other way round."""
-        channels = self.channels or image.shape[2]
-        if channels == 1 and is_colour(image):
+    def _tiles(self, file: Editable, damage: Array) -> Iterator[tuple[slice, slice, Array]]:
+        """The repaired tiles. Each one's map of the damage goes into `damage` on the way."""
+        height, width, stored = file.shape
+        channels = self.channels or stored
+        if channels == 1 and file.is_colour:
             raise InputError("it is in colour, but the model knows grey images")
-        given = image if image.shape[2] == channels else image[..., :1].repeat(channels, axis=2)
-        (repaired,), (damage,) = self.repair(given[None])
-        if image.shape[2] != channels:
-            repaired = grey(repaired)[..., None].repeat(image.shape[2], axis=2)
-        return repaired, damage
+
+        def read(rows: slice, columns: slice) -> Array:
+            """A grey picture has as many equal channels as the model takes."""
+            region = file.read(rows, columns)[None]
+            return region if stored == channels else region[..., :1].repeat(channels, axis=3)
+
+        for rows, columns, repaired, moved in self.repair(read, height, width):
+            damage[rows, columns] = np.rint(FILE_SCALE.high * moved[0].clip(0, 1))
+            yield rows, columns, repaired[0]
 
 
 def plan_jobs(

@@ -86,11 +86,11 @@ class Repairer(TransformerMixin, BaseEstimator):
         repair = self._opened = self._opened or self.repair_.open()
         images, damage = np.empty_like(given), np.empty(given.shape[:3], np.float32)
 
-        def work(rows: slice) -> None:
-            normalised = scale.normalise(given[rows].astype(np.float64)).clip(BLACK, WHITE)
-            repaired, damage[rows] = repair(normalised.astype(np.float32))
+        def work(indices: slice) -> None:
+            normalised = scale.normalise(given[indices].astype(np.float64)).clip(BLACK, WHITE)
+            repaired, damage[indices] = repair(normalised.astype(np.float32))
             values = scale.denormalise(repaired.astype(np.float64))
-            images[rows] = values if given.dtype.kind == "f" else np.rint(values)
+            images[indices] = values if given.dtype.kind == "f" else np.rint(values)
 
         size = max(_BATCH_VALUES // math.prod(given.shape[1:]), 1)
         for_each(work, [slice(start, start + size) for start in range(0, len(given), size)])

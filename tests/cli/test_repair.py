@@ -18,7 +18,9 @@ from sklearn.datasets import load_digits
 import corruptbench
 from corruptbench.api.patches import read_patches
 from corruptbench.methods.repair.network import as_layers, initial_weights
+from corruptbench.methods.repair.tiles import TILE
 from corruptbench.methods.repair.weights import Trained
+from corruptbench.repairs.median import MedianRepair
 
 MODELS = Path(__file__).parents[1] / "release/recorded/models"
 PHOTO = np.random.default_rng(0).integers(256, size=(21, 34, 3), dtype=np.uint8)
@@ -215,3 +217,18 @@ from corruptbench.cli import main
 main({command.split()})"""
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert message in done.stdout + done.stderr and "Traceback" not in done.stderr
+
+
+def test_a_large_file_is_read_a_tile_at_a_time_and_shows_no_seam():
+    image = np.random.default_rng(0).uniform(-1, 1, (1, 30, 2 * TILE + 5, 3)).astype(np.float32)
+    for repair in MedianRepair(), untrained(3).repair_:
+        found, widths = np.empty_like(image), []
+
+        def read(rows, columns, widths=widths):
+            widths.append(columns.stop - columns.start)
+            return image[:, rows, columns]
+
+        for rows, columns, repaired, _ in repair.open_tiled()(read, *image.shape[1:3]):
+            found[:, rows, columns] = repaired
+        assert max(widths) < 1.2 * TILE
+        np.testing.assert_array_equal(found, repair.open()(image)[0])

@@ -15,11 +15,20 @@ from corruptbench.images import PixelScale
 LIGHT = np.random.default_rng(0).random((6, 9, 4))
 BYTES, WORDS = (LIGHT * 255).astype(np.uint8), (LIGHT * 65535).astype(np.uint16)
 PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+ALL = slice(None)
+
+
+def whole(file):
+    return file.read(ALL, ALL)
+
+
+def with_whole(file, image):
+    return file.with_tiles([(ALL, ALL, image)])
 
 
 def inverted(path, scale=None):
     file = open_editable(path, scale)
-    (after := path.with_stem("after")).write_bytes(file.with_image(-file.image()))
+    (after := path.with_stem("after")).write_bytes(with_whole(file, -whole(file)))
     return after
 
 
@@ -80,7 +89,7 @@ def test_a_pgm_keeps_16_bits_and_a_deep_ppm_is_not_cut_to_8(tmp_path):
 def test_a_tiff_keeps_its_type(tmp_path, samples, options, ends):
     tifffile.imwrite(path := tmp_path / "x.tif", samples, **options)
     seen = read_picture(path, samples.ndim == 3).pixels / 127.5 - 1
-    np.testing.assert_allclose(open_editable(path).image(), seen, atol=1e-4)
+    np.testing.assert_allclose(whole(open_editable(path)), seen, atol=1e-4)
     with tifffile.TiffFile(path) as old, tifffile.TiffFile(inverted(path)) as new:
         for name in "dtype", "bitspersample", "photometric", "shape":
             assert getattr(new.pages[0], name) == getattr(old.pages[0], name)
@@ -96,8 +105,8 @@ def test_a_turned_file_is_edited_upright_and_keeps_its_notes(tmp_path, suffix, o
     file = open_editable(path)
     with Image.open(path) as old:
         upright = np.asarray(ImageOps.exif_transpose(old), int)
-    np.testing.assert_allclose(127.5 * (file.image() + 1), upright, atol=1e-3)
-    with Image.open(io.BytesIO(file.with_image(-file.image()))) as new:
+    np.testing.assert_allclose(127.5 * (whole(file) + 1), upright, atol=1e-3)
+    with Image.open(io.BytesIO(with_whole(file, -whole(file)))) as new:
         assert new.getexif()[274] == orientation and new.info["icc_profile"] == PROFILE
         assert np.abs(255 - upright - ImageOps.exif_transpose(new)).max() <= 4
 
@@ -141,7 +150,7 @@ def test_another_scale_is_named_and_can_be_stated(tmp_path, samples, white):
         open_editable(path)
     found = tifffile.imread(inverted(path, PixelScale(0, white)))
     np.testing.assert_allclose(found, white - samples, atol=1e-3)
-    assert open_editable(path, PixelScale(0, 100 * white)).image().max() < -0.97
+    assert whole(open_editable(path, PixelScale(0, 100 * white))).max() < -0.97
     with pytest.raises(InputError, match="its samples run from"):
         open_editable(path, PixelScale(0, white / 2))
 
@@ -161,8 +170,8 @@ def test_a_file_that_is_cut_off_is_refused(tmp_path, suffix):
 def test_a_grey_picture_stored_in_colour_stays_grey(tmp_path, suffix, mode):
     in_mode("L").convert(mode).save(path := tmp_path / f"x.{suffix}")
     file = open_editable(path)
-    tinted = file.image() * np.array([1, 0.5, 0.2], np.float32)[: file.image().shape[2]]
-    with Image.open(io.BytesIO(file.with_image(tinted))) as new:
+    tinted = whole(file) * np.array([1, 0.5, 0.2], np.float32)[: whole(file).shape[2]]
+    with Image.open(io.BytesIO(with_whole(file, tinted))) as new:
         assert not np.ptp(np.asarray(new.convert("RGB")), axis=2).any()
 
 
@@ -172,7 +181,7 @@ def test_a_bmp_keeps_its_alpha(tmp_path, states_masks):
     header += struct.pack("<4I52x", 0xFF0000, 0xFF00, 0xFF, 0xFF000000)
     start = b"BM" + struct.pack("<I4xI", 122 + BYTES.size, 122) + header
     (path := tmp_path / "x.bmp").write_bytes(start + BYTES.tobytes())
-    np.testing.assert_allclose(open_editable(path).image(), BYTES[::-1, :, 2::-1] / 127.5 - 1, 1e-4)
+    np.testing.assert_allclose(whole(open_editable(path)), BYTES[::-1, :, 2::-1] / 127.5 - 1, 1e-4)
     assert inverted(path).read_bytes() == start + (BYTES ^ np.uint8([255, 255, 255, 0])).tobytes()
 
 
@@ -181,7 +190,7 @@ def test_premultiplied_colours_are_repaired_as_straight_ones(tmp_path, kind, whi
     colours, alpha = LIGHT[..., :3], np.where(LIGHT[..., 3:] < 0.2, 0, LIGHT[..., 3:])
     stored = (np.dstack([colours * alpha, alpha]) * white).astype(kind)
     tifffile.imwrite(path := tmp_path / "x.tif", stored, photometric="rgb", extrasamples=[1])
-    seen = (open_editable(path).image() + 1) / 2
+    seen = (whole(open_editable(path)) + 1) / 2
     np.testing.assert_allclose(seen * alpha, colours * alpha, atol=0.01)
     expected = np.dstack([(1 - colours) * alpha, alpha])
     np.testing.assert_allclose(tifffile.imread(inverted(path)) / white, expected, atol=0.01)

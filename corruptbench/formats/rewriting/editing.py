@@ -15,8 +15,6 @@ from corruptbench.formats.rewriting import REWRITERS
 from corruptbench.formats.rewriting.base import Samples
 from corruptbench.images import BLACK, WHITE, Array, PixelScale, grey
 
-_ALL = slice(None)
-
 
 class Editable(NamedTuple):
     """Pixels go in and out upright, as (height, width, 1 or 3) floats from -1 to 1."""
@@ -43,12 +41,6 @@ class Editable(NamedTuple):
                 values = np.clip(np.rint(values), np.iinfo(kind).min, np.iinfo(kind).max)
             upright(edited, self.orientation)[rows, columns] = values
         return self.samples.encode(edited)
-
-    def image(self) -> Array:
-        return self.read(_ALL, _ALL)
-
-    def with_image(self, image: Array) -> bytes:
-        return self.with_tiles([(_ALL, _ALL, image)])
 
 
 def open_editable(path: Path, stated: PixelScale | None = None) -> Editable:
