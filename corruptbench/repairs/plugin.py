@@ -78,7 +78,7 @@ class PluginRepair(RepairKind):
 
 def _checked(answer: Any, shape: tuple[int, ...], name: str) -> Array:
     try:
-        images = np.asarray(answer).astype(np.float32)
+        images: Array = np.asarray(answer).astype(np.float32)
     except (TypeError, ValueError):
         images = np.empty(())
     if images.shape != shape:
