@@ -11,7 +11,7 @@ from corruptbench import GPClassifier
 from corruptbench.datasets.mnist import MNIST
 from corruptbench.images import Array, grey
 from corruptbench.io.downloads import Downloader
-from corruptbench.methods.baselines.naive_bayes.classifier import NaiveBayes
+from corruptbench.methods.baselines.naive_bayes import NaiveBayes
 from corruptbench.methods.gp.empirical import summarise
 from corruptbench.methods.maths.distances import squared_distances
 from corruptbench.methods.training_set import TrainingSet

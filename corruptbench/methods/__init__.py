@@ -10,7 +10,7 @@ METHODS = {
     "lda": "methods.baselines.lda.classifiers:LDA",
     "rkpca-lda": "methods.baselines.lda.classifiers:RobustKernelPCAThenLDA",
     "slda": "methods.baselines.lda.classifiers:SubregionLDA",
-    "naive-bayes": "methods.baselines.naive_bayes.classifier:NaiveBayes",
+    "naive-bayes": "methods.baselines.naive_bayes:NaiveBayes",
     "gp": "methods.gp.classifier:GPClassifier",
     "nearest-neighbour": "methods.baselines.nearest_neighbour:NearestNeighbour",
     "median-svm": "methods.baselines.svm.median:MedianThenSVM",

@@ -8,7 +8,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 
 from corruptbench.corruptions.noise import Impulse
-from corruptbench.methods.baselines.naive_bayes.classifier import NaiveBayes
+from corruptbench.methods.baselines.naive_bayes import NaiveBayes
 from corruptbench.methods.baselines.nearest_neighbour import NearestNeighbour
 from corruptbench.methods.baselines.svm.classifiers import SVM
 from corruptbench.methods.baselines.svm.median import MedianThenSVM, filtered

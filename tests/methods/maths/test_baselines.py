@@ -12,8 +12,8 @@ from corruptbench.methods.baselines.reconstruction.kernel_pca import (
     pre_images,
     robust_pre_images,
 )
-from corruptbench.methods.baselines.svm.cross_validation import choose_settings
 from corruptbench.methods.baselines.svm.support_vectors import fit_svm
+from corruptbench.methods.baselines.svm.training import choose_settings
 from corruptbench.methods.maths.ppca import fit_ppca
 from corruptbench.methods.maths.temperature import fit_temperature
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse.linalg import eigsh
 
 from corruptbench.images import Array
-from corruptbench.methods.maths.distances import squared_distances
+from corruptbench.methods.maths.distances import gaussian_kernel, squared_distances
 
 _MOST_STEPS = 30
 _TOLERANCE = 2e-3  # root mean square movement of a pixel in [-1, 1]: a quarter of a grey level
@@ -25,9 +25,7 @@ class KernelEigenspace(NamedTuple):
 
 
 def fit_kernel_pca(points: Array, dimensions: int, gamma: float) -> KernelEigenspace:
-    kernel = squared_distances(points, points)
-    kernel *= -gamma
-    np.exp(kernel, out=kernel)
+    kernel = gaussian_kernel(points, points, gamma)
     mean_kernel = kernel.mean(axis=0)
     kernel -= mean_kernel
     kernel -= (mean_kernel - mean_kernel.mean())[:, None]

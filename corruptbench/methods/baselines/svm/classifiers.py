@@ -7,7 +7,7 @@ from corruptbench.images import Array, flatten
 from corruptbench.methods.base import ImageClassifier, Inference
 from corruptbench.methods.baselines.reconstruction.kernel_pca import pre_images
 from corruptbench.methods.baselines.reconstruction.parts import KernelPCAPart, PCAPart
-from corruptbench.methods.baselines.svm.parts import SVMPart
+from corruptbench.methods.baselines.svm.training import SVMPart
 from corruptbench.methods.part import Part
 from corruptbench.settings import Count, Positive
 

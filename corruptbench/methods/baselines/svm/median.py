@@ -8,9 +8,8 @@ from scipy.ndimage import median_filter
 
 from corruptbench.images import Array, flatten
 from corruptbench.methods.base import ImageClassifier, Inference
-from corruptbench.methods.baselines.svm.cross_validation import calibrated
-from corruptbench.methods.baselines.svm.parts import SVMPart
 from corruptbench.methods.baselines.svm.support_vectors import SupportVectors
+from corruptbench.methods.baselines.svm.training import SVMPart, calibrated
 from corruptbench.methods.maths.folds import stratified_folds
 from corruptbench.methods.part import Part
 from corruptbench.methods.training_set import TrainingSet

@@ -1,11 +1,17 @@
-"""Gaussian naive Bayes: within a class, every pixel is an independent normal."""
+"""Gaussian naive Bayes, the baseline of Islam's poster: independent normal pixels in a class."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from corruptbench.images import Array
+from corruptbench.images import Array, flatten
+from corruptbench.methods.base import ImageClassifier, Inference
+from corruptbench.methods.maths.distances import normalise_rows
 from corruptbench.methods.maths.folds import stratified_folds
+from corruptbench.methods.part import Part
+from corruptbench.methods.training_set import TrainingSet
+from corruptbench.settings import Positive
 
 SMOOTHINGS = (1.0, 0.3, 0.1, 0.03, 1e-2, 1e-3, 1e-4, 1e-6, 1e-9)
 _FOLDS = 5
@@ -51,3 +57,35 @@ def choose_smoothing(images: Array, labels: Array, origins: Array | None) -> flo
         if scored >= _ENOUGH_HELD_OUT:
             break
     return max(correct, key=correct.__getitem__)
+
+
+@dataclass(frozen=True)
+class NaiveBayesPart:
+    smoothing: float | Literal["auto"]
+
+    rng_name = "NaiveBayesPart"
+
+    def fit(self, train: TrainingSet, rng: np.random.Generator) -> PixelNormals:
+        if self.smoothing == "auto":
+            smoothing = choose_smoothing(train.flat, train.labels, train.origins)
+            return fit_normals(train.flat, train.labels, smoothing)
+        return fit_normals(train.flat, train.labels, self.smoothing)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class NaiveBayes(ImageClassifier):
+    """Independent normal pixels; `smoothing` times the largest variance is added to each."""
+
+    smoothing: Positive | Literal["auto"] = "auto"
+
+    def parts(self) -> dict[str, Part]:
+        return {"normals": NaiveBayesPart(self.smoothing)}
+
+    def chosen(self, parts: dict[str, Any]) -> dict[str, Any]:
+        return {"smoothing": parts["normals"].smoothing}
+
+    def _infer(self, images: Array, groups: Array | None, restore: bool) -> Inference:
+        normals = self.parts_["normals"]
+        probabilities = np.zeros((len(images), len(self.classes_)))
+        probabilities[:, normals.labels] = normalise_rows(normals.log_joint(flatten(images)))[0]
+        return Inference(probabilities)

@@ -1,7 +1,9 @@
-"""The SVM's settings, and the temperature of its probabilities, from held-out folds."""
+"""Training the SVM that the SVM columns share. Held-out folds give C, γ and the temperature."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import product
+from typing import Literal
 
 import numpy as np
 from sklearn.svm import SVC
@@ -86,3 +88,20 @@ def calibrated(
         if len(truth) >= _ENOUGH_HELD_OUT:
             break
     return machine._replace(temperature=fit_temperature(margins, truth))
+
+
+@dataclass(frozen=True)
+class SVMPart:
+    penalty: float | Literal["auto"]
+    gamma: float | Literal["auto"]
+
+    rng_name = "SVMPart"
+
+    def fit(self, train: TrainingSet, rng: np.random.Generator) -> SupportVectors:
+        return calibrated(self.uncalibrated(train, rng), train, train.flat, rng)
+
+    def uncalibrated(self, train: TrainingSet, rng: np.random.Generator) -> SupportVectors:
+        penalty = None if self.penalty == "auto" else self.penalty
+        gamma = None if self.gamma == "auto" else self.gamma
+        chosen = choose_settings(train.flat, train.labels, penalty, gamma, rng, train.origins)
+        return fit_svm(train.flat, train.labels, *chosen)
