@@ -30,7 +30,8 @@ def load_case(config: str, row: str, *columns: str) -> Case:
         models = {}
         for column in plan.config.columns:
             (model,) = plan.models(column)
-            models[column.label] = column.method.assemble(model.domain, stages.parts(model))
+            estimator = column.method.estimator
+            models[column.label] = estimator.assemble(model.domain, stages.parts(model))
     images = plan.data.train
     train = TrainingSet(grey(images.read()), images.labels, images.classes, images.groups)
     return Case(plan.data, train, plan.data.scale.denormalise(damaged), models)

@@ -7,11 +7,11 @@ if TYPE_CHECKING:
     from corruptbench.api.corrupt import corrupt
     from corruptbench.api.repairer import Repairer
     from corruptbench.api.run import run
+    from corruptbench.api.saving import load, save
     from corruptbench.methods.gp.classifier import GPClassifier
     from corruptbench.methods.gp.regressor import ReplicatedGPRegressor
     from corruptbench.methods.robust.classifier import RobustClassifier
     from corruptbench.methods.variational.classifier import VBClassifier
-    from corruptbench.store.model_file import load, save
 
 __all__ = [
     "GPClassifier",
@@ -33,9 +33,9 @@ _HOMES = {
     "RobustClassifier": "methods.robust.classifier",
     "VBClassifier": "methods.variational.classifier",
     "corrupt": "api.corrupt",
-    "load": "store.model_file",
+    "load": "api.saving",
     "run": "api.run",
-    "save": "store.model_file",
+    "save": "api.saving",
 }
 
 

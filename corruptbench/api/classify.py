@@ -1,26 +1,27 @@
 """Labelling the user's own image files with a saved model, a batch at a time."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from dataclasses import dataclass
+from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from corruptbench.api.inputs import Input, Target, follow, gather, is_folder, repairs_folder
+from corruptbench.columns.base import Chunk
+from corruptbench.columns.fitted import OpenColumn
 from corruptbench.errors import InputError
 from corruptbench.formats.image.file import as_png, read_picture
-from corruptbench.formats.preprocessing import Preprocessing, is_colour
-from corruptbench.images import BLACK, WHITE, Array, grey, squeezed
-from corruptbench.io.normalising import normalise_each
-from corruptbench.repairs.base import RepairImages
+from corruptbench.formats.preprocessing import is_colour
+from corruptbench.images import BLACK, FILE_SCALE, WHITE, Array, grey
+from corruptbench.io.resizing import resized
 from corruptbench.report.text.escape import for_csv
-from corruptbench.store.model_file import Saved, read_model
+from corruptbench.store.model_file import ClassifierFile, read_classifier
 
 # A pixel counts as damaged if its repair moves it by over a quarter of black to white.
 _MATERIAL_CHANGE = (WHITE - BLACK) / 4
-_BATCH_IMAGES = 512
-_BATCH_PIXELS = 1 << 22
+_BATCH_IMAGES, _BATCH_VALUES = 512, 1 << 22
 _LEAST_FAMILIARITY = 0.5  # under it, an image is like no class
 
 
@@ -44,9 +45,11 @@ class Answer(NamedTuple):
         return self._replace(label="") if improbable or unfamiliar else self
 
 
-class _Prepared(NamedTuple):
-    image: Array  # (height, width, channels), as the training images were
-    is_deep: bool  # its file has more than 8 bits a pixel
+class _Read(NamedTuple):
+    item: Input
+    image: Array = np.empty(0)  # (height, width, channels), as the data set would hold it
+    is_deep: bool = False  # its file has more than 8 bits a pixel
+    error: str = ""
 
 
 def classify(
@@ -62,66 +65,89 @@ def classify(
 
     No line is read before the last is answered. Bad arguments raise here, before any answer.
     """
-    saved = read_model(model_path)
-    repair = saved.repair.open() if saved.repair else None
-    if restored is not None and not (repair or saved.model.restores):
+    saved = read_classifier(model_path)
+    column = saved.column.open()
+    if restored is not None and not column.restores:
         raise InputError(f"--restored: {model_path} holds a method that does not repair images")
-    if reject is not None and not saved.model.can_reject():
+    if reject is not None and not column.model.can_reject:
         raise InputError(
             f"--reject: the probabilities of {model_path} stay near 1 on noise and blanks, so no "
             "threshold would catch them; train and save a model of the kind `robust` or `svm`"
         )
     folder = repairs_folder(restored, [model_path], overwrite) if restored else None
     named = [gather(paths, restored, model_path, overwrite)] if paths else []
-    groups = chain(named, follow(lines, folder))
-    size = min(_BATCH_IMAGES, max(1, _BATCH_PIXELS // saved.model.n_features_in_))
-    batches = (group[at : at + size] for group in groups for at in range(0, len(group), size))
-    answers = (answer for batch in batches for answer in _answers(saved, repair, batch, resize))
+    answers = chain.from_iterable(
+        map(_Classifier(saved, column, resize).answers, chain(named, follow(lines, folder)))
+    )
     return answers if reject is None else (answer.unless_doubtful(reject) for answer in answers)
 
 
-def _answers(
-    saved: Saved, repair: RepairImages | None, batch: Sequence[Input], stretch: bool
-) -> list[Answer]:
-    model, settings, _ = saved
-    answers, readable = {}, {}
-    for row, item in enumerate(batch):
+@dataclass(frozen=True)
+class _Classifier:
+    saved: ClassifierFile
+    column: OpenColumn
+    stretch: bool
+
+    def answers(self, items: Sequence[Input]) -> Iterator[Answer]:
+        for shape, run in groupby(map(self._read, items), lambda read: read.image.shape):
+            if not all(shape):
+                yield from (Answer(str(read.item.path), error=read.error) for read in run)
+                continue
+            size = int(np.clip(_BATCH_VALUES // np.prod(shape), 1, _BATCH_IMAGES))
+            while batch := list(islice(run, size)):
+                yield from self._answer_batch(batch)
+
+    def _answer_batch(self, batch: Sequence[_Read]) -> Iterator[Answer]:
+        images = np.stack([read.image for read in batch])
+        found, _ = self.column.answer(Chunk.of(images))
+        before = self.column.restored_frame.give(images)
+        errors = (
+            np.zeros(len(batch)) if found.error_probability is None else found.error_probability
+        )
+        for index, (item, _, is_deep, _) in enumerate(batch):
+            label = str(self.saved.column.domain.classes[found.labels[index]])
+            answer = Answer(str(item.path), label, f"{1 - errors[index]:.4f}")
+            if found.familiarity is not None:
+                answer = answer._replace(familiarity=f"{found.familiarity[index]:.4f}")
+            if found.restored is not None:
+                changed = ~(np.abs(found.restored[index] - before[index]) <= _MATERIAL_CHANGE)
+                answer = answer._replace(damaged=f"{changed.mean():.3f}")
+                if item.restored is not None:
+                    pixels = FILE_SCALE.denormalise(
+                        self.saved.levels.denormalise(found.restored[index])
+                    )
+                    content = as_png(pixels if is_colour(before[index]) else grey(pixels), is_deep)
+                    answer = answer._replace(error=_write(item.restored, content))
+            yield answer
+
+    def _read(self, item: Input) -> _Read:
         try:
-            if item.refusal:
-                raise InputError(item.refusal)
-            readable[row] = _prepared(saved, item.path, stretch)
+            if item.refusal or is_folder(item.path):
+                raise InputError(item.refusal or "the folder holds no image files")
+            return _Read(item, *self._as_in_data_set(item.path))
         except InputError as error:
-            answers[row] = Answer(str(item.path), error=str(error).removeprefix(f"{item.path}: "))
-    if not readable:
-        return list(answers.values())
-    # A model that was fitted on flat rows takes files of any shape with that many pixels.
-    shaped = [each.image.reshape(*model.image_shape_, -1) for each in readable.values()]
-    given = np.array(shaped, dtype=np.float32)
-    repairs = repair(given)[0] if repair else None
-    images = given if repairs is None else repairs
-    images = images if model.channels_ > 1 else grey(images)
-    images = squeezed(images.reshape(-1, *model.image_shape_, model.channels_))
-    restores = model.restores and not repair
-    found = model.infer(images, restore=restores)
-    familiarities = found.familiarity
-    if found.restored is not None and restores:
-        repairs = found.restored.reshape(given.shape)
-    probabilities = found.probabilities
-    for index, (row, prepared) in enumerate(readable.items()):
-        path, target, _ = batch[row]
-        best, damaged, unwritten = probabilities[index].argmax(), "", ""
-        if repairs is not None:
-            changed = ~(np.abs(repairs[index] - given[index]) <= _MATERIAL_CHANGE)
-            damaged = f"{changed.mean():.3f}"
-            if target is not None:
-                pixels = settings.to_file(model.scale_.denormalise(repairs[index]))
-                pixels = pixels.reshape(prepared.image.shape)
-                picture = pixels if is_colour(prepared.image) else grey(pixels)
-                unwritten = _write(target, as_png(picture, prepared.is_deep))
-        label, probability = str(model.classes_[best]), f"{probabilities[index, best]:.4f}"
-        familiarity = "" if familiarities is None else f"{familiarities[index]:.4f}"
-        answers[row] = Answer(str(path), label, probability, damaged, unwritten, familiarity)
-    return [answers[row] for row in range(len(batch))]
+            return _Read(item, error=str(error).removeprefix(f"{item.path}: "))
+
+    def _as_in_data_set(self, path: Path) -> tuple[Array, bool]:
+        column, (file_scale, steps, normalise) = self.saved.column, self.saved.files
+        picture = read_picture(path, steps.colour)
+        if not column.takes_nan and np.isnan(picture.pixels).any():
+            raise InputError("it has missing (NaN) pixels, which the model cannot take")
+        size = steps.size_after(picture.pixels.shape[:2], path)
+        pixels = steps.resize_and_crop(picture.pixels)
+        if cause := column.wrong_size(size, column.input):
+            if not self.stretch:
+                raise InputError(f"{cause}; --resize stretches it")
+            pixels = resized(pixels, column.domain.shape)
+        image = FILE_SCALE.normalise(pixels.astype(np.float32))
+        # Such as 12 bits in a 16-bit file. An 8-bit file has one scale, and may simply be dark.
+        if (
+            picture.is_deep
+            and not normalise
+            and column.domain.scale.is_foreign(file_scale.denormalise(image))
+        ):
+            raise InputError("its pixels are on another scale than the training images'")
+        return self.saved.from_files.at_any_size().give(image[None])[0], picture.is_deep
 
 
 def _write(target: Target, content: bytes) -> str:
@@ -133,38 +159,3 @@ def _write(target: Target, content: bytes) -> str:
     except OSError as error:
         return f"its repair cannot be written to {target.path}: {error.strerror}"
     return ""
-
-
-def _prepared(saved: Saved, path: Path, stretch: bool) -> _Prepared:
-    """The steps of training, in their order: resize and crop, scale, normalise, turn grey."""
-    model, settings, repair = saved
-    if is_folder(path):
-        raise InputError("the folder holds no image files")
-    picture = read_picture(path, settings.preprocessing.colour or model.channels_ > 1)
-    if np.isnan(picture.pixels).any() and (repair or not model.takes_nan):
-        raise InputError("it has missing (NaN) pixels, which the model cannot take")
-    pixels = _sized(path, picture.pixels, settings.preprocessing, model.image_shape_, stretch)
-    values = settings.from_file(pixels.astype(np.float32))
-    if settings.normalise is not None:
-        image = normalise_each(values[None], settings.normalise)[0]
-    # Such as 12 bits in a 16-bit file. An 8-bit file has one scale, and may simply be dark.
-    elif picture.is_deep and model.scale_.is_foreign(values):
-        raise InputError("its pixels are on another scale than the training images'")
-    else:
-        image = np.clip(model.scale_.normalise(values), BLACK, WHITE)
-    keeps_colour = repair or model.channels_ > 1  # a repair comes before any turn to grey
-    return _Prepared(image if keeps_colour else grey(image)[..., None], picture.is_deep)
-
-
-def _sized(
-    path: Path, pixels: Array, steps: Preprocessing, known: tuple[int, int], stretch: bool
-) -> Array:
-    height, width = steps.size_after(pixels.shape[:2], path)
-    pixels = steps.resize_and_crop(pixels)
-    # A model that was fitted on flat rows knows their length alone.
-    if known in ((height, width), (1, height * width)):
-        return pixels
-    if not stretch:
-        sizes = "{}×{} but the model knows {}×{}".format(height, width, *known)
-        raise InputError(f"the image is {sizes}; --resize stretches it")
-    return Preprocessing(resize=known).resize_and_crop(pixels)

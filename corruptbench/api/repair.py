@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from corruptbench.api.inputs import Target, below_common_folder, claim_all, files_of, is_folder
-from corruptbench.api.repairer import Repairer
+from corruptbench.columns.base import Chunk
 from corruptbench.errors import InputError
 from corruptbench.executors.local import usable_cores
 from corruptbench.formats.image.file import as_png
 from corruptbench.formats.rewriting.editing import Editable, open_editable
-from corruptbench.images import BLACK, FILE_SCALE, WHITE, Array, PixelScale, squeezed
+from corruptbench.images import BLACK, FILE_SCALE, WHITE, Array, PixelScale
 from corruptbench.methods.repair.tiles import RepairImages, RepairTiles, tiled
-from corruptbench.store.model_file import Saved, read_any
+from corruptbench.store.model_file import ClassifierFile, read_model
 
 
 class Job(NamedTuple):
@@ -32,11 +32,10 @@ class FileRepair(NamedTuple):
 
     @classmethod
     def of(cls, model: Path) -> "FileRepair":
-        if isinstance(found := read_any(model), Repairer):
-            return cls(found.repair_.open_tiled(usable_cores()), found.channels_)
-        if found.repair is not None:
-            return cls(found.repair.open_tiled(usable_cores()), found.repair.channels)
-        return cls(tiled(_by_classifier(model, found)), found.model.channels_)
+        if repair := (saved := read_model(model)).repair:
+            return cls(repair.open_tiled(usable_cores()), repair.channels)
+        assert isinstance(saved, ClassifierFile)
+        return cls(tiled(_by_classifier(model, saved)), saved.column.domain.channels)
 
     def perform(self, job: Job, scale: PixelScale | None) -> str | None:
         """Write the job's files, or else give the cause."""
@@ -85,29 +84,23 @@ def plan_jobs(
     return list(starmap(Job, zip_longest(once.values(), repairs, damage)))
 
 
-def _by_classifier(path: Path, saved: Saved) -> RepairImages:
+def _by_classifier(path: Path, saved: ClassifierFile) -> RepairImages:
     """Robust and VB repair an image as one of their classes, so only at their own size."""
-    model, settings, _ = saved
-    if not model.restores:
+    if not (column := saved.column.open()).restores:
         raise InputError(
             f"{path} holds a method that does not repair images; "
             "`corruptbench train-repairer` writes a model that does"
         )
     instead = "`corruptbench classify --restored DIR`"
-    if settings.normalise is not None:
+    if saved.files.normalise:
         raise InputError(f"{path} normalises each image, which changes its greys; use {instead}")
 
     def repair(images: Array) -> tuple[Array, Array]:
-        (height, width), known = images.shape[1:3], model.image_shape_
-        if known not in ((height, width), (1, height * width)):
-            sizes = "{}×{} but the model knows {}×{}".format(height, width, *known)
-            raise InputError(f"the image is {sizes}; {instead} can resize it")
-        given = model.scale_.normalise(settings.file_scale.denormalise(images))
-        given = np.clip(given, BLACK, WHITE).reshape(1, *known, -1)
-        restored = model.infer(squeezed(given), restore=True).restored
-        assert restored is not None
-        repaired = settings.file_scale.normalise(model.scale_.denormalise(restored))
-        repaired = repaired.reshape(images.shape)
+        if cause := saved.column.wrong_size((images.shape[1], images.shape[2])):
+            raise InputError(f"{cause}; {instead} can resize it")
+        answer, _ = column.answer(Chunk.of(saved.levels.normalise(images).clip(BLACK, WHITE)))
+        assert answer.restored is not None
+        repaired = saved.levels.denormalise(answer.restored)
         return repaired, np.abs(repaired - images).mean(axis=3) / (WHITE - BLACK)
 
     return repair

@@ -16,6 +16,7 @@ from corruptbench.errors import InputError
 from corruptbench.executors.in_driver import DriverExecutor
 from corruptbench.images import BLACK, WHITE, Array, PixelScale
 from corruptbench.io.arrays import as_batch, scale_of
+from corruptbench.io.image_hashes import NO_HASHES, pixel_hashes
 from corruptbench.keys.fingerprint import key_of
 from corruptbench.methods.base import Repair
 from corruptbench.methods.repair.damage import Family
@@ -57,15 +58,13 @@ class Repairer(TransformerMixin, BaseEstimator):
         train_in_rounds([(training, "training")], images, outputs, DriverExecutor(), self.verbose)
         if (learned := training.learned(outputs)) is None:
             raise InputError(outputs.failures[training.entry])
-        return self.assemble(learned)
+        return self.assemble(learned, pixel_hashes(given))
 
-    @classmethod
-    def of(cls, repair: TrainedRepair) -> Self:
-        return cls(steps=repair.steps, leave_out=repair.leave_out).assemble(repair.trained)
-
-    def assemble(self, trained: Trained) -> Self:
+    def assemble(self, trained: Trained, trained_on: Array = NO_HASHES) -> Self:
         """Become a fitted repairer from weights that were learned elsewhere."""
-        self.repair_ = BlindRepair(self.steps, self.leave_out).assemble(trained)
+        self.repair_ = TrainedRepair(
+            self.steps, self.leave_out, trained=trained, trained_on=trained_on
+        )
         self.channels_ = trained.channels
         self._opened: RepairImages | None = None
         return self

@@ -4,22 +4,30 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from corruptbench.api.patches import read_patches
 from corruptbench.api.repairer import Repairer
+from corruptbench.api.saving import save
 from corruptbench.columns.base import ColumnKind
-from corruptbench.columns.estimator import EstimatorColumn
 from corruptbench.config.inputs import inputs_of
 from corruptbench.config.schema import Column
+from corruptbench.engine.overlap import training_hashes
 from corruptbench.engine.request import Request
 from corruptbench.engine.session import config_for, open_stages
 from corruptbench.errors import InputError
 from corruptbench.formats.names import is_image_name
 from corruptbench.images import PixelScale
 from corruptbench.io.destination import claim_file
-from corruptbench.repairs.blind import BlindRepair, TrainedRepair
+from corruptbench.repairs.blind import BlindRepair
 from corruptbench.settings import validate
-from corruptbench.store.model_file import Saved, is_model_file, save, write_model
+from corruptbench.store.model_file import (
+    ClassifierFile,
+    RepairerFile,
+    is_model_file,
+    write_classifier,
+    write_repairer,
+)
 
 log = logging.getLogger(__name__)
 
@@ -49,13 +57,16 @@ def train_and_save(request: Request, path: Path) -> bool:
         fitted = stages.fitted(stages.plan.models(column)[0])
     if fitted is None:
         return False
+    trained_on = training_hashes(data)
     destination.claim([path])  # again, since training is long
-    if isinstance(column.method, EstimatorColumn):
-        model = column.method.estimator.assemble(fitted.domain, fitted.parts)
-        write_model(path, Saved(model, data.file_settings, fitted.repair))
+    if column.method.can_be_saved:
+        stated = replace(fitted, input=column.input)  # which also fits files of other sizes
+        saved = ClassifierFile(stated, data.file_settings, trained_on, bool(column.augment))
+        write_classifier(path, saved)
     else:
-        assert isinstance(fitted.repair, TrainedRepair)
-        save(Repairer.of(fitted.repair), path, overwrite=request.overwrite)
+        repair: Any = fitted.repair
+        settings = {"steps": repair.steps, "leave_out": repair.leave_out}
+        write_repairer(path, RepairerFile(replace(repair, trained_on=trained_on), settings))
     return True
 
 
@@ -83,7 +94,7 @@ def _what_can_be_saved(column: Column) -> Column:
             f"--save: the repair of {column.label} is a plug-in, and a model file holds arrays "
             "and no code; save the column without it"
         )
-    if isinstance(column.method, EstimatorColumn):
+    if column.method.can_be_saved:
         if column.augment_rule is not None:
             cause = "has a model for each row; give it one `augment`"
             raise InputError(f"--save: {column.label} {cause}")

@@ -6,5 +6,6 @@ COLUMNS = {
     "torch": "columns.networks.torch_module:Torch",
     "huggingface": "columns.networks.huggingface:HuggingFace",
     "resnet20": "columns.networks.resnet20:ResNet20",
+    "saved": "columns.saved:Saved",
     "predictions": "columns.imported:Imported",
 }

@@ -7,6 +7,7 @@ import numpy as np
 from corruptbench.columns.input import Input
 from corruptbench.images import Array, Domain
 from corruptbench.io.downloads import Fetch, RemoteFile
+from corruptbench.io.image_hashes import NO_HASHES
 from corruptbench.methods.part import Part
 
 NO_CLASS = -1  # the label of an answer, such as a network's, that the data set does not have
@@ -78,6 +79,7 @@ class ColumnKind:
     """A subclass is a frozen dataclass of settings. The fields that compare make its cache key."""
 
     remote_files: ClassVar[tuple[RemoteFile, ...]] = ()
+    can_be_saved: ClassVar[bool] = False
     caches_parts: ClassVar[bool] = True  # false if they are pickles, which the cache never holds
     is_checked: ClassVar[bool] = False  # true if its cells count only once `find_fault` finds none
     travels: bool = True  # false if it cannot be copied to a worker, so that the driver runs it
@@ -86,6 +88,16 @@ class ColumnKind:
     def settings(self) -> Any:
         """The dataclass that holds what the config said."""
         return self
+
+    @property
+    def trained_on(self) -> Array:
+        """Hashes of the images that it was trained on elsewhere, where it knows them."""
+        return NO_HASHES
+
+    @property
+    def was_augmented(self) -> bool:
+        """Whether it was trained elsewhere on damaged images. Its rows are marked as told."""
+        return False
 
     @property
     def augment_copies(self) -> int:

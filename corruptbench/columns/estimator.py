@@ -2,7 +2,7 @@
 
 import copy
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from corruptbench.settings import settings_of
 @dataclass(frozen=True, eq=False)
 class EstimatorColumn(ColumnKind):
     estimator: ImageClassifier  # unfitted
+
+    can_be_saved: ClassVar[bool] = True
 
     def __eq__(self, other: object) -> bool:
         """By kind and settings, where estimators compare by identity."""

@@ -1,6 +1,7 @@
 """The one path from damaged pixels to answers: the repair, the column's input, and its model."""
 
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,7 +9,9 @@ import numpy as np
 
 from corruptbench.columns.base import Answer, Chunk, ColumnKind, Model
 from corruptbench.columns.input import Input
+from corruptbench.errors import InputError
 from corruptbench.images import Domain, chunks
+from corruptbench.io.resizing import Size
 from corruptbench.repairs.base import RepairImages, RepairKind
 
 
@@ -26,6 +29,14 @@ class FittedColumn:
     @property
     def takes_nan(self) -> bool:
         return self.kind.takes_nan and not self.repair
+
+    def wrong_size(self, size: Size, through: Input | None = None) -> str | None:
+        """Why its model cannot take this size. One fitted on flat rows knows their length alone."""
+        with suppress(InputError):  # too small to crop
+            height, width, _ = (through or Input()).shape_after((*size, 1))
+            if self.domain.shape in ((height, width), (1, height * width)):
+                return None
+        return "the image is {}×{} but the model knows {}×{}".format(*size, *self.domain.shape)
 
     def open(self, threads: int = 1) -> "OpenColumn":
         model = self.kind.open(self.domain, self.parts)

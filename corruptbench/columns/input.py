@@ -84,6 +84,7 @@ class Input:
             crop=None if final == size else final,
             channels=None if self.channels == channels else self.channels,
             filter="bilinear" if size == (height, width) else self.filter,
+            levels=None if self.levels == (BLACK, WHITE) else self.levels,
             first=None if first == Input() else first,
         )
 

@@ -10,6 +10,7 @@ from corruptbench.columns import COLUMNS
 from corruptbench.columns.base import ColumnKind
 from corruptbench.columns.input import Input
 from corruptbench.columns.plugin import PluginColumn
+from corruptbench.columns.saved import Saved, SavedColumn
 from corruptbench.config.corruptions import build_corruptions
 from corruptbench.config.document import Text
 from corruptbench.config.kinds import (
@@ -23,8 +24,11 @@ from corruptbench.config.kinds import (
 from corruptbench.config.repairs import build_repair
 from corruptbench.config.schema import Column, Row
 from corruptbench.corruptions.base import Corruption
+from corruptbench.errors import InputError
+from corruptbench.io.atomic import file_digest
 from corruptbench.methods import METHODS
 from corruptbench.plugins.plugin import Plugin
+from corruptbench.repairs.base import RepairKind
 from corruptbench.settings import SettingError
 
 SAME_CORRUPTION, OTHER_FAMILIES = "same-corruption", "other-families"
@@ -58,7 +62,11 @@ def build_column(label: str, spec: Any, rows: Sequence[Row]) -> Column:
     augment, taken = settings.pop("augment", None), pop_input(settings)
     with under("repair"):
         repair = build_repair(settings.pop("repair", None))
-    column = Column(str(label), str(kind), _method(kind, settings), repair=repair, input=taken)
+    if kind == "saved":
+        method, repair = _saved(built_in(COLUMNS, kind, settings), repair)
+    else:
+        method = _method(kind, settings)
+    column = Column(str(label), str(kind), method, repair=repair, input=taken)
     with under("augment"):
         if augment is not None and not column.method.parts():
             raise SettingError((), f"a column of the kind `{kind}` is not trained here")
@@ -83,6 +91,22 @@ def _method(kind: Text, settings: dict[str, Any]) -> ColumnKind:
     from corruptbench.columns.estimator import EstimatorColumn  # scikit-learn is slow to import
 
     return EstimatorColumn(method)
+
+
+def _saved(stated: Saved, repair: RepairKind | None) -> tuple[ColumnKind, RepairKind | None]:
+    from corruptbench.store.model_file import read_classifier  # scikit-learn is slow to import
+
+    try:
+        saved, digest = read_classifier(stated.path), file_digest(stated.path)
+    except OSError as error:
+        raise SettingError(("path",), f"{stated.path}: {error.strerror}") from None
+    except InputError as error:
+        raise SettingError(("path",), str(error)) from None
+    if repair and saved.repair:
+        raise SettingError(("repair",), f"{stated.path.name} holds a repair already")
+    fitted, history = replace(saved.column, repair=None), (saved.trained_on, saved.was_augmented)
+    column = SavedColumn(fitted.kind, digest, stated, fitted, saved.from_files, *history)
+    return column, repair or saved.repair
 
 
 def _model_function(settings: dict[str, Any]) -> Plugin:

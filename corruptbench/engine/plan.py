@@ -15,6 +15,7 @@ from corruptbench.config.schema import Column, Config, Row
 from corruptbench.corruptions.base import Corruption
 from corruptbench.datasets.base import Dataset
 from corruptbench.engine import checks, training, work
+from corruptbench.engine.overlap import refuse_overlap
 from corruptbench.engine.rounds import RepairerTraining
 from corruptbench.engine.rows import BoundRow, GeneratedRow, RowOnDisk
 from corruptbench.engine.training import Recipe
@@ -154,8 +155,10 @@ class Plan:
                 "its repairer must be trained, and the data set has no `train`; give it one, or "
                 "name a saved repairer, as in `repair: repairer.h5`"
             )
+        refuse_overlap(self.data, column.method.trained_on, "it")
         if column.repair:
             column.repair.check(self.data.test.shape[2])
+            refuse_overlap(self.data, column.repair.trained_on, "its repair")
         test = self.data.test
         stated = column.method.stated_input(test.domain).overridden_by(column.input)
         taken = stated.simplified(test.shape)

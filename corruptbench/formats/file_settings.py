@@ -13,8 +13,5 @@ class FileSettings(NamedTuple):
     preprocessing: Preprocessing = Preprocessing()
     normalise: Literal["range", "standard"] | None = None
 
-    def from_file(self, pixels: Array) -> Array:
-        return self.file_scale.denormalise(FILE_SCALE.normalise(pixels))
-
     def to_file(self, pixels: Array) -> Array:
         return FILE_SCALE.denormalise(self.file_scale.normalise(pixels))

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from corruptbench.errors import InputError
 from corruptbench.images import Array, Domain, PixelScale, squeezed
+from corruptbench.io.image_hashes import NO_HASHES, pixel_hashes
 from corruptbench.methods.part import Part, fit_part
 from corruptbench.methods.threads import for_each
 from corruptbench.methods.training_set import TrainingSet
@@ -111,14 +112,17 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         train = TrainingSet(images, labels, classes, np.unique(members, return_inverse=True)[1])
         seed = self._seed()
         parts = {name: fit_part(train, part, seed) for name, part in self.parts().items()}
-        return self.assemble(Domain(classes, shape, scale, channels), parts)
+        self.assemble(Domain(classes, shape, scale, channels), parts)
+        self.trained_on_ = pixel_hashes(pixels.reshape(-1, *shape, channels))
+        return self
 
     def assemble(self, domain: Domain, parts: dict[str, Any]) -> Self:
         """Become a fitted model from parts that were learned elsewhere."""
         self.classes_, self.image_shape_, self.scale_ = domain.classes, domain.shape, domain.scale
         self.channels_ = domain.channels if self.takes_colour else 1
         self.n_features_in_ = domain.shape[0] * domain.shape[1] * self.channels_
-        self.parts_ = parts
+        self.parts_, self.trained_on_ = parts, NO_HASHES
+        self.loaded_with_: Any = None  # what else its model file said, for saving it again
         self._prepare()
         return self
 

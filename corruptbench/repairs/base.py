@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Protocol
 
 from corruptbench.errors import InputError
 from corruptbench.images import Array
+from corruptbench.io.image_hashes import NO_HASHES
 from corruptbench.methods.repair.tiles import RepairImages, RepairTiles, tiled
 from corruptbench.methods.repair.weights import Trained
 
@@ -36,6 +37,7 @@ class RepairKind:
     can_be_saved: ClassVar[bool] = True
     reach: ClassVar[int | None] = None  # how far around a pixel it looks; None for the whole image
     path: Path | None = None  # of the model file that it came from
+    trained_on: Array = NO_HASHES  # of the images that it learned from, if that was elsewhere
 
     @property
     def channels(self) -> int | None:

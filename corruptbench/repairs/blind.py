@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from corruptbench.images import Array
+from corruptbench.io.image_hashes import NO_HASHES
 from corruptbench.methods.repair.damage import Family
 from corruptbench.methods.repair.part import NAMED_STEPS, RepairPart
 from corruptbench.methods.repair.tiles import RepairTiles
@@ -61,6 +63,7 @@ class BlindRepair(RepairKind):
 class TrainedRepair(BlindRepair):
     trained: Trained = field(repr=False)
     path: Path | None = field(default=None, compare=False)
+    trained_on: Array = field(default_factory=NO_HASHES.copy, compare=False, repr=False)
 
     @property
     def channels(self) -> int:

@@ -1,97 +1,67 @@
-"""The model file: a fitted built-in method and all it needs, as HDF5 with no pickle."""
+"""The model file: a fitted column, or a repairer, as HDF5 with no pickle."""
 
-import os
+import json
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import h5py
 import numpy as np
 from pydantic import TypeAdapter
-from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import check_is_fitted
 
-from corruptbench.api.repairer import Repairer
+from corruptbench.columns.estimator import EstimatorColumn
+from corruptbench.columns.fitted import FittedColumn
+from corruptbench.columns.input import Input
 from corruptbench.errors import InputError
 from corruptbench.formats.file_settings import FileSettings
-from corruptbench.formats.preprocessing import Size
-from corruptbench.formats.scales import file_scale_for
-from corruptbench.images import Domain, PixelScale
-from corruptbench.io.destination import claim_file
+from corruptbench.images import Array, Domain, PixelScale
+from corruptbench.io.image_hashes import NO_HASHES
 from corruptbench.methods import METHODS
-from corruptbench.methods.base import ImageClassifier
 from corruptbench.methods.part import result_type
+from corruptbench.methods.repair.weights import Trained
+from corruptbench.repairs import REPAIRS
 from corruptbench.repairs.base import RepairKind
 from corruptbench.repairs.blind import TrainedRepair
-from corruptbench.repairs.step import RepairStep
 from corruptbench.settings import SettingError, load_kind, settings_of, validate
-from corruptbench.store import hdf5
-from corruptbench.store.schema import LATER_PARTS, PARTS, as_stored, from_stored
-from corruptbench.store.stored_repair import (
-    REPAIRER,
-    read_step,
-    read_weights,
-    stored_weights,
-)
+from corruptbench.store import hdf5, migrations
+from corruptbench.store.schema import PARTS, as_stored, from_stored
 
-FORMAT = 2
+FORMAT = 3
 _SIGNATURE = "corruptbench model"
+_REPAIRER = "repairer"  # a file's kind, and the group of its weights
 _KINDS = {f"corruptbench.{home}": kind for kind, home in METHODS.items()}
 
 
-class Saved(NamedTuple):
-    model: ImageClassifier
-    file_settings: FileSettings
-    repair: RepairKind | None = None  # comes before the model
+class RepairerFile(NamedTuple):
+    repair: TrainedRepair
+    settings: dict[str, Any]  # of `Repairer`
 
 
-def save(
-    model: ImageClassifier | Repairer | Pipeline,
-    path: str | os.PathLike[str],
-    *,
-    overwrite: bool = False,
-) -> None:
-    """Write a fitted classifier or repairer to one file, for `load` and for the command line.
+class ClassifierFile(NamedTuple):
+    column: FittedColumn
+    files: FileSettings  # how the data set read image files
+    trained_on: Array = NO_HASHES
+    was_augmented: bool = False
+    feature_names: list[str] | None = None
 
-    It replaces another model file, and with `overwrite` any file.
-    """
-    claim_file(Path(path), is_model_file, [], overwrite)
-    if isinstance(model, Repairer):
-        check_is_fitted(model)
-        header = {"file": _SIGNATURE, "format": 2, "kind": REPAIRER, "settings": _settings(model)}
-        hdf5.write(Path(path), header, stored_weights(model.repair_))
-        return
-    repair = None
-    if isinstance(model, Pipeline) and len(model) == 2 and isinstance(model[0], RepairStep):
-        repair, model = model[0].repair, model[1]
-    kind_of(model)
-    check_is_fitted(model)
-    usual = FileSettings(file_scale_for(model.scale_))
-    parts, file_settings = getattr(model, "_loaded", (None, usual))
-    # What a loaded model knew of image files holds until it is fitted again.
-    write_model(Path(path), Saved(model, file_settings if parts is model.parts_ else usual, repair))
+    @property
+    def repair(self) -> RepairKind | None:
+        return self.column.repair
 
+    @property
+    def levels(self) -> PixelScale:
+        """The model's black and white, where an image file's are -1 and 1."""
+        scale = np.array(self.column.domain.scale)
+        return PixelScale(*self.files.file_scale.normalise(scale).tolist())
 
-def load(path: str | os.PathLike[str]) -> Any:
-    """Read the classifier or repairer that a model file holds. No code in the file can run.
-
-    A classifier that was saved with a `repair` comes as a scikit-learn pipeline of the two.
-    """
-    if isinstance(found := read_any(Path(path)), Repairer):
-        return found
-    model, file_settings, repair = found
-    model._loaded = model.parts_, file_settings
-    if repair is None:
-        return model
-    domain = Domain(model.classes_, model.image_shape_, model.scale_, model.channels_)
-    return Pipeline([("repair", RepairStep(repair, domain)), ("classifier", model)])
-
-
-def is_model_file(path: Path) -> bool:
-    with suppress(OSError, hdf5.DamagedFile, TypeError, ValueError), hdf5.reading(path) as opened:
-        return bool(opened[0]["file"] == _SIGNATURE)
-    return False
+    @property
+    def from_files(self) -> Input:
+        """What makes an image file's pixels like the data set's."""
+        _, steps, normalise = self.files
+        return Input(
+            steps.resize, steps.crop, steps.channels, levels=self.levels, normalise=normalise
+        )
 
 
 def kind_of(model: object) -> str:
@@ -104,44 +74,53 @@ def kind_of(model: object) -> str:
     return _KINDS[name]
 
 
-def write_model(path: Path, saved: Saved) -> None:
-    model, file_settings, repair = saved
-    if model.classes_.dtype.kind not in "biufUO":
-        raise InputError(f"labels of the type {model.classes_.dtype} cannot be saved")
-    names = getattr(model, "feature_names_in_", None)
+def write_repairer(path: Path, saved: RepairerFile) -> None:
+    _write(path, {"kind": _REPAIRER, "settings": saved.settings}, {}, saved.repair, NO_HASHES)
+
+
+def write_classifier(path: Path, saved: ClassifierFile) -> None:
+    column, domain = saved.column, saved.column.domain
+    if domain.classes.dtype.kind not in "biufUO":
+        raise InputError(f"labels of the type {domain.classes.dtype} cannot be saved")
     header = {
-        "file": _SIGNATURE,
-        "kind": kind_of(model),
-        "settings": _settings(model),
-        "labels": _plain(model.classes_),
-        "label_type": model.classes_.dtype.str,
-        "shape": _plain(model.image_shape_),
-        "channels": model.channels_,
-        "scale": _plain(model.scale_),
-        **_file_keys(file_settings, model.image_shape_),
-        "feature_names": _plain(names),
+        "kind": kind_of(column.kind.settings),
+        "settings": settings_of(column.kind.settings),
+        "labels": domain.classes,
+        "label_type": domain.classes.dtype.str,
+        "shape": domain.shape,
+        "channels": domain.channels,
+        "scale": domain.scale,
+        "file_scale": saved.files.file_scale,
+        "preprocessing": asdict(saved.files.preprocessing),
+        "normalise": saved.files.normalise,
+        "repair": column.repair and column.repair.described(),
+        "input": {"resize": column.input.resize, "crop": column.input.crop},
+        "augmented": saved.was_augmented,
+        "feature_names": saved.feature_names,
     }
-    if repair is not None:
-        header |= {"format": 2, "repair": repair.described()}
-    parts = {name: as_stored(part, PARTS[name]) for name, part in model.parts_.items()}
-    hdf5.write(path, header, parts | stored_weights(repair))
+    parts = {name: as_stored(part, PARTS[name]) for name, part in column.parts.items()}
+    _write(path, header, parts, column.repair, saved.trained_on)
 
 
-def read_model(path: Path) -> Saved:
-    if isinstance(found := read_any(path), Repairer):
+def is_model_file(path: Path) -> bool:
+    with suppress(OSError, hdf5.DamagedFile, TypeError, ValueError), hdf5.reading(path) as opened:
+        return bool(opened[0]["file"] == _SIGNATURE)
+    return False
+
+
+def read_classifier(path: Path) -> ClassifierFile:
+    if isinstance(found := read_model(path), RepairerFile):
         raise InputError(f"{path}: a repairer gives no labels; it is for `corruptbench repair`")
     return found
 
 
 def read_repair(path: Path) -> RepairKind:
-    found = read_any(path)
-    repair = found.repair_ if isinstance(found, Repairer) else found.repair
-    if repair is None:
+    if (repair := read_model(path).repair) is None:
         raise InputError(f"{path}: it holds no repairer; `corruptbench train-repairer` writes one")
-    return replace(repair, path=path) if isinstance(repair, TrainedRepair) else repair
+    return repair
 
 
-def read_any(path: Path) -> Saved | Repairer:
+def read_model(path: Path) -> ClassifierFile | RepairerFile:
     try:
         with hdf5.reading(path) as (header, file):
             if header["file"] != _SIGNATURE:
@@ -151,10 +130,7 @@ def read_any(path: Path) -> Saved | Repairer:
                     f"{path}: the model has format {header['format']}, and this corruptbench "
                     f"reads up to {FORMAT}; upgrade corruptbench"
                 )
-            if header["kind"] == REPAIRER:
-                repairer = Repairer(**validate(Repairer, header["settings"]))
-                return repairer.assemble(read_weights(file))
-            return _classifier(header, file)
+            return _content(path, migrations.upgraded(header), file)
     except SettingError as error:
         raise InputError(f"{path}: {error} (did a newer corruptbench write it?)") from None
     except InputError:
@@ -167,52 +143,51 @@ def read_any(path: Path) -> Saved | Repairer:
         ) from None
 
 
-def _classifier(header: dict[str, Any], file: h5py.Group) -> Saved:
-    kind = load_kind(METHODS, header["kind"])
-    model = kind(**validate(kind, header["settings"]))
-    parts = {
-        name: from_stored(file[name], PARTS[name], result_type(part))
-        for name, part in model.parts().items()
-        if name in file or name not in LATER_PARTS
-    }
-    height, width = header["shape"]
-    classes = np.array(header["labels"], dtype=header["label_type"])
-    scale, channels = PixelScale(*header["scale"]), header.get("channels", 1)
-    model.assemble(Domain(classes, (height, width), scale, channels), parts)
-    if header["feature_names"] is not None:
-        model.feature_names_in_ = np.array(header["feature_names"], dtype=object)
-    repair = read_step(header["repair"], file) if "repair" in header else None
-    return Saved(model, _file_settings(header, (height, width)), repair)
-
-
-def _settings(model: object) -> dict[str, Any]:
-    return {name: _plain(value) for name, value in settings_of(model).items()}
-
-
-def _file_keys(settings: FileSettings, shape: Size) -> dict[str, Any]:
-    """Format 2 only where a reader of format 1 would prepare image files wrongly."""
-    steps = settings.preprocessing
-    keys = {"format": 1, "file_scale": _plain(settings.file_scale), "resize": steps.resize == shape}
-    if settings == _file_settings(keys, shape):
-        return keys
-    preprocessing = {
-        "colour": steps.colour,
-        "resize": _plain(steps.resize),
-        "crop": _plain(steps.crop),
-        "keeps_finished": steps.keeps_finished,
-    }
-    return keys | {"format": 2, "preprocessing": preprocessing, "normalise": settings.normalise}
-
-
-def _file_settings(header: dict[str, Any], shape: Size) -> FileSettings:
-    steps = header.get("preprocessing", {"resize": shape if header["resize"] else None})
-    fields = header["file_scale"], steps, header.get("normalise")
-    return TypeAdapter(FileSettings).validate_python(fields)
+def _write(
+    path: Path,
+    header: dict[str, Any],
+    parts: dict[str, Any],
+    repair: RepairKind | None,
+    hashes: Array,
+) -> None:
+    if repair and repair.learned:
+        parts = parts | {_REPAIRER: as_stored(repair.learned, PARTS[_REPAIRER])}
+        hashes = np.union1d(hashes, repair.trained_on)
+    header = json.loads(json.dumps({"file": _SIGNATURE, "format": FORMAT} | header, default=_plain))
+    hdf5.write(path, header, parts | {"trained_on": np.unique(hashes)})
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, np.random.RandomState):  # spent on training, and no use afterwards
-        return None
-    if isinstance(value, list | tuple | np.ndarray):
-        return [_plain(item) for item in value]
-    return value.item() if isinstance(value, np.generic) else value
+    """A generator was spent on training, and is no use afterwards."""
+    return None if isinstance(value, np.random.RandomState) else np.asarray(value).tolist()
+
+
+def _content(path: Path, header: dict[str, Any], file: h5py.Group) -> ClassifierFile | RepairerFile:
+    trained_on = hdf5.get(file["trained_on"], Array) if "trained_on" in file else NO_HASHES
+
+    def repair(kind: str, **settings: Any) -> Any:
+        chosen = load_kind(REPAIRS, kind)
+        if (untrained := chosen(**validate(chosen, settings))).part() is None:
+            return untrained
+        learned = from_stored(file[_REPAIRER], PARTS[_REPAIRER], Trained)
+        return replace(untrained.assemble(learned), path=path, trained_on=trained_on)
+
+    if header["kind"] == _REPAIRER:
+        own = {key: header["settings"][key] for key in ("steps", "leave_out")}
+        return RepairerFile(repair("blind", **own), header["settings"])
+    kind = load_kind(METHODS, header["kind"])
+    method = EstimatorColumn(kind(**validate(kind, header["settings"])))
+    parts = {
+        name: from_stored(migrations.part_in(file, name), PARTS[name], result_type(part))
+        for name, part in method.parts().items()
+    }
+    height, width = header["shape"]
+    classes = np.array(header["labels"], dtype=header["label_type"])
+    domain = Domain(classes, (height, width), PixelScale(*header["scale"]), header["channels"])
+    taken = TypeAdapter(Input).validate_python(header["input"] | {"channels": domain.channels})
+    column = FittedColumn(
+        method, domain, parts, taken, header["repair"] and repair(**header["repair"])
+    )
+    fields = header["file_scale"], header["preprocessing"], header["normalise"]
+    files = TypeAdapter(FileSettings).validate_python(fields)
+    return ClassifierFile(column, files, trained_on, header["augmented"], header["feature_names"])

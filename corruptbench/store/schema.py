@@ -64,8 +64,6 @@ PARTS: dict[str, Layout] = {
     "network": _record("network temperature best_epoch epochs", network=_NETWORK),
     "repairer": _record("layers", layers=[_record("kernel bias")]),
 }
-# Parts that a kind gained after format 1. A model whose file lacks one works without it.
-LATER_PARTS: frozenset[str] = frozenset({"unsigned-recogniser"})
 
 
 def as_stored(value: Any, layout: Layout) -> Any:

@@ -5,6 +5,7 @@ import errno
 import io
 import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import h5py
@@ -46,11 +47,12 @@ def photos(cli):
 def model(tmp_path_factory):
     from corruptbench.methods.baselines.nearest_neighbour import NearestNeighbour
     from corruptbench.repairs.median import MedianRepair
-    from corruptbench.store.model_file import read_model, write_model
+    from corruptbench.store.model_file import read_model, write_classifier
 
     path = tmp_path_factory.mktemp("model") / "m.h5"
     corruptbench.save(NearestNeighbour().fit(PIXELS, np.arange(8) % 2), path)
-    write_model(path, read_model(path)._replace(repair=MedianRepair()))
+    saved = read_model(path)
+    write_classifier(path, saved._replace(column=replace(saved.column, repair=MedianRepair())))
     return path
 
 

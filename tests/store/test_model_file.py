@@ -15,7 +15,7 @@ from corruptbench.formats.preprocessing import Preprocessing
 from corruptbench.images import PixelScale
 from corruptbench.methods import METHODS
 from corruptbench.settings import load_kind
-from corruptbench.store.model_file import Saved, read_model, write_model
+from corruptbench.store.model_file import FORMAT, read_model, write_classifier
 
 DIGITS = load_digits(n_class=3)
 TRAIN, TEST = DIGITS.images[:60], DIGITS.images[60:90]
@@ -90,25 +90,21 @@ def test_feature_names_and_settings_from_numpy(path):
 
 
 @pytest.mark.parametrize(
-    ("steps", "normalise", "oldest_format"),
+    ("steps", "normalise"),
     [
-        (Preprocessing(resize=(8, 8)), None, 1),
-        (Preprocessing(), "range", 2),
-        (Preprocessing(colour=True, resize=10, crop=(8, 8), keeps_finished=True), None, 2),
+        (Preprocessing(resize=(8, 8)), None),
+        (Preprocessing(), "range"),
+        (Preprocessing(colour=True, resize=10, crop=(8, 8), keeps_finished=True), None),
     ],
 )
-def test_saving_a_loaded_model_keeps_its_preprocessing_until_it_is_refitted(
-    path, steps, normalise, oldest_format
-):
+def test_saving_a_loaded_model_keeps_its_preprocessing_until_it_is_refitted(path, steps, normalise):
     settings = FileSettings(PixelScale(0, 99), steps, normalise)
-    write_model(path, Saved(corruptbench.load(path), settings))
+    write_classifier(path, read_model(path)._replace(files=settings))
     model = corruptbench.load(path)
     corruptbench.save(model, path)
-    assert read_model(path).file_settings == settings
-    with h5py.File(path) as file:
-        assert json.loads(file.attrs["header"])["format"] == oldest_format
+    assert read_model(path).files == settings
     corruptbench.save(model.fit(0.2 + TRAIN / 32, WORDS[:60]), path)
-    assert read_model(path).file_settings == FileSettings(PixelScale(0, 1))
+    assert read_model(path).files == FileSettings(PixelScale(0, 1))
 
 
 def test_a_setting_that_the_file_lacks_takes_its_default(path):
@@ -119,7 +115,7 @@ def test_a_setting_that_the_file_lacks_takes_its_default(path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 3}, "has format 3.*upgrade"),
+        ({"format": FORMAT + 1}, f"has format {FORMAT + 1}.*upgrade"),
         ({"kind": "os:system"}, "unknown kind"),
         ({"settings": {"novelty": 1}}, "novelty.*newer corruptbench"),
         ({"file": "other"}, "not a corruptbench model file"),

@@ -77,8 +77,7 @@ class RobustClassifier(RestoringClassifier):
 
     def _prepare(self) -> None:
         self._index = ExemplarIndex.of(self.parts_["exemplars"], self._constants.code)
-        signed = self.parts_["recogniser"]
-        unsigned = self.parts_.get("unsigned-recogniser", signed)  # older files have none
+        signed, unsigned = self.parts_["recogniser"], self.parts_["unsigned-recogniser"]
         self._recognisers = signed.in_double_precision(), unsigned.in_double_precision()
         self._centre_labels = signed.centre_labels()
 
