@@ -137,6 +137,7 @@ def test_a_helper_counts_wherever_it_lies(find, elsewhere, source, target):
         ("open(name).readline()", False),
         ("import importlib; importlib.import_module(name)", False),
         ("import sys; sys.path.append(name); import far_away", False),
+        ("import h5py; h5py.File(name + '.h5')", False),
         ("open(name, 'a').write('fitted')", True),
         ("import an_optional_library", True),
     ],
@@ -153,3 +154,9 @@ def test_weights_that_depends_leaves_out_still_count(find):
         Path("w.npy").write_text(content)
         keys.add(key_of(find("def Mine():\n    open('w.npy')", **{"labels.txt": ""})))
     assert len(keys) == 2
+
+
+def test_a_library_that_opens_its_own_files_needs_one_under_depends(find):
+    source = "def Mine(n):\n    load_file(f'epoch{n}.safetensors')"
+    assert is_one_off(key_of(find(source, **{"labels.txt": ""})))
+    assert not is_one_off(key_of(find(source, **{"epoch9.safetensors": ""})))

@@ -1,7 +1,6 @@
 """A user's corruption as a row."""
 
-import sys
-from contextlib import redirect_stdout, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,7 +37,7 @@ class PluginCorruption(Corruption):
         if rng.donors is not None:
             batches = np.concatenate([batches, rng.donors[:, : self.donors]], axis=1)
         damaged, mask = np.empty_like(images), np.empty(images.shape[:3], bool)
-        with self.plugin.imported() as kind, global_rngs.borrowed(), redirect_stdout(sys.stderr):
+        with self.plugin.imported() as kind, global_rngs.borrowed():
             global_rngs.seed(rng.key())
             function = kind(**self.plugin.settings)
             for index, seed in enumerate(seeds):

@@ -5,8 +5,13 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from corruptbench.engine.work import Unopened
-from corruptbench.executors.tasks import Failure
+from corruptbench.executors.tasks import Failure, Unkeyed
 from corruptbench.store.cache import Cache, Entry
+
+_UNKEYED = (
+    "%s is computed anew by every `run`, since a plug-in read %s; to cache it, put that file "
+    "beside the config and list it under `depends`"
+)
 
 log = logging.getLogger(__name__)
 
@@ -25,10 +30,16 @@ class Outputs:
     cache: Cache
     table: str  # its name, for the entries' headers
     failures: dict[Entry | str, str] = field(default_factory=dict)  # never cached
+    unkeyed: dict[Entry, str] = field(default_factory=dict)  # with the file that each rests on
     _in_memory: dict[Entry, Any] = field(default_factory=dict)
 
     def keep(self, info: TaskInfo, result: Any) -> None:
-        if isinstance(result, Unopened):
+        if isinstance(result, Unkeyed):
+            if result.file not in self.unkeyed.values():
+                log.warning(_UNKEYED, info.about, result.file)
+            self.unkeyed[info.entry] = result.file
+            self.keep(info._replace(stored=False), result.result)
+        elif isinstance(result, Unopened):
             self.fail(*info.model, result.cause)
         elif isinstance(result, Failure):
             self.fail(info.entry, info.about, result.cause)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -173,14 +174,16 @@ class Stages:
     def _inference_tasks(self, column: Column, model: ModelPlan, runs: list[Run]) -> Iterator[Task]:
         if (fitted := self.fitted(model)) is None:
             return
+        stored = self.outputs.unkeyed.keys().isdisjoint(model.learned)
+        info_of = partial(TaskInfo, stored=stored, model=(model.key, column.label))
         is_checked = self.is_checked(column, model)
         if not is_checked and (trial := self.plan.check(model)):
             clean = check_sample(self.plan.data.test)
-            info = TaskInfo(trial, column.label, model=(model.key, column.label))
+            info = info_of(trial, column.label)
             sent = clean if self.executor.shares_disk else clean.loaded()
             yield Task(info, work.check, fitted, (sent,))
         if model.pictures is not None:
-            info = TaskInfo(model.pictures, column.label, model=(model.key, column.label))
+            info = info_of(model.pictures, column.label)
             yield Task(info, work.draw_classes, fitted, (model.recipe.seed,))
         for run in runs:
             bound, about = self.plan.bound(run.row), f"{column.label} on {run.row.label}"
@@ -188,7 +191,7 @@ class Stages:
                 is_checked = is_checked or self.is_checked(column, model)
                 if self._failure(run):
                     break
-                info = TaskInfo(entry, about, model=(model.key, column.label))
+                info = info_of(entry, about)
                 try:
                     piece = self._sent(bound.source(run.number, rows))
                 except InputError as error:

@@ -11,6 +11,7 @@ from corruptbench.errors import InputError
 from corruptbench.executors.one_thread import keep_to_one_thread
 from corruptbench.keys.installation import PACKAGE, difference_from
 from corruptbench.plugins.private_copy import FOLDER_PREFIX
+from corruptbench.plugins.reads import take_unkeyed
 
 FEWER_JOBS = "use fewer --jobs, since each worker holds its own copy of a model"
 
@@ -27,6 +28,13 @@ class Task:
 
 class Failure(NamedTuple):
     cause: str
+
+
+class Unkeyed(NamedTuple):
+    """A result that rests on a file which no key covers, so it must not be stored."""
+
+    result: Any
+    file: str
 
 
 class Executor(Protocol):
@@ -48,6 +56,8 @@ def perform(
     keep_to_one_thread()
     warnings.formatwarning = lambda message, *rest, **more: f"warning: {message}\n"
     result = attempt(function, shared, arguments)
+    if (file := take_unkeyed()) and not isinstance(result, Failure):
+        result = Unkeyed(result, file)
     # Afterwards, since only what the task has imported matters.
     return Failure(cause) if (cause := difference_from(driver)) else result
 

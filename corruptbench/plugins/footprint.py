@@ -14,6 +14,7 @@ from importlib.machinery import ModuleSpec
 from importlib.util import resolve_name
 from pathlib import Path
 
+from corruptbench.io.atomic import file_digest
 from corruptbench.keys.installation import package_digest
 
 LIBRARIES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
@@ -50,14 +51,22 @@ class Footprint:
             found.hidden_code = f"it imports {found._missing} from a path that it sets as it runs"
         return found
 
-    def named_files(self, *folders: Path) -> list[str]:
-        """A digest of each file of weights or arrays that one of `strings` names."""
-        digests = []
-        for name in sorted(filter(_DATA_FILE.fullmatch, self.strings)):
-            for folder in folders:
-                with suppress(OSError, ValueError), (folder / name).open("rb") as stream:
-                    digests.append(hashlib.file_digest(stream, "sha256").hexdigest())
-        return list(dict.fromkeys(digests))
+    def named_files(self, *folders: Path) -> dict[str, str]:
+        """The digest of each file of weights or arrays that one of `strings` names."""
+        digests = {}
+        for name in filter(_DATA_FILE.fullmatch, self.strings):
+            for path in (folder / name for folder in folders):
+                with suppress(OSError, ValueError):
+                    digests[str(path)] = file_digest(path)
+        return digests
+
+    def unseen_reads(self, keyed: list[str]) -> str:
+        """Compiled libraries open their files where `plugins.reads` cannot see it."""
+        for suffix in (".safetensors", ".h5", ".hdf5", ".onnx") if self.reads else ():
+            mentioned = any(text.endswith(suffix) for text in self.strings)
+            if mentioned and not any(name.endswith(suffix) for name in keyed):
+                return f"it may read a {suffix} file; to cache it, list that under `depends`"
+        return ""
 
     def _add(self, name: str) -> list[str]:
         """Count one module, and give those that it imports."""

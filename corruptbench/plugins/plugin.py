@@ -14,9 +14,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from corruptbench.errors import unknown
-from corruptbench.keys.fingerprint import one_off_key
+from corruptbench.keys.fingerprint import is_one_off, one_off_key
 from corruptbench.plugins.footprint import Footprint, imported_names
 from corruptbench.plugins.private_copy import IMPORT_LOCK, PrivateCopy
+from corruptbench.plugins.reads import watched
 from corruptbench.settings import SettingError
 
 FAR_OUTSIDE = 30  # of a plug-in's pixels: further than noise reaches, but short of a white of 255
@@ -34,6 +35,7 @@ class Plugin:
     digest: str = field(metadata={"seeds": False}, repr=False)
     # All else that its results depend on, or a one-off key where that cannot be told.
     inputs: str = field(metadata={"seeds": False}, repr=False)
+    covered: frozenset[str] = field(metadata={"seeds": False}, repr=False, compare=False)
     files: dict[str, bytes] = field(metadata={"seeds": False}, repr=False, compare=False)
     attributes: dict[str, Any] = field(metadata={"seeds": False}, repr=False, compare=False)
 
@@ -66,18 +68,21 @@ class Plugin:
         # The driver's copy goes at once, so that not even a kill leaves it behind.
         copy = PrivateCopy(files)
         try:
-            with copy.entered(), redirect_stdout(sys.stderr):  # stdout is for results
+            with copy.entered(), redirect_stdout(sys.stderr):
                 attributes = _inspect(module, name, settings)
                 found = Footprint.of(module)
         finally:
             copy.remove()
         found.strings.update(value for value in settings.values() if isinstance(value, str))
-        inputs = _digest(found.installed, found.named_files(folder, Path()))
-        if cause := found.hidden_code or (depends is None and _undeclared(found, loads_weights)):
+        named = found.named_files(folder, Path())
+        inputs = _digest(found.installed, sorted(set(named.values())))
+        cause = found.hidden_code or found.unseen_reads([*files, *named])
+        if cause := (depends is None and _undeclared(found, loads_weights)) or cause:
             log.warning("%s is computed anew on every run, since %s", target, cause)
             inputs = one_off_key()
         contents = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-        return cls(target, settings, _digest(contents, found.code), inputs, files, attributes)
+        digest, covered = _digest(contents, found.code), {*contents.values(), *named.values()}
+        return cls(target, settings, digest, inputs, frozenset(covered), files, attributes)
 
     def attribute(self, name: str, default: Any = None) -> Any:
         """A class attribute, without an import. A method is True; a broken plug-in has none."""
@@ -87,7 +92,12 @@ class Plugin:
     def imported(self) -> Iterator[Any]:
         """The target, the same object each time. Call, pickle and unpickle it inside the block."""
         module, _, name = self.target.partition(":")
-        with self._copy().entered() if self.files else nullcontext():
+        name_in_keys = f"{self.target} {self.settings} {self.digest} {self.inputs}"
+        with (
+            self._copy().entered() if self.files else nullcontext(),
+            nullcontext() if is_one_off(self.inputs) else watched(name_in_keys, self.covered),
+            redirect_stdout(sys.stderr),  # stdout is for results
+        ):
             yield getattr(importlib.import_module(module), name)
 
     def _copy(self) -> PrivateCopy:

@@ -1,3 +1,5 @@
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -111,3 +113,19 @@ def test_a_corruption_that_reads_an_unlisted_file_is_never_stale(cli, config, en
         Path("gain.txt").write_text(gain)
         assert "`depends`" in cli(command, config, "--method", "Mine", "--out", "out").stderr
         assert (float(table()[0][0]) > 90) == is_right and not entries()
+
+
+@pytest.mark.parametrize(
+    "read",
+    ["open(FILE, 'rb').read()[63]", "connect(FILE).execute('pragma user_version').fetchone()[0]"],
+)
+def test_a_file_that_depends_leaves_out_is_seen_as_it_is_read(cli, config, entries, read):
+    (config.parent / "mine.py").write_text(
+        f"from sqlite3 import connect\nFILE = {str(Path('shift.db').absolute())!r}\n"
+        + MINE.replace("flatten(images), labels)", f"flatten(images), (labels + {read}) % 10)")
+    )
+    for shift in (0, 1):
+        with closing(sqlite3.connect("shift.db")) as database:
+            database.executescript(f"create table t{shift}(a); pragma user_version = {shift}")
+        assert "shift.db" in cli("run", config, "--method", "Mine", "--out", "out").stderr
+        assert (float(table()[0][0]) > 90) == (shift == 0) and not entries()
