@@ -8,8 +8,7 @@ from corruptbench.config.published import Published
 from corruptbench.config.schema import Config
 from corruptbench.errors import InputError
 from corruptbench.io.table import read_table
-from corruptbench.report.analysis.cells import ABOVE, BELOW, Cell, Cells, accuracies
-from corruptbench.report.analysis.claims import judge_claims
+from corruptbench.report.analysis.cells import ABOVE, BELOW, Cell, Cells, accuracies, judge_claims
 from corruptbench.report.text.escape import from_csv
 from corruptbench.report.text.verdicts import covering_gap
 

@@ -1,6 +1,5 @@
 """`python -m corruptbench.report.index FOLDER`: a README.md that lists the reports in FOLDER."""
 
-import sys
 from pathlib import Path
 from urllib.parse import quote
 
@@ -24,22 +23,18 @@ def index_markdown(folder: Path) -> str:
     return "\n".join(sections)
 
 
-def _is_index(path: Path) -> bool:
-    return path.read_text("utf-8", "replace").startswith(_HEAD)
-
-
 @click.command()
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--overwrite", is_flag=True, help="Replace a README.md that this did not write.")
 def main(folder: Path, overwrite: bool) -> None:
     """Write FOLDER/README.md, an index of the reports in FOLDER."""
+    path = folder / "README.md"
     try:
-        claim_file(folder / "README.md", _is_index, [], overwrite)
-        write_whole(folder / "README.md", index_markdown(folder).encode())
+        claim_file(path, lambda old: _HEAD in old.read_text("utf-8", "replace"), [], overwrite)
+        write_whole(path, index_markdown(folder).encode())
     except (InputError, OSError) as error:
-        click.echo(f"error: {error}", err=True)
-        sys.exit(2)
-    click.echo(f"wrote {folder / 'README.md'}", err=True)
+        raise click.UsageError(str(error)) from None
+    click.echo(f"wrote {path}", err=True)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,13 @@
 """One cell of the table: its accuracy, its verdict, and its other measures."""
 
+from collections.abc import Mapping
 from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from corruptbench.config.published import Published
-from corruptbench.config.schema import Column, Row
+from corruptbench.config.schema import Column, Config, Row
 from corruptbench.images import BLACK, WHITE, Array
 from corruptbench.report.analysis import statistics
 from corruptbench.report.results import Results
@@ -52,6 +53,15 @@ def measure(results: Results) -> Cells:
 def accuracies(cells: Cells) -> dict[tuple[str, str], float]:
     """Of the cells that did not fail."""
     return {name: cell.accuracy for name, cell in cells.items() if cell.accuracy is not None}
+
+
+def judge_claims(config: Config, accuracies: Mapping[tuple[str, str], float]) -> dict[str, bool]:
+    """Whether each holds. A claim that names a cell which `accuracies` lack is left out."""
+    return {
+        claim: all(accuracies[pair.higher] > accuracies[pair.lower] for pair in pairs)
+        for claim, pairs in config.claims.items()
+        if all(pair.higher in accuracies and pair.lower in accuracies for pair in pairs)
+    }
 
 
 def verdict(published: Published, row: str, column: str, accuracy: float) -> str | None:

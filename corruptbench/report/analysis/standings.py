@@ -1,7 +1,7 @@
 """Who wins each row. A lead that the paired test cannot tell from chance is a tie."""
 
 from collections.abc import Iterable
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from corruptbench.report.analysis.cells import Cell, Cells
 
@@ -17,12 +17,6 @@ class Standing(NamedTuple):
 
 
 Standings = dict[tuple[str, str], Standing]  # only for cells that have a rival in their row
-
-
-class Record(NamedTuple):
-    wins: list[str]
-    ties: list[str]
-    losses: list[str]  # the largest first
 
 
 def standings(cells: Cells) -> Standings:
@@ -44,9 +38,7 @@ def standings(cells: Cells) -> Standings:
     return found
 
 
-def record(found: Standings, column: str, rows: Iterable[str]) -> Record:
-    own = {row: found[row, column] for row in rows if (row, column) in found}
-    wins, ties, losses = (
-        [row for row in own if own[row].outcome == outcome] for outcome in ("wins", "ties", "loses")
-    )
-    return Record(wins, ties, sorted(losses, key=lambda row: -own[row].behind))
+def record(found: Standings, column: str, rows: Iterable[str]) -> list[list[str]]:
+    """The rows that it wins, ties in and loses, each from where it is furthest behind."""
+    own = sorted((r for r in rows if (r, column) in found), key=lambda r: -found[r, column].behind)
+    return [[r for r in own if found[r, column].outcome == kind] for kind in get_args(Outcome)]

@@ -55,11 +55,10 @@ def framed(tile: Array) -> Array:
 
 def _resized(image: Array, size: tuple[int, int]) -> Array:
     """(height, width, channels). Pixels are repeated to enlarge, and averaged to shrink."""
-    if size[0] < image.shape[0] and size[1] < image.shape[1] and not np.isnan(image).any():
-        planes = (Image.fromarray(plane) for plane in np.moveaxis(image, 2, 0).astype(np.float32))
-        return np.dstack([np.asarray(p.resize(size[::-1], Image.Resampling.BOX)) for p in planes])
-    rows, columns = (np.arange(n) * old // n for n, old in zip(size, image.shape[:2], strict=True))
-    return image[np.ix_(rows, columns)]
+    shrinks = size[0] < image.shape[0] and not np.isnan(image).any()
+    how = Image.Resampling.BOX if shrinks else Image.Resampling.NEAREST
+    planes = (Image.fromarray(plane) for plane in np.moveaxis(image, 2, 0).astype(np.float32))
+    return np.dstack([np.asarray(plane.resize(size[::-1], how)) for plane in planes])
 
 
 def _trace(level: Array, size: tuple[int, int]) -> Array:

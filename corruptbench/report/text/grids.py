@@ -49,14 +49,6 @@ def grid_of(cells: Cells, text: Callable[[Cell], str]) -> list[list[str]]:
     return [["corruption", *columns], *([r, *(text(cells[r, c]) for c in columns)] for r in rows)]
 
 
-def outcomes_of(cells: Cells) -> dict[tuple[int, int], Outcome]:
-    rows, columns = _labels(cells)
-    return {
-        (rows.index(row) + 1, columns.index(column) + 1): standing.outcome
-        for (row, column), standing in standings(cells).items()
-    }
-
-
 def lines_of(means: Sequence[Mean], groups: Collection[str]) -> list[list[Mean]]:
     """The means of some groups, as lines of one for each column."""
     lines: dict[tuple[str, str], list[Mean]] = {}
@@ -74,7 +66,9 @@ def accuracy_grid(
     config: Config, cells: Cells, text: Callable[[Cell], str] = accuracy_text
 ) -> Grid:
     """A table with no summary of its own ends in its mean corruption error."""
-    rows, outcomes = grid_of(cells, text), outcomes_of(cells)
+    rows, (down, across) = grid_of(cells, text), _labels(cells)
+    found = standings(cells).items()
+    outcomes = {(down.index(r) + 1, across.index(c) + 1): s.outcome for (r, c), s in found}
     explanation = "Percent of the test images labelled correctly."
     if outcomes:
         explanation += (

@@ -6,15 +6,11 @@ import numpy as np
 
 from corruptbench.config.columns import OTHER_FAMILIES, SAME_CORRUPTION
 from corruptbench.config.schema import Config
-from corruptbench.corruptions.suites import SUITES
-from corruptbench.report.analysis.cells import Cells, accuracies
-from corruptbench.report.analysis.claims import judge_claims
+from corruptbench.report.analysis.cells import Cells, accuracies, judge_claims
 from corruptbench.report.analysis.summary import against_alexnet, grouped, scored_rows
 from corruptbench.report.privacy import without_data_files
 from corruptbench.report.results import Results
 from corruptbench.report.text.wording import TOLD_MARK, counted, listed, percent
-
-TOLD_NOTE = f"{TOLD_MARK} Told the corruption: trained on damaged or warped copies."
 
 _TRAINED_ON = {
     SAME_CORRUPTION: "Trained for each row on its own corruption, at the table's severities",
@@ -100,18 +96,15 @@ def _suite(results: Results, cells: Cells) -> Iterator[str]:
     config, rows = results.config, scored_rows(results.config)
     if config.absent_rows:
         present = {row.series for row in config.rows if row.suite}
-        names = (label.split()[0] for label in config.absent_rows)
         lacking = dict.fromkeys(
-            label if name in present else name
-            for label, name in zip(config.absent_rows, names, strict=True)
+            row if (name := row.split()[0]) in present else name for row in config.absent_rows
         )
         yield f"The suite's folder lacks {listed(list(lacking), most=20)}."
     if not rows or rows[0].suite != "imagenet-c":
         return
     sample = min(len(results.rows[row.label].clean) for row in rows), len(results.data.test.classes)
     if not against_alexnet(config, cells):
-        severities = len(SUITES["imagenet-c"].severities)
-        yield f"There is no mCE against AlexNet: that needs a corruption's {severities} severities."
+        yield "There is no mCE against AlexNet: that needs a corruption's 5 severities."
     elif sample != (_IMAGENET_IMAGES, _IMAGENET_CLASSES):
         yield (
             f"AlexNet's errors are on ImageNet's {_IMAGENET_IMAGES:,} validation images. This mCE "
@@ -123,7 +116,7 @@ def _suite(results: Results, cells: Cells) -> Iterator[str]:
 def _columns(results: Results, cells: Cells) -> Iterator[str]:
     columns, test = results.config.columns, results.data.test
     if any(cell.told for cell in cells.values()):
-        yield TOLD_NOTE
+        yield f"{TOLD_MARK} Told the corruption: trained on damaged or warped copies."
     which = {text: [c for c in columns if c.augment_rule == r] for r, text in _TRAINED_ON.items()}
     if test.groups.any():
         which["Told each test image's group (its pose)"] = [

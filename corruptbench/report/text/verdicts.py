@@ -1,7 +1,7 @@
 """What is said of the cells against the published figures: counts, gaps and causes."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from corruptbench.config.published import Gap, Published
@@ -70,8 +70,7 @@ def _explanation(cell: Cell, published: Published) -> tuple[str, str]:
     return heading, "no cause is stated."
 
 
-def count_verdicts(cells: Iterable[Cell], published: Published) -> str:
-    cells = list(cells)
+def count_verdicts(cells: Collection[Cell], published: Published) -> str:
     counts = Counter(cell.verdict for cell in cells)
     gaps = Counter(cell.verdict for cell in cells if covering_gap(cell, published))
     words = []

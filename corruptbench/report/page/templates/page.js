@@ -57,10 +57,3 @@ if (byId("views")) {
   addEventListener("hashchange", followAddress);
   followAddress();
 }
-
-// For browsers whose style sheets cannot open a closed section.
-addEventListener("beforeprint", () => {
-  const closed = all("details:not([open])");
-  for (const details of closed) details.open = true;
-  addEventListener("afterprint", () => closed.forEach((d) => (d.open = false)), { once: true });
-});
