@@ -133,8 +133,8 @@ def test_a_helper_counts_wherever_it_lies(find, elsewhere, source, target):
 @pytest.mark.parametrize(
     ("line", "is_cached"),
     [
-        ("import numpy; numpy.load(name)", False),
-        ("open(name).readline()", False),
+        ("import cv2; cv2.imread(name)", False),
+        ("import torch; torch.jit.load(name)", False),
         ("import importlib; importlib.import_module(name)", False),
         ("import sys; sys.path.append(name); import far_away", False),
         ("import h5py; h5py.File(name + '.h5')", False),
@@ -143,16 +143,16 @@ def test_a_helper_counts_wherever_it_lies(find, elsewhere, source, target):
     ],
 )
 def test_what_cannot_be_keyed_is_not_cached(find, line, is_cached):
-    source = f"def Mine(name):\n    {line}\nif __name__ == '__main__':\n    open('data')\n"
+    source = f"def Mine(name):\n    {line}\nif __name__ == '__main__':\n    load_file('data')\n"
     first, second = key_of(key_of(find(source))), key_of(key_of(find(source)))
     assert (first == second) == is_cached != is_one_off(first)
 
 
-def test_weights_that_depends_leaves_out_still_count(find):
-    keys = set()
+def test_weights_that_a_setting_names_count(tmp_path):
+    keys, path = set(), tmp_path / "w.onnx"
     for content in "112":
-        Path("w.npy").write_text(content)
-        keys.add(key_of(find("def Mine():\n    open('w.npy')", **{"labels.txt": ""})))
+        path.write_text(content)
+        keys.add(key_of(Plugin.find("argparse:Namespace", {"w": str(path)}, tmp_path, None)))
     assert len(keys) == 2
 
 

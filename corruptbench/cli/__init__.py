@@ -10,10 +10,10 @@ import logging
 import os
 import signal
 import sys
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from signal import SIGTERM
 from typing import Any
 
 import click
@@ -43,9 +43,10 @@ class _Commands(click.Group):
         return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> Any:
+        with suppress(ValueError):  # only the main thread may handle signals
+            ctx.call_on_close(partial(signal.signal, SIGTERM, signal.signal(SIGTERM, _terminate)))
         try:
-            with _termination_raised():
-                return super().invoke(ctx)
+            return super().invoke(ctx)
         except InputError as error:
             message, code = str(error), 2
         except BrokenPipeError:
@@ -54,24 +55,13 @@ class _Commands(click.Group):
             message, code = _explained(error), 2
         except KeyboardInterrupt as stop:
             message = "interrupted; finished work is cached, so run it again to go on"
-            code = 128 + (signal.SIGTERM if isinstance(stop, _Terminated) else signal.SIGINT)
+            code = 128 + (SIGTERM if isinstance(stop, _Terminated) else signal.SIGINT)
         click.echo(f"error: {message}", err=True)
         sys.exit(code)
 
 
-@contextmanager
-def _termination_raised() -> Iterator[None]:
-    def terminate(*_: Any) -> None:
-        raise _Terminated
-
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    before = signal.signal(signal.SIGTERM, terminate)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, before)
+def _terminate(*_: Any) -> None:
+    raise _Terminated
 
 
 def _explained(error: OSError) -> str:

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Protocol
+from typing import Any, ClassVar, Protocol
 
 import cloudpickle
 import numpy as np
@@ -30,23 +30,20 @@ class Code(Protocol):
     def imported(self) -> AbstractContextManager[Callable[..., Any]]: ...
 
 
-class Fitted(NamedTuple):
-    pickled: bytes  # opaque, because only a process with the plug-in imported can open it
-
-
 @dataclass(frozen=True)
 class PluginPart:
     plugin: Code
 
     rng_name = "PluginPart"
 
-    def fit(self, train: TrainingSet, rng: np.random.Generator) -> Fitted:
+    def fit(self, train: TrainingSet, rng: np.random.Generator) -> bytes:
+        """A pickle, since only a process with the plug-in imported can open the model."""
         seed = int(rng.integers(2**31))
         with self.plugin.imported() as kind:
             model = construct(kind, self.plugin.settings, seed)
             pixels, told = _arguments(model, train.images, train.groups)
             model.fit(pixels, train.labels.copy(), **told)
-            return Fitted(cloudpickle.dumps(model))
+            return bytes(cloudpickle.dumps(model))
 
 
 @dataclass(frozen=True)
@@ -68,17 +65,13 @@ class PluginColumn(ColumnKind):
 
     def open(self, domain: Domain, parts: dict[str, Any]) -> Model:
         with self.plugin.imported():
-            return _Unpickled(
-                self.plugin, pickle.loads(parts["model"].pickled), len(domain.classes)
-            )
+            return _Unpickled(self.plugin, pickle.loads(parts["model"]), len(domain.classes))
 
 
 class _Unpickled(Model):
     def __init__(self, plugin: Code, model: Any, classes: int) -> None:
         self._plugin, self._model, self._classes = plugin, model, classes
-        self._turn = (
-            threading.Lock()
-        )  # a Dask worker has threads, which the plug-in did not ask for
+        self._turn = threading.Lock()  # a Dask worker has threads, which it did not ask for
 
     def label(self, chunk: Chunk) -> Answer:
         given = self._call("predict", chunk)

@@ -6,7 +6,7 @@ import re
 import site
 import sys
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import invalidate_caches
@@ -14,58 +14,50 @@ from importlib.machinery import ModuleSpec
 from importlib.util import resolve_name
 from pathlib import Path
 
-from corruptbench.io.atomic import file_digest
 from corruptbench.keys.installation import package_digest
 
 LIBRARIES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
 
-# The names of calls that read a file, and of those that run code which no import names.
+# Calls that run code which no import names, and those that open a file in a compiled library,
+# where `plugins.reads` cannot see it.
+_RUNS = re.compile(r"(.*\.)?(exec(_module)?|__import__|(import|run)_(module|path)|CDLL|hub\.load)")
 _READS = re.compile(
-    r"(?!load_state_dict)(.*_)?(load|read|imread|open).*|from_?(file|pretrained)|genfromtxt"
-    r"|memmap|File|InferenceSession|ImageFolder|create_model|truetype|i?glob|listdir|iterdir"
+    r"(.*\.)?(imread|load_(file|model)|safe_open|File|InferenceSession|(jit|export)\.load|readNet.*)"
 )
-_RUNS = re.compile(r"exec(_module)?|__import__|(import|load|run)_module|run_path|CDLL|LoadLibrary")
-_DATA_FILE = re.compile(r".{1,250}\.(safetensors|pth?|pt2|ckpt|bin|onnx|np[yz]|pkl|joblib|h5|mat)")
+WEIGHTS = (".safetensors", ".h5", ".hdf5", ".onnx", ".pt", ".pt2", ".pth")
 
 
 @dataclass
 class Footprint:
     code: dict[str, str] = field(default_factory=dict)  # a digest of each of the user's modules
     installed: dict[str, int] = field(default_factory=dict)  # when each library was written
-    strings: set[str] = field(default_factory=set)
-    reads: str = ""  # a call that reads a file
-    hidden_code: str = ""  # how it runs code that cannot be found
+    _strings: set[str] = field(default_factory=set)
+    _reads: str = ""
+    _runs: str = ""
     _missing: str = ""
     _changes_path: bool = False
 
     @classmethod
-    def of(cls, *modules: str) -> "Footprint":
+    def of(cls, module: str) -> "Footprint":
         """Call it after the import, which may have changed `sys.path`."""
         invalidate_caches()
-        found, pending, seen = cls(), list(modules), set()
+        found, pending, seen = cls(), [module], set()
         while pending:
             if (name := pending.pop()) and name not in seen:
                 seen.add(name)
                 pending += [name.rpartition(".")[0], *found._add(name)]
-        if found._missing and found._changes_path:
-            found.hidden_code = f"it imports {found._missing} from a path that it sets as it runs"
         return found
 
-    def named_files(self, *folders: Path) -> dict[str, str]:
-        """The digest of each file of weights or arrays that one of `strings` names."""
-        digests = {}
-        for name in filter(_DATA_FILE.fullmatch, self.strings):
-            for path in (folder / name for folder in folders):
-                with suppress(OSError, ValueError):
-                    digests[str(path)] = file_digest(path)
-        return digests
-
-    def unseen_reads(self, keyed: list[str]) -> str:
-        """Compiled libraries open their files where `plugins.reads` cannot see it."""
-        for suffix in (".safetensors", ".h5", ".hdf5", ".onnx") if self.reads else ():
-            mentioned = any(text.endswith(suffix) for text in self.strings)
-            if mentioned and not any(name.endswith(suffix) for name in keyed):
-                return f"it may read a {suffix} file; to cache it, list that under `depends`"
+    def unkeyed(self, listed: Sequence[str] | None) -> str:
+        """Why no key can cover the plug-in, with these files under `depends`; or nothing."""
+        if self._missing and self._changes_path:
+            return f"it imports {self._missing} from a path that it sets as it runs"
+        if self._runs:
+            return f"it runs code through `{self._runs}`"
+        named = {Path(text).name for text in self._strings if text.endswith(WEIGHTS)}
+        is_covered = listed is not None and all(any(f.endswith(n) for f in listed) for n in named)
+        if self._reads and not is_covered:
+            return f"it calls `{self._reads}`; to cache it, list what that reads under `depends`"
         return ""
 
     def _add(self, name: str) -> list[str]:
@@ -93,15 +85,14 @@ class Footprint:
         for node in ast.walk(module):
             match node:
                 case ast.Constant(value=str(text)):
-                    self.strings.add(text)
+                    self._strings.add(text)
                 case ast.Attribute(value=ast.Name(id="sys"), attr="path"):
                     self._changes_path = True
-                case ast.Call(func=ast.Name(id=called) | ast.Attribute(attr=called)):
-                    self._changes_path |= called == "addsitedir"
-                    if _RUNS.fullmatch(called) or ast.unparse(node.func).endswith("hub.load"):
-                        self.hidden_code = f"it runs code through `{called}`"
-                    elif _READS.fullmatch(called) and not _opens_to_write(node):
-                        self.reads = called
+                case ast.Call(func=function):
+                    called = ast.unparse(function)
+                    self._changes_path |= called.endswith("addsitedir")
+                    self._runs = called if _RUNS.fullmatch(called) else self._runs
+                    self._reads = called if _READS.fullmatch(called) else self._reads
 
 
 def imported_names(module: ast.Module, package: str | None = None) -> Iterator[str]:
@@ -128,9 +119,3 @@ def _find(name: str) -> ModuleSpec | None:
         spec = ModuleSpec(name, None, is_package=True)
         spec.submodule_search_locations = [f"{f}/{name.rpartition('.')[2]}" for f in folders or ()]
         return spec
-
-
-def _opens_to_write(call: ast.Call) -> bool:
-    arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
-    modes = [argument.value for argument in arguments if isinstance(argument, ast.Constant)]
-    return any(mode in ("w", "a", "x", "wb", "ab", "xb", "wt", "at") for mode in modes)

@@ -14,14 +14,19 @@ from pathlib import Path
 from typing import Any, Self
 
 from corruptbench.errors import unknown
+from corruptbench.io.atomic import file_digest
 from corruptbench.keys.fingerprint import is_one_off, one_off_key
-from corruptbench.plugins.footprint import Footprint, imported_names
+from corruptbench.plugins.footprint import WEIGHTS, Footprint, imported_names
 from corruptbench.plugins.private_copy import IMPORT_LOCK, PrivateCopy
 from corruptbench.plugins.reads import watched
 from corruptbench.settings import SettingError
 
 FAR_OUTSIDE = 30  # of a plug-in's pixels: further than noise reaches, but short of a white of 255
 
+_UNSEEN_WEIGHTS = (
+    "its weights could change unseen; to cache it, give `weights`, or list the files that it reads "
+    "under `depends`, or write `depends: []` for none"
+)
 _COPIES: dict[str, PrivateCopy] = {}  # by digest, until the process ends
 
 log = logging.getLogger(__name__)
@@ -35,7 +40,7 @@ class Plugin:
     digest: str = field(metadata={"seeds": False}, repr=False)
     # All else that its results depend on, or a one-off key where that cannot be told.
     inputs: str = field(metadata={"seeds": False}, repr=False)
-    covered: frozenset[str] = field(metadata={"seeds": False}, repr=False, compare=False)
+    covered: list[str] = field(metadata={"seeds": False}, repr=False, compare=False)
     files: dict[str, bytes] = field(metadata={"seeds": False}, repr=False, compare=False)
     attributes: dict[str, Any] = field(metadata={"seeds": False}, repr=False, compare=False)
 
@@ -73,16 +78,20 @@ class Plugin:
                 found = Footprint.of(module)
         finally:
             copy.remove()
-        found.strings.update(value for value in settings.values() if isinstance(value, str))
-        named = found.named_files(folder, Path())
-        inputs = _digest(found.installed, sorted(set(named.values())))
-        cause = found.hidden_code or found.unseen_reads([*files, *named])
-        if cause := (depends is None and _undeclared(found, loads_weights)) or cause:
+        # An installed class may be given a file by name, and open it where we cannot see.
+        names = [v for v in settings.values() if isinstance(v, str) and v.endswith(WEIGHTS)]
+        covered = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+        digest = _digest(covered, found.code)
+        covered |= {name: file_digest(Path(name)) for name in names if Path(name).is_file()}
+        inputs = _digest(found.installed, sorted(covered.values()))
+        if (
+            cause := _UNSEEN_WEIGHTS
+            if loads_weights and depends is None
+            else found.unkeyed(depends)
+        ):
             log.warning("%s is computed anew on every run, since %s", target, cause)
             inputs = one_off_key()
-        contents = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-        digest, covered = _digest(contents, found.code), {*contents.values(), *named.values()}
-        return cls(target, settings, digest, inputs, frozenset(covered), files, attributes)
+        return cls(target, settings, digest, inputs, [*covered.values()], files, attributes)
 
     def attribute(self, name: str, default: Any = None) -> Any:
         """A class attribute, without an import. A method is True; a broken plug-in has none."""
@@ -129,14 +138,6 @@ def _inspect(module_name: str, name: str, settings: dict[str, Any]) -> dict[str,
         for key, value in inspect.getmembers_static(target)
         if not key.startswith("_") and (callable(value) or type(value) in (bool, int, float, str))
     }
-
-
-def _undeclared(found: Footprint, loads_weights: bool) -> str:
-    """Why a plug-in without `depends` may read files that its key does not cover."""
-    advice = "list the files that it reads under `depends`, or write `depends: []` for none"
-    if loads_weights:
-        return f"its weights could change unseen; to cache it, give `weights`, or {advice}"
-    return found.reads and f"it calls `{found.reads}`; to cache it, {advice}"
 
 
 def _digest(*values: Any) -> str:

@@ -36,30 +36,23 @@ class PrivateCopy:
         # The working folder stays the user's, unless a relative path would miss a data file.
         self._changes_folder = not all(_holds(Path(n), files[n]) for n in files.keys() - code)
         self._modules: dict[str, ModuleType] = {}
-        self._is_entered = False
 
     @contextmanager
     def entered(self) -> Iterator[None]:
         with IMPORT_LOCK:
-            if self._is_entered:
+            if self._folder in sys.path:  # entered already
                 yield
                 return
-            with self._importable(), chdir(self._folder) if self._changes_folder else nullcontext():
-                yield
-
-    @contextmanager
-    def _importable(self) -> Iterator[None]:
-        namesakes = self._take_modules()
-        sys.modules.update(self._modules)
-        sys.path.insert(0, self._folder)
-        self._is_entered = True
-        try:
-            yield
-        finally:
-            self._is_entered = False
-            sys.path.remove(self._folder)
-            self._modules = self._take_modules()
-            sys.modules.update(namesakes)
+            namesakes = self._take_modules()
+            sys.modules.update(self._modules)
+            sys.path.insert(0, self._folder)
+            try:
+                with chdir(self._folder) if self._changes_folder else nullcontext():
+                    yield
+            finally:
+                sys.path[:] = [entry for entry in sys.path if entry != self._folder]
+                self._modules = self._take_modules()
+                sys.modules.update(namesakes)
 
     def _take_modules(self) -> dict[str, ModuleType]:
         """Take out the modules with our names, but no library: `random` must stay Python's."""

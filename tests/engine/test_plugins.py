@@ -109,9 +109,9 @@ def test_a_corruption_that_reads_an_unlisted_file_is_never_stale(cli, config, en
     source = MINE.replace("images *= -1", "images *= float(open('gain.txt').read())")
     (config.parent / "damage.py").write_text(source)
     config.write_text(config.read_text().replace("clean: none", "scaled: 'damage:Invert'"))
-    for command, gain, is_right in ("run", "1", True), ("report", "-1", False):
+    for gain, is_right in ("1", True), ("-1", False):
         Path("gain.txt").write_text(gain)
-        assert "`depends`" in cli(command, config, "--method", "Mine", "--out", "out").stderr
+        assert "`depends`" in cli("run", config, "--method", "Mine", "--out", "out").stderr
         assert (float(table()[0][0]) > 90) == is_right and not entries()
 
 
@@ -129,3 +129,9 @@ def test_a_file_that_depends_leaves_out_is_seen_as_it_is_read(cli, config, entri
             database.executescript(f"create table t{shift}(a); pragma user_version = {shift}")
         assert "shift.db" in cli("run", config, "--method", "Mine", "--out", "out").stderr
         assert (float(table()[0][0]) > 90) == (shift == 0) and not entries()
+
+
+def test_report_computes_what_is_never_cached(cli, config, entries):
+    (config.parent / "helper.py").write_text("exec('NEIGHBOURS = 1')\n")
+    assert "`exec`" in cli("report", config, "--method", "Mine", "--out", "out").stderr
+    assert float(table()[0][0]) > 90 and not entries()
