@@ -115,3 +115,17 @@ def test_what_is_no_repair_is_refused(cli):
         config("'mine:Medain'")
     config("'mine:Median'")
     assert "is a plug-in" in cli("train-prior", "t.yaml", "--save", "m.h5", code=2).stderr
+
+
+@pytest.mark.slow
+def test_a_cluster_gives_the_local_cells(home, monkeypatch):
+    distributed = pytest.importorskip("distributed", reason="needs the [dask] extra")
+    methods = {r: {"kind": "nearest-neighbour", "repair": r} for r in ("mine:Mean", "mine:Noisy")}
+    table = {"dataset": "digits", "corruptions": {"clean": "none"}, "methods": methods}
+    local = corruptbench.run(table, jobs=1, quiet=True)
+    monkeypatch.setenv("CORRUPTBENCH_HOME", str(home / "other"))
+    loopback = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=2, **loopback) as cluster:
+        remote = corruptbench.run(table, scheduler=cluster.scheduler_address, quiet=True)
+    measures = ["accuracy", "psnr"]
+    assert local[measures].notna().all(axis=None) and remote[measures].equals(local[measures])
