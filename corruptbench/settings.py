@@ -84,5 +84,6 @@ def _explain(error: ValidationError, given: Any) -> SettingError:
         if problem["loc"][: len(path)] == tuple(path)
     )
     text = " or ".join(wanted).replace("a valid dictionary", "a mapping")
+    text = text.replace("Input is not a valid path for <class 'pathlib.Path'>", "a path")
     prefix = "should be " if first["msg"].startswith("Input should be ") else ""
     return SettingError(tuple(path), f"{prefix}{text}, not {given!r:.80}")

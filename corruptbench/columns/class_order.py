@@ -44,11 +44,13 @@ def better_order(truth: Array, answers: Array, classes: Array) -> BetterOrder | 
 
     pairs = np.bincount(answers * count + truth, minlength=count**2).reshape(count, count)
     ceiling = pairs.max(axis=1).sum() / total  # no order can beat it
-    for spelling in classes, np.char.lower(classes):
-        text_order = np.argsort(spelling, kind="stable")
-        fits = accuracy(text_order) >= max(min(0.5, 0.8 * ceiling), 1.5 / count, ceiling - 0.1)
-        if fits and luck(text_order, count) < math.log(_LEVEL_FOR_TEXT_ORDER):
-            return found(text_order, spelling is classes, True)
+    ranks, text_order = np.arange(count), np.argsort(classes, kind="stable")
+    folded_order = np.argsort(np.char.lower(classes), kind="stable")
+    for usual in text_order, folded_order, np.roll(ranks, 1), np.roll(ranks, -1), ranks[::-1]:
+        fits = accuracy(usual) >= max(min(0.5, 0.8 * ceiling), 1.5 / count, ceiling - 0.15)
+        level = _LEVEL_FOR_TEXT_ORDER if usual is text_order else _LEVEL_FOR_ANY_ORDER
+        if fits and luck(usual, count) < math.log(level):
+            return found(usual, usual is text_order, True)
     # An untrained network's answers fit some order too, but never most of the images.
     enough = min(0.5 + 0.5 / count + 1 / math.sqrt(total), 0.9)
     if ceiling < enough or ceiling == given:

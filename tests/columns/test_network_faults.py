@@ -67,6 +67,11 @@ def test_of_several_outputs_the_class_scores_are_taken_or_asked_for(logits):
         lambda z: log_softmax(z, axis=1).astype(np.float16),
         lambda z: np.where(z < z.max(axis=1, keepdims=True) - 9, -np.inf, z),
         lambda z: z + 100,
+        lambda z: 100 * softmax(z, axis=1),
+        lambda z: (
+            softmax(z, axis=1)
+            + softmax(z, axis=1).max(axis=1, keepdims=True) * 0.5 * (z < z.mean())
+        ),
     ],
 )
 def test_confidence_is_the_same_however_the_network_ends(logits, ending):
@@ -83,6 +88,42 @@ def test_a_wrong_pixel_scale_is_named_and_the_line_mends_it(logits):
     centred = opened(lambda x: logits(x / 2 + 0.5) + 3 * logits(0 * x + 0.5) * (x.min() >= 0))
     assert "`mean: 0.5, std: 0.5`" in centred.find_fault(IMAGES, TRUTH)
     assert "answers '0' for all" in opened(lambda x: 0 * logits(x)).find_fault(IMAGES, TRUTH)
+
+
+def test_other_mistakes_are_named_and_an_honest_scale_can_be_confirmed(logits):
+    def fault(network, count=100, **settings):
+        return opened(network, **settings).find_fault(IMAGES[:count], TRUTH[:count])
+
+    assert "far below chance" in fault(lambda x: -logits(x))
+    assert '["9", "0", "1",' in fault(lambda x: np.roll(logits(x), 1, axis=1), count=10)
+    assert "own scale (`mean: 0, std: 0.0625`)" in fault(lambda x: logits(x / 16))
+    assert fault(logits, classes=list(range(10))) is None
+
+    def biased(x):
+        return logits(x) + 12 * (np.arange(10) < 5)
+
+    assert "`mean: 0, std: 1` confirms" in fault(biased) and not fault(biased, mean=0, std=1)
+
+
+def test_a_network_for_blue_first_is_not_told_to_swap_its_classes():
+    colours, truth = DIGITS._replace(classes=np.array(list("rgb")), channels=3), np.arange(30) % 3
+    images = np.tile(2 * np.eye(3, dtype=np.float32)[truth, None, None] - 1, (1, 8, 8, 1))
+    for settings in {}, {"bgr": True}:
+        column = live_column(lambda x: 9 * x.mean(axis=(2, 3))[:, ::-1], settings)[1]
+        fault = column.prepare(colours, None).open(colours, {}).find_fault(images, truth)
+        assert fault is None if settings else "bgr: true" in fault
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
+def test_a_trace_in_training_mode_is_refused(linear):
+    torch = pytest.importorskip("torch")
+    example = torch.zeros(2, 1, 8, 8)
+    with pytest.raises(InputError, match="in training mode"):
+        opened(torch.jit.trace(linear.module(), example, check_trace=False))
+    module = torch.nn.Sequential(
+        torch.nn.InstanceNorm2d(1), torch.nn.BatchNorm2d(1), linear.module()
+    )
+    opened(torch.jit.script(module)), opened(torch.jit.trace(module.eval(), example))
 
 
 def test_weak_and_untrained_networks_keep_their_figures(linear):

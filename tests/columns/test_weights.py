@@ -2,7 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from corruptbench.columns.networks.state_dict import StateDict
+from corruptbench.columns.networks.base import NetworkFile
+from corruptbench.columns.networks.state_dict import load_state
 from corruptbench.errors import InputError
 
 torch = pytest.importorskip("torch")
@@ -43,7 +44,7 @@ def test_weights_as_training_scripts_save_them(tmp_path, form):
     state = (torch.nn.DataParallel(trained) if form == "parallel" else trained).state_dict()
     save = save_file if form == "safetensors" else torch.save
     save({"epoch": 9, "state_dict": state} if form == "checkpoint" else state, path)
-    StateDict.read(path).load_into(fresh)
+    load_state(fresh, NetworkFile.read(path))
     assert torch.equal(fresh.weight, trained.weight)
 
 
@@ -54,4 +55,4 @@ def test_weights_as_training_scripts_save_them(tmp_path, form):
 def test_weights_that_do_not_fit_are_refused(tmp_path, saved, message):
     torch.save(saved, tmp_path / "net.pt")
     with pytest.raises(InputError, match=message):
-        StateDict.read(tmp_path / "net.pt").load_into(torch.nn.Linear(2, 2))
+        load_state(torch.nn.Linear(2, 2), NetworkFile.read(tmp_path / "net.pt"))

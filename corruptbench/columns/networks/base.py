@@ -1,20 +1,21 @@
 """What every frozen network shares: its settings, its batches, and logits to answers."""
 
+import hashlib
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol, Self
 
 import numpy as np
 
 from corruptbench.columns.base import Answer, Chunk, ColumnKind, Model
 from corruptbench.columns.networks.class_names import ClassNames
 from corruptbench.columns.networks.outputs import (
-    are_probabilities,
+    answer_of,
     by_name,
     chosen_output,
-    probabilities,
+    probability_unit,
 )
 from corruptbench.columns.networks.sanity import BYTES, Scaling, find_fault
 from corruptbench.errors import InputError
@@ -35,8 +36,25 @@ class Forward(NamedTuple):
     takes_bytes: bool = False
 
 
+@dataclass(frozen=True)
+class NetworkFile:
+    """It travels with its content, and counts in a cache key by its digest alone."""
+
+    digest: str
+    path: Path = field(compare=False)
+    content: bytes = field(compare=False, repr=False)
+
+    @classmethod
+    def read(cls, path: Path, content: bytes | None = None) -> Self:
+        try:
+            content = content or path.read_bytes()
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from None
+        return cls(hashlib.sha256(content).hexdigest(), path, content)
+
+
 class Weights(Protocol):
-    """A frozen dataclass that carries a network to a worker. Its digest enters the cache key."""
+    """A frozen dataclass that carries a network to a worker."""
 
     def load(self, device: str) -> Forward: ...
 
@@ -45,7 +63,7 @@ class Weights(Protocol):
 class NetworkSettings(ColumnKind):
     """A subclass's `prepare` gives a `Network`."""
 
-    classes: Literal["sorted"] | tuple[str, ...] | Path | None = None
+    classes: Literal["sorted"] | tuple[str | int, ...] | Path | None = None
     device: str = "auto"
 
     def __post_init__(self) -> None:
@@ -59,6 +77,7 @@ class NetworkSettings(ColumnKind):
 class NormalisingSettings(NetworkSettings):
     mean: float | tuple[float, ...] | None = None
     std: Positive | tuple[Positive, ...] | None = None
+    bgr: bool = False
     output: str | int | None = None
 
     def __post_init__(self) -> None:
@@ -74,7 +93,8 @@ class NormalisingSettings(NetworkSettings):
         for name, values in (("mean", mean), ("std", std)):
             if len(values) not in (1, domain.channels):
                 raise InputError(f"`{name}` has {len(values)} values, but {_images_are(domain)}")
-        scaling = None if self.mean is None and self.std is None else Scaling(mean, std)
+        is_stated = self.mean is not None or self.std is not None or self.bgr
+        scaling = Scaling(mean, std, self.bgr) if is_stated else None
         output = None if self.output is None else str(self.output)
         classes = ClassNames.stated(self.classes, domain)
         return Network(weights, classes, self.device, scaling, output)
@@ -98,21 +118,22 @@ class Network(ColumnKind):
 class _Running(Model):
     def __init__(self, network: Network, domain: Domain) -> None:
         self._forward = forward = network.weights.load(network.device)
-        self.device, self._classes = forward.device, domain.classes
-        self._scaling = BYTES if forward.takes_bytes else network.scaling or Scaling()
-        self._is_scaling_assumed = network.scaling is None and not forward.takes_bytes
-        if forward.takes_bytes and network.scaling not in (None, Scaling()):
-            raise InputError("the network takes bytes, 0 to 255, so leave out `mean` and `std`")
+        self.device, self._domain, self._stated = forward.device, domain, network.scaling
+        if forward.takes_bytes:
+            if network.scaling and network.scaling[:2] != Scaling()[:2]:
+                raise InputError("the network takes bytes, 0 to 255, so leave out `mean` and `std`")
+            self._stated = BYTES._replace(bgr=bool(network.scaling and network.scaling.bgr))
+        self._scaling = self._stated or Scaling()
         self._axes, self._shape = _layout(forward.takes, domain)
         count, outputs = self._warm_up(domain)
         classes = len(network.classes.listed or domain.classes)
         self._output = chosen_output(outputs, network.output, count, classes)
-        self._gives_probabilities = are_probabilities(outputs[self._output])
+        self._unit = probability_unit(outputs[self._output].reshape(count, -1))
         self._label_of = network.classes.labels(outputs[self._output][0].size, domain)
 
     def label(self, chunk: Chunk) -> Answer:
         scores = self._scores(chunk.images, self._scaling)
-        answer = Answer.of(probabilities(scores, self._gives_probabilities))
+        answer = answer_of(scores, self._unit)
         return answer._replace(labels=self._label_of[answer.labels])
 
     def find_fault(self, images: Array, truth: Array) -> str | None:
@@ -122,8 +143,7 @@ class _Running(Model):
                 raise InputError("its outputs on clean images are not finite")
             return self._label_of[scores.argmax(axis=1)]
 
-        settings = self._scaling, self._is_scaling_assumed
-        return find_fault(answer, *settings, images, truth, self._label_of, self._classes)
+        return find_fault(answer, self._stated, images, truth, self._label_of, self._domain)
 
     def _scores(self, images: Array, scaling: Scaling) -> Array:
         size = self._forward.takes[0]
@@ -139,8 +159,10 @@ class _Running(Model):
 
     def _outputs(self, images: Array, scaling: Scaling) -> dict[str, Array]:
         # From the pipeline's scale to 0..1, less the mean, over the deviation, in one step.
-        mean, std = (np.reshape(values, (1, 1, 1, -1)).transpose(self._axes) for values in scaling)
-        batch = images.transpose(self._axes).copy()
+        mean, std = (
+            np.reshape(values, (1, 1, 1, -1)).transpose(self._axes) for values in scaling[:2]
+        )
+        batch = images[..., :: -1 if scaling.bgr else 1].transpose(self._axes).copy()
         batch *= (1 / (WHITE - BLACK) / std).astype(np.float32)
         batch += ((-BLACK / (WHITE - BLACK) - mean) / std).astype(np.float32)
         if self._forward.takes_bytes:
@@ -155,8 +177,6 @@ class _Running(Model):
         noise = np.random.default_rng(0).uniform(size=(count, *domain.shape, domain.channels))
         try:
             return count, self._outputs((2 * noise - 1).astype(np.float32), self._scaling)
-        except InputError:
-            raise
         except Exception as error:
             raise InputError(
                 f"{type(error).__name__}: {error}. The network was given an array of the input "
@@ -189,10 +209,3 @@ def _shape_text(shape: tuple[int | None, ...]) -> str:
 def _images_are(domain: Domain) -> str:
     kind = "grey (`colour: true` keeps a file's colour)" if domain.channels == 1 else "RGB"
     return "the images are {}×{} ".format(*domain.shape) + kind
-
-
-def read_bytes(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None

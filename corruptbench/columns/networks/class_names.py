@@ -24,7 +24,7 @@ class ClassNames:
 
     @classmethod
     def stated(
-        cls, classes: Sequence[str] | Path | None, domain: Domain, own: Sequence[str] = ()
+        cls, classes: Sequence[str | int] | Path | None, domain: Domain, own: Sequence[str] = ()
     ) -> Self:
         """By the setting `classes`, or else by the network's `own` names."""
         if classes is None:
@@ -32,7 +32,7 @@ class ClassNames:
         if classes == "sorted":  # as text, which is how torchvision's ImageFolder numbers them
             return cls(tuple(np.argsort(domain.classes).tolist()))
         if not isinstance(classes, Path):
-            return cls(_matched([[name] for name in classes], domain, "`classes`"))
+            return cls(_matched([[str(name)] for name in classes], domain, "`classes`"))
         listed = _matched(_read(classes), domain, str(classes))
         return cls(listed, classes.suffix.lower() in (".csv", ".tsv") and listed[0] == NO_CLASS)
 

@@ -1,9 +1,8 @@
 """An image classifier from the Hugging Face hub or a local folder, with its own preprocessing."""
 
-import hashlib
 import json
 import tempfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from corruptbench.columns.input import Input
-from corruptbench.columns.networks.base import Forward, Network, NetworkSettings, read_bytes
+from corruptbench.columns.networks.base import Forward, Network, NetworkFile, NetworkSettings
 from corruptbench.columns.networks.class_names import ClassNames
 from corruptbench.columns.networks.sanity import Scaling
 from corruptbench.columns.networks.torch_module import forward_of
@@ -34,7 +33,7 @@ class HuggingFace(NetworkSettings):
 
     def stated_input(self, data: Domain | None = None) -> Input:
         """From its processor's settings: transformers itself takes seconds to import."""
-        own = json.loads(self._files.get("preprocessor_config.json", "{}"))
+        own = self._json("preprocessor_config.json")
         size = _size(own.get("size", 224))
         crop = _size(own.get("crop_size")) if own.get("do_center_crop", True) else None
         if isinstance(size, int) and "crop_pct" in own and size < 384:  # ConvNeXt's rule
@@ -46,20 +45,24 @@ class HuggingFace(NetworkSettings):
         return Input(size, crop, 3, "bicubic" if own.get("resample") == 3 else "bilinear")
 
     def prepare(self, domain: Domain, fetch: Fetch) -> Network:
-        files = self._files
-        digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-        own = json.loads(files["config.json"]).get("id2label", {})
+        own = self._json("config.json").get("id2label", {})
         classes = ClassNames.stated(self.classes, domain, [own[k] for k in sorted(own, key=int)])
-        return Network(_Pretrained(digests, files), classes, self.device, Scaling())
+        return Network(_Pretrained(self._files), classes, self.device, Scaling())
+
+    def _json(self, name: str) -> Any:
+        try:
+            return json.loads(self._files[name].content) if name in self._files else {}
+        except ValueError as error:
+            raise InputError(f"{self._files[name].path}: not whole JSON ({error})") from None
 
     @cached_property
-    def _files(self) -> dict[str, bytes]:
+    def _files(self) -> dict[str, NetworkFile]:
         require_extra("huggingface", "transformers", "torch")
         for weights in _WEIGHTS:
             folder = Path(self.name) if Path(self.name).is_dir() else self._download(weights)
             if any(folder.glob(weights)) and (folder / "config.json").is_file():
                 paths = [path for names in (weights, *_SETTINGS) for path in folder.glob(names)]
-                return {path.name: read_bytes(path) for path in paths}
+                return {path.name: NetworkFile.read(path) for path in paths}
         raise InputError(f"{self.name} has no config.json with {' or '.join(_WEIGHTS)} beside it")
 
     def _download(self, weights: str) -> Path:
@@ -81,8 +84,7 @@ def _size(stated: Any) -> Any:
 
 @dataclass(frozen=True)
 class _Pretrained:
-    digests: dict[str, str]
-    files: dict[str, bytes] = field(compare=False, repr=False)
+    files: dict[str, NetworkFile]
 
     def load(self, device: str) -> Forward:
         import transformers
@@ -91,8 +93,8 @@ class _Pretrained:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            for name, content in self.files.items():
-                Path(folder, name).write_bytes(content)
+            for name, file in self.files.items():
+                Path(folder, name).write_bytes(file.content)
             processor = AutoImageProcessor.from_pretrained(folder, trust_remote_code=False)
             model, loading = transformers.AutoModelForImageClassification.from_pretrained(
                 folder, trust_remote_code=False, output_loading_info=True

@@ -1,12 +1,9 @@
 """A network in an ONNX file, run by onnxruntime."""
 
-import hashlib
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from corruptbench.columns.networks.base import Forward, Network, NormalisingSettings, read_bytes
+from corruptbench.columns.networks.base import Forward, Network, NetworkFile, NormalisingSettings
 from corruptbench.errors import InputError
 from corruptbench.images import Array, Domain
 from corruptbench.io.downloads import Fetch
@@ -30,16 +27,14 @@ class Onnx(NormalisingSettings):
 
     def prepare(self, domain: Domain, fetch: Fetch) -> Network:
         require_extra("onnx", "onnxruntime", "onnx")
-        content = read_bytes(self.path)
-        try:
-            # `onnx` takes a second to import, and most files need nothing of it.
-            if b"location" in content or not content.startswith(_VERSION_FIELD):
-                content = _with_external_weights(self.path, content)
-        except OSError as error:
-            raise InputError(f"{error.filename or self.path}: {error.strerror or error}") from None
-        except Exception as error:
-            raise InputError(f"{self.path}: not a whole ONNX network ({error})") from None
-        return self.network(_Graph(hashlib.sha256(content).hexdigest(), content), domain)
+        file = NetworkFile.read(self.path)
+        # `onnx` takes a second to import, and most files need nothing of it.
+        if b"location" in file.content or not file.content.startswith(_VERSION_FIELD):
+            try:
+                file = NetworkFile.read(self.path, _with_external_weights(self.path, file.content))
+            except Exception as error:
+                raise InputError(f"{self.path}: not a whole ONNX network ({error})") from None
+        return self.network(_Graph(file), domain)
 
 
 def _with_external_weights(path: Path, content: bytes) -> bytes:
@@ -47,17 +42,8 @@ def _with_external_weights(path: Path, content: bytes) -> bytes:
     import onnx
     from onnx.external_data_helper import ExternalDataInfo, uses_external_data
 
-    def tensors(message: Any) -> Iterator[Any]:
-        if isinstance(message, onnx.TensorProto):
-            yield message
-            return
-        for description, value in message.ListFields():
-            if description.message_type is not None:
-                for child in [value] if hasattr(value, "ListFields") else value:
-                    yield from tensors(child)
-
     model = onnx.load_from_string(content)
-    for tensor in filter(uses_external_data, tensors(model)):
+    for tensor in filter(uses_external_data, model.graph.initializer):
         place = ExternalDataInfo(tensor)
         if Path(place.location).is_absolute() or ".." in Path(place.location).parts:
             raise ValueError(f"its weights {place.location!r} lie outside its folder")
@@ -65,17 +51,15 @@ def _with_external_weights(path: Path, content: bytes) -> bytes:
         with (folder / place.location).open("rb") as stream:
             stream.seek(place.offset or 0)
             tensor.raw_data = stream.read(place.length or -1)
-        if len(tensor.raw_data) < (place.length or 0):
-            raise ValueError(f"{place.location} is cut short")
         tensor.ClearField("external_data")
         tensor.ClearField("data_location")
+    onnx.load_external_data_for_model(model, str(path.parent))  # those of constants and subgraphs
     return bytes(model.SerializeToString())
 
 
 @dataclass(frozen=True)
 class _Graph:
-    digest: str
-    content: bytes = field(compare=False, repr=False)
+    file: NetworkFile
 
     def load(self, device: str) -> Forward:
         import onnxruntime
@@ -89,7 +73,7 @@ class _Graph:
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4  # its errors come as exceptions too
         try:
-            session = onnxruntime.InferenceSession(self.content, options, [*providers, _CPU])
+            session = onnxruntime.InferenceSession(self.file.content, options, [*providers, _CPU])
         except Exception as error:
             raise InputError(f"not a whole ONNX network that onnxruntime runs ({error})") from None
         image, *others = session.get_inputs()

@@ -5,17 +5,19 @@ from typing import Any
 
 import numpy as np
 
+from corruptbench.columns.base import Answer
 from corruptbench.errors import InputError, unknown
 from corruptbench.images import Array
 
-_ROUNDING = 0.01  # bfloat16 keeps two or three digits
+_ROUNDING = 0.02  # bfloat16 keeps two or three digits
 
 
 def by_name(returned: Any) -> dict[str, Array]:
     """A network's outputs, named by their keys, their fields or their places."""
     if isinstance(returned, tuple) and hasattr(returned, "_asdict"):
         returned = returned._asdict()
-    if isinstance(returned, tuple | list) and returned and not _is_row(returned[0]):
+    # A list of rows is one output.
+    if isinstance(returned, tuple | list) and any(getattr(r, "ndim", 0) > 1 for r in returned):
         returned = dict(enumerate(returned))
     if isinstance(returned, Mapping):
         return {str(name): _array(value) for name, value in returned.items()}
@@ -42,26 +44,31 @@ def chosen_output(outputs: dict[str, Array], wanted: str | None, count: int, cla
     names = [name for name in names if "aux" not in name.lower()] or names
     if "logits" in names:
         return "logits"
-    first, *others = (probabilities(outputs[name].reshape(count, -1)) for name in names)
-    if all(np.allclose(first, other, atol=1e-3) for other in others):  # logits and their softmax
+    scores = [outputs[name].reshape(count, -1) for name in names]
+    answers = np.array([answer_of(some, probability_unit(some))[:2] for some in scores])
+    if np.allclose(answers, answers[0], rtol=0.01, atol=1e-6):  # logits and their softmax
         return names[0]
     lines = " or ".join(f"`output: {name}`" for name in names)
     raise InputError(f"the network has {len(names)} outputs of class scores; add {lines}")
 
 
-def are_probabilities(scores: Array) -> bool:
-    """Whether the network ends in a softmax or a sigmoid. Rounding spoils a test of the sum."""
-    return bool(scores.dtype == np.uint8 or ((scores >= 0) & (scores <= 1 + _ROUNDING)).all())
+def probability_unit(scores: Array) -> int | None:
+    """What stands for certainty, if the network ends in a softmax or a sigmoid; None for logits."""
+    in_percent = np.allclose(scores.sum(axis=1, dtype=float), 100, rtol=_ROUNDING)
+    unit = 255 if scores.dtype == np.uint8 else 100 if in_percent else 1
+    return unit if scores.min() >= 0 and scores.max() <= unit * (1 + _ROUNDING) else None
 
 
-def probabilities(scores: Array, may_be_probabilities: bool = True) -> Array:
-    """Log-probabilities are logits too."""
-    weights = scores.astype(np.float64)
-    if may_be_probabilities and are_probabilities(scores):
-        weights += np.finfo(np.float64).tiny  # a quantised row may be all zeros
-    else:
-        weights = np.exp(weights - weights.max(axis=1, keepdims=True))
-    return weights / weights.sum(axis=1, keepdims=True)
+def answer_of(scores: Array, unit: int | None) -> Answer:
+    """`unit` is what other images showed. Log-probabilities are logits too."""
+    values = scores.astype(np.float64)
+    if unit is None or probability_unit(scores) is None:
+        weights = np.exp(values - values.max(axis=1, keepdims=True))
+        return Answer.of(weights / weights.sum(axis=1, keepdims=True))
+    answer, own = Answer.of(values / unit), 1 - values.max(axis=1).clip(max=unit) / unit
+    # A sigmoid for each class leaves its own doubt, which is not the other classes' sum.
+    is_softmax = np.abs(values.sum(axis=1) / unit - 1) < _ROUNDING
+    return answer._replace(error_probability=np.where(is_softmax, answer.error_probability, own))
 
 
 def _array(value: Any) -> Array:
@@ -72,13 +79,6 @@ def _array(value: Any) -> Array:
         return np.asarray(value)
     except (ValueError, TypeError, RuntimeError):
         return np.empty(0)
-
-
-def _is_row(value: Any) -> bool:
-    """Whether a list is the scores themselves, image by image."""
-    if isinstance(value, list | tuple):
-        return all(isinstance(item, int | float) for item in value)
-    return isinstance(value, np.ndarray) and value.ndim == 1 and value.dtype.kind == "f"
 
 
 def _are_scores(values: Array, count: int) -> bool:

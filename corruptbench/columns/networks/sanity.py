@@ -9,10 +9,11 @@ import numpy as np
 
 from corruptbench.columns.base import NO_CLASS
 from corruptbench.columns.class_order import BetterOrder, better_order, log_binomial_tail
-from corruptbench.images import Array
+from corruptbench.images import Array, Domain
 
 _PLAIN_GAIN, _LEVEL = 0.1, 0.01
 _MOST_CLASSES_LISTED = 100
+_FEWEST_LUCKY_ANSWERS = 8  # to be expected from guesses, before their absence means anything
 
 
 class Scaling(NamedTuple):
@@ -20,50 +21,70 @@ class Scaling(NamedTuple):
 
     mean: tuple[float, ...] = (0.0,)
     std: tuple[float, ...] = (1.0,)
+    bgr: bool = False
 
 
 BYTES = Scaling((0.0,), (1 / 255,))
 IMAGENET = Scaling((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
 _USUAL = {
-    BYTES: "0 to 255: set `mean: 0, std: 0.00392157`",
-    Scaling(): "0 to 1: set `mean: 0, std: 1`",
-    Scaling((0.5,), (0.5,)): "-1 to 1: set `mean: 0.5, std: 0.5`",
-    IMAGENET: "ImageNet's scale: set `mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225]`",
+    Scaling(): "pixels of 0 to 1",
+    BYTES: "pixels of 0 to 255",
+    Scaling((0.5,), (0.5,)): "pixels of -1 to 1",
+    Scaling((0.1307,), (0.3081,)): "MNIST's scale",
+    IMAGENET: "ImageNet's scale",
 }
 
 
 def find_fault(
     answer: Callable[[Array, Scaling], Array],
-    scaling: Scaling,
-    is_assumed: bool,
+    stated: Scaling | None,
     images: Array,
     truth: Array,
     label_of: Array,
-    classes: Array,
+    domain: Domain,
 ) -> str | None:
-    """`answer` labels images. `is_assumed` says that nobody stated the `scaling`."""
+    """`answer` labels images. Without a `stated` scaling, pixels of 0 to 1 were assumed."""
+    scaling, (low, high), classes = stated or Scaling(), domain.scale, domain.classes
     answers = answer(images, scaling)
-    if order := better_order(truth, answers, classes):
-        return _wrong_order(order, label_of, classes)
-    commonest = np.unique(answers, return_counts=True)[1].max()
-    if is_assumed or commonest >= 0.9 * len(answers):
-        others = [s for s in _USUAL if s != scaling and len(s.mean) in (1, images.shape[3])]
-        wrong = answers != truth
-        scores = {s: _score_if_better(answer, s, images, truth, wrong) for s in others}
-        if scores[best := max(scores, key=scores.__getitem__)]:
-            return (
-                f"on {len(truth):,} clean images it scores {100 * np.mean(~wrong):.1f}, and would "
-                f"score {100 * scores[best]:.1f} on pixels of {_USUAL[best]}"
-            )
-    # Fewer images of the other classes might all be missed by a network that is merely weak.
-    if commonest == len(answers) and np.sum(truth != answers[0]) >= 4:
-        if answers[0] == NO_CLASS:
-            return f"it gives none of {len(truth):,} clean images a class of the data set's"
+    given, counts = np.unique(answers, return_counts=True)
+    wrong, order = answers != truth, better_order(truth, answers, classes)
+    scored = f"on {len(truth):,} clean images it scores {100 * np.mean(~wrong):.1f}"
+    others = {scaling._replace(bgr=not scaling.bgr): "the other order of channels"}
+    if stated is None or counts.max() >= 0.9 * len(answers):
+        own = Scaling((-low / (high - low) + 0.0,), (1 / (high - low),))
+        others |= {own: "the data set's own scale"} | _USUAL
+    scores = {
+        other: _score_if_better(answer, other, images, truth, wrong)
+        for other in others
+        if other != scaling and (domain.channels == 3 or not (other.mean[1:] or other.bgr))
+    }
+    best = max(scores, key=scores.__getitem__, default=None)
+    if best and scores[best] >= (
+        np.mean(order.meanings[answers] == truth) if order else _PLAIN_GAIN
+    ):
+        confirm = "; `mean: 0, std: 1` confirms pixels of 0 to 1" * (stated is None)
         return (
-            f"it answers {str(classes[answers[0]])!r} for all of {len(truth):,} clean images. "
-            f"Check its weights, `mean` and `std`; if it takes {_USUAL[BYTES]}"
+            f"{scored}, but {100 * scores[best]:.1f} on {others[best]} (`{_line(best)}`). What was "
+            f"it trained on? State that, even if it scores less{confirm}"
         )
+    if order:
+        return _wrong_order(order, label_of, classes)
+    advice = "Check its weights, its `classes`, and the `mean` and `std` of its training"
+    # Fewer images of the other classes might all be missed by a network that is merely weak.
+    if len(given) == 1 and wrong.sum() >= 4:
+        name = (
+            "no class of the data set's" if given[0] == NO_CLASS else repr(str(classes[given[0]]))
+        )
+        return f"it answers {name} for all of {len(truth):,} clean images. {advice}"
+    chance = sum(np.mean(truth == label) * n for label, n in zip(given, counts, strict=True))
+    if 4 * np.sum(~wrong) < chance and chance > _FEWEST_LUCKY_ANSWERS:
+        return f"{scored}, far below chance. {advice}. Its highest output must be its answer"
     return None
+
+
+def _line(scaling: Scaling) -> str:
+    mean, std = (list(values) if values[1:] else f"{values[0]:g}" for values in scaling[:2])
+    return f"mean: {mean}, std: {std}" + ", bgr: true" * scaling.bgr
 
 
 def _score_if_better(

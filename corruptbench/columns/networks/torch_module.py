@@ -1,28 +1,28 @@
 """A PyTorch module: built by the user's function, or read from a `torch.export` file."""
 
-import hashlib
 import io
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from corruptbench.columns.networks.base import (
-    Forward,
-    Network,
-    NormalisingSettings,
-    Weights,
-    read_bytes,
-)
+from corruptbench.columns.networks.base import Forward, Network, NetworkFile, NormalisingSettings
 from corruptbench.columns.networks.export_archive import refuse_code
-from corruptbench.columns.networks.state_dict import StateDict
+from corruptbench.columns.networks.state_dict import load_state
 from corruptbench.errors import InputError
 from corruptbench.images import Array, Domain
 from corruptbench.io.downloads import Fetch
 from corruptbench.plugins.extras import require_extra
 from corruptbench.plugins.plugin import Plugin
 from corruptbench.settings import SettingError
+
+# In TorchScript: which argument says that it is training, and which it then needs to act on.
+_TRACED_MODES = {
+    "aten::dropout": (2, 1),
+    "aten::feature_dropout": (2, 1),
+    "aten::batch_norm": (5, 3),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,56 +42,41 @@ class Torch(NormalisingSettings):
 
     def prepare(self, domain: Domain, fetch: Fetch) -> Network:
         require_extra("torch", "torch")
-        weights: Weights
-        state = StateDict.read(self.weights) if self.weights else None
-        if self.path is None:
-            weights = _Built(self.model, state)
-        else:
-            content = read_bytes(self.path)
-            weights = _Exported(hashlib.sha256(content).hexdigest(), state, self.path, content)
-        return self.network(weights, domain)
+        export, state = (path and NetworkFile.read(path) for path in (self.path, self.weights))
+        return self.network(_Module(self.model, export, state), domain)
 
 
 @dataclass(frozen=True)
-class _Built:
-    plugin: Plugin
-    state: StateDict | None
+class _Module:
+    plugin: Plugin  # unless there is an export
+    export: NetworkFile | None
+    state: NetworkFile | None
 
     def load(self, device: str) -> Forward:
         import torch
 
-        with self.plugin.imported() as build:
+        context: Any = nullcontext if self.export else self.plugin.imported
+        with context() as build:
             torch.manual_seed(0)  # every worker must build the same network
-            module = build(**self.plugin.settings)
+            module = _opened(self.export, device) if self.export else build(**self.plugin.settings)
             if not isinstance(module, torch.nn.Module):
                 found = type(module).__name__
                 raise InputError(f"{self.plugin.target} gave a {found}, not a torch.nn.Module")
             if self.state:
-                self.state.load_into(module)
+                load_state(module, self.state)
             with suppress(NotImplementedError):  # from an export, which keeps its mode
                 module.eval()
-            return forward_of(module, device, self.plugin.imported)
+            return forward_of(module, device, context)
 
 
-@dataclass(frozen=True)
-class _Exported:
-    digest: str
-    state: StateDict | None
-    path: Path = field(compare=False)
-    content: bytes = field(compare=False, repr=False)
+def _opened(export: NetworkFile, device: str) -> Any:
+    import torch
+    from torch.export.passes import move_to_device_pass
 
-    def load(self, device: str) -> Forward:
-        import torch
-        from torch.export.passes import move_to_device_pass
-
-        refuse_code(self.path, self.content)
-        program = torch.export.load(io.BytesIO(self.content))
-        program = move_to_device_pass(program, chosen_device(device))
-        # Its guards are Python text from the file.
-        module = program.module(check_guards=False)
-        if self.state:
-            self.state.load_into(module)
-        return forward_of(module, device)
+    refuse_code(export.path, export.content)
+    program = torch.export.load(io.BytesIO(export.content))
+    # Its guards are Python text from the file.
+    return move_to_device_pass(program, chosen_device(device)).module(check_guards=False)
 
 
 def chosen_device(device: str) -> str:
@@ -113,7 +98,11 @@ def forward_of(
 
     device = chosen_device(device)
     training = [part for part in module.to(device).modules() if getattr(part, "training", False)]
-    example = _exported_input(module)
+    if any(map(_was_traced_in_training, module.modules())):
+        raise InputError("it was traced or exported in training mode; call `.eval()` first")
+    # An export keeps the shape and the type of its example.
+    nodes = module.graph.nodes if isinstance(module, torch.fx.GraphModule) else ()
+    example = next((node.meta.get("val") for node in nodes if node.op == "placeholder"), None)
     floats = (p.dtype for p in module.parameters() if p.is_floating_point())
     dtype = next(floats, torch.float32) if example is None else example.dtype
 
@@ -133,19 +122,19 @@ def forward_of(
     return Forward(run, device, takes, dtype == torch.uint8)
 
 
-def _exported_input(module: Any) -> Any:
-    """The example that a module was exported with, which has its shape and type; or None."""
+def _was_traced_in_training(module: Any) -> bool:
     import torch
 
-    graphs = [part.graph for part in module.modules() if isinstance(part, torch.fx.GraphModule)]
-    if any(_is_training(node) for graph in graphs for node in graph.nodes):
-        raise InputError("it was exported in training mode; call `.eval()` first")
-    if not isinstance(module, torch.fx.GraphModule):
-        return None
-    inputs = [node.meta.get("val") for node in module.graph.find_nodes(op="placeholder")]
-    if len(examples := [value for value in inputs if isinstance(value, torch.Tensor)]) > 1:
-        raise InputError(f"the network must take one input, not {len(examples)}")
-    return examples[0] if examples else None
+    if isinstance(module, torch.fx.GraphModule):
+        return any(map(_is_training, module.graph.nodes))
+    if not isinstance(module, torch.jit.ScriptModule) or not module._c._has_method("forward"):
+        return False
+    graph = module.inlined_graph  # its nodes live only as long as it does
+    return any(
+        node.inputsAt(flag).toIValue() and node.inputsAt(state).type().kind() != "NoneType"
+        for operator, (flag, state) in _TRACED_MODES.items()
+        for node in graph.findAllNodes(operator)
+    )
 
 
 def _is_training(node: Any) -> bool:
