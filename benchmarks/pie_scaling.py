@@ -13,8 +13,7 @@ from corruptbench.corruptions.occlusion import Block, Mesh
 from corruptbench.datasets.pie import PIE, TRAINING_FLASHES
 from corruptbench.images import Array, Domain, Images, grey
 from corruptbench.io.downloads import Downloader
-from corruptbench.methods.variational.classifier import VBClassifier
-from corruptbench.methods.variational.gmm import GMMClassifier
+from corruptbench.methods.variational.classifier import GMMClassifier, VBClassifier
 from corruptbench.store.cache import Cache
 
 ROWS = {"clean": Clean(), "block": Block(), "mesh": Mesh()}

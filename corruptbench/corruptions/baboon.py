@@ -7,8 +7,7 @@ from typing import ClassVar, Self
 import numpy as np
 from PIL import Image
 
-from corruptbench.corruptions.base import Damaged
-from corruptbench.corruptions.by_image import ByImage
+from corruptbench.corruptions.base import ByImage, Damaged
 from corruptbench.corruptions.image_rng import ImageRng
 from corruptbench.images import Array, PixelScale
 from corruptbench.io.atomic import file_digest

@@ -1,7 +1,8 @@
 """The protocol of a corruption, the one that does nothing, and the one that chains others."""
 
+import copy
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from corruptbench.images import BLACK, WHITE, Array, PixelScale, chunks
 from corruptbench.io.downloads import Fetch, RemoteFile
 
 COMMON_SCALE = PixelScale(BLACK, WHITE)
+EVERYWHERE = np.array(True)  # the mask of damage that has no place
 
 
 class Damaged(NamedTuple):
@@ -94,6 +96,32 @@ class Corruption:
             np.random.default_rng(rng.bit_generator.state["state"]["state"]), positions
         )
         return (positions[:, None] + 1 + apart.integers(set_size - 1, self.donors)) % set_size
+
+
+class ByImage(Corruption):
+    """A corruption that is written for one image at a time, with a NumPy generator."""
+
+    def draw(self, image: Array, rng: np.random.Generator) -> Damaged:
+        """One (height, width, channels) image, damaged, and its mask."""
+        raise NotImplementedError
+
+    def apply(self, images: Array, rng: ImageRng) -> Damaged:
+        damaged, mask = self.draw_each(images, rng)
+        return Damaged(np.clip(damaged, BLACK, WHITE, out=damaged), mask)
+
+    def draw_each(self, images: Array, rng: ImageRng) -> Damaged:
+        images = np.ascontiguousarray(images)
+        damaged, mask = np.empty_like(images), np.empty(images.shape[:3], dtype=bool)
+        for index, seed in enumerate(rng.seeds()):
+            own = np.random.default_rng(seed) if self.random else rng.shared
+            damaged[index], mask[index] = self.draw(images[index], own)
+        return Damaged(damaged, mask)
+
+    def carrying(self, **content: Any) -> Self:
+        """A copy that holds what `prepare` fetched, which is no setting and so enters no key."""
+        prepared = copy.copy(self)
+        vars(prepared).update(content)
+        return prepared
 
 
 def spread(values: Array, images: Array) -> Array:

@@ -4,8 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from corruptbench.corruptions.base import Corruption, Damaged, everywhere, overwrite, random_greys
-from corruptbench.corruptions.by_image import ByImage
+from corruptbench.corruptions.base import (
+    ByImage,
+    Corruption,
+    Damaged,
+    everywhere,
+    overwrite,
+    random_greys,
+)
 from corruptbench.corruptions.image_rng import ImageRng
 from corruptbench.images import BLACK, WHITE, Array
 from corruptbench.settings import Fraction, NonNegative

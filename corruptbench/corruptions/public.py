@@ -8,8 +8,7 @@ from typing import Any, ClassVar, Self
 import cv2
 import numpy as np
 
-from corruptbench.corruptions.base import COMMON_SCALE, Damaged, spread
-from corruptbench.corruptions.by_image import EVERYWHERE, ByImage
+from corruptbench.corruptions.base import COMMON_SCALE, EVERYWHERE, ByImage, Damaged, spread
 from corruptbench.corruptions.image_rng import ImageRng
 from corruptbench.corruptions.suites import SUITES
 from corruptbench.errors import InputError

@@ -7,8 +7,7 @@ from typing import Annotated
 import numpy as np
 from annotated_types import Ge, Le
 
-from corruptbench.corruptions.base import Damaged
-from corruptbench.corruptions.by_image import EVERYWHERE, ByImage
+from corruptbench.corruptions.base import EVERYWHERE, ByImage, Damaged
 from corruptbench.corruptions.resampling import NEAREST, transform
 from corruptbench.images import Array
 from corruptbench.settings import Fraction

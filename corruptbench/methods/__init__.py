@@ -1,7 +1,7 @@
 """The table's columns: scikit-learn estimators built from cached parts."""
 
 METHODS = {
-    "gmm": "methods.variational.gmm:GMMClassifier",
+    "gmm": "methods.variational.classifier:GMMClassifier",
     "vb": "methods.variational.classifier:VBClassifier",
     "robust": "methods.robust.classifier:RobustClassifier",
     "svm": "methods.baselines.svm.classifiers:SVM",

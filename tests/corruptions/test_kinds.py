@@ -10,8 +10,7 @@ from corruptbench.corruptions.base import Compose
 from corruptbench.corruptions.camera import Blur, Brightness, Contrast, Shift
 from corruptbench.corruptions.lines import DeadRows, Scribbles, Stripes
 from corruptbench.corruptions.noise import Gaussian, Impulse, RandomImpulse, RandomPixels
-from corruptbench.corruptions.occlusion import Block, Mesh
-from corruptbench.corruptions.rectangles import Blocks, Patch
+from corruptbench.corruptions.occlusion import Block, Blocks, Mesh, Patch
 from corruptbench.corruptions.warps import Affine, Rotate, Scale
 from corruptbench.io.downloads import Downloader
 

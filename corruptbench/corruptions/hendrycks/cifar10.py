@@ -1,11 +1,9 @@
 """CIFAR-10-C: each operation's arguments at severities 1 to 5."""
 
-from corruptbench.corruptions.hendrycks import blur, digital, noise, tone, weather
-from corruptbench.corruptions.hendrycks.frost import frost as blend_frost
-from corruptbench.corruptions.hendrycks.graded import Graded
+from corruptbench.corruptions.hendrycks import blur, digital, graded, noise, tone, weather
 
 
-class Cifar10C(Graded):
+class Cifar10C(graded.Graded):
     suite = "cifar10-c"
     frost_scale = 0.2
 
@@ -34,7 +32,7 @@ snow = _kind(
     ((0.25, 0.3), 2.25, 0.6, (12, 6), 0.85),
     ((0.3, 0.3), 1.25, 0.65, (14, 12), 0.8),
 )
-frost = _kind(blend_frost, (1, 0.2), (1, 0.3), (0.9, 0.4), (0.85, 0.4), (0.75, 0.45))
+frost = _kind(graded.frost, (1, 0.2), (1, 0.3), (0.9, 0.4), (0.85, 0.4), (0.75, 0.45))
 fog = _kind(
     weather.fog,
     *((*row, _FOG_GRID) for row in [(0.2, 3), (0.5, 3), (0.75, 2.5), (1, 2), (1.5, 1.75)]),

@@ -5,16 +5,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from corruptbench.corruptions.base import Damaged
-from corruptbench.corruptions.hendrycks import blur, digital, noise, tone, weather
-from corruptbench.corruptions.hendrycks.frost import frost as blend_frost
-from corruptbench.corruptions.hendrycks.graded import Graded
+from corruptbench.corruptions.hendrycks import blur, digital, graded, noise, tone, weather
 from corruptbench.images import Array
 
 _STORED_QUALITY = 85
 
 
 @dataclass(frozen=True)
-class ImageNetC(Graded):
+class ImageNetC(graded.Graded):
     # Whether the same draw then passes through a JPEG, as the released files did.
     jpeg: bool = field(default=False, metadata={"seeds": False})
 
@@ -51,7 +49,7 @@ snow = _kind(
     ((0.55, 0.3), 4.5, 0.85, (12, 8), 0.65),
     ((0.55, 0.3), 2.5, 0.85, (12, 12), 0.55),
 )
-frost = _kind(blend_frost, (1, 0.4), (0.8, 0.6), (0.7, 0.7), (0.65, 0.7), (0.6, 0.75))
+frost = _kind(graded.frost, (1, 0.4), (0.8, 0.6), (0.7, 0.7), (0.65, 0.7), (0.6, 0.75))
 fog = _kind(
     weather.fog,
     *((*row, _FOG_GRID) for row in [(1.5, 2), (2, 2), (2.5, 1.7), (2.5, 1.5), (3, 1.4)]),

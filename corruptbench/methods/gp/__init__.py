@@ -1,7 +1,6 @@
 """Gaussian processes observed many times at the same places (Islam, 2019).
 
-The estimators are `classifier` and `regressor`; `parts` is what the first learns. The rest is
-mathematics:
+The estimators are `classifier` and `regressor`. The rest is mathematics:
 
     shared            `posterior` has the equations, over `kernels` and `covariance`.
     classification    `empirical` estimates how images vary, `class_models` fits each class, and

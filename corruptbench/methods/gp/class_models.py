@@ -86,9 +86,7 @@ def given(
     optima = []
     for label, (count, mean) in enumerate(_counts_and_means(sample, basis)):
         noise = rotated[label % len(rotated)]
-        evidence = partial(_given_evidence, basis.eigenvalues, noise, mean, count)
-        peak, (amplitude,) = posterior.maximise(evidence, _AMPLITUDES)
-        optima.append(_Optimum(peak, float(amplitude), noise))
+        optima.append(_Optimum(*_best_amplitude(basis.eigenvalues, noise, mean, count), noise))
     return optima
 
 
@@ -107,17 +105,19 @@ def per_pixel(
         deviations = np.sqrt(floor + (factor**2).sum(axis=0))
         eigenvalues, vectors = eigenbasis(kernel / np.outer(deviations, deviations))
         whitened = (mean - BLACK) / deviations @ vectors
-        evidence = partial(_given_evidence, eigenvalues, unit, whitened, count)
-        peak, (amplitude,) = posterior.maximise(evidence, _AMPLITUDES)
         noise = Covariance(floor, basis.coordinates(factor))
-        optima.append(_Optimum(peak, float(amplitude), noise))
+        optima.append(_Optimum(*_best_amplitude(eigenvalues, unit, whitened, count), noise))
     return optima
 
 
-def _given_evidence(
-    eigenvalues: Array, noise: Covariance, mean: Array, count: int, amplitude: float
-) -> float:
-    return posterior.mean_evidence(amplitude * eigenvalues, noise, mean, count)
+def _best_amplitude(
+    eigenvalues: Array, noise: Covariance, mean: Array, count: int
+) -> tuple[float, float]:
+    """The highest evidence under a known V, and the amplitude that gives it."""
+    peak, (amplitude,) = posterior.maximise(
+        lambda a: posterior.mean_evidence(a * eigenvalues, noise, mean, count), _AMPLITUDES
+    )
+    return peak, float(amplitude)
 
 
 def _stationary_optima(

@@ -43,9 +43,6 @@ class Covariance(NamedTuple):
     def plus(self, other: "Covariance") -> "Covariance":
         return Covariance(self.diagonal + other.diagonal, np.vstack([self.factor, other.factor]))
 
-    def over(self, divisor: float) -> "Covariance":
-        return Covariance(self.diagonal / divisor, self.factor / np.sqrt(divisor))
-
     def inverse(self) -> Precision:
         """Woodbury: (D + FᵀF)⁻¹ = D⁻¹ − HᵀH, with H = L⁻¹FD⁻¹ and LLᵀ = I + FD⁻¹Fᵀ."""
         log_determinant = np.log(self.diagonal).sum()

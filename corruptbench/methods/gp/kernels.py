@@ -56,24 +56,8 @@ def grid_basis(kernel: Kernel, shape: tuple[int, int], length: float) -> GridBas
 
 
 def _axis(kernel: Kernel, size: int, length: float) -> tuple[Array, Array]:
-    """The eigenbasis along one axis, which for a curve can be thousands of points long.
-
-    Mirroring the axis leaves the kernel as it is, so each eigenvector is even or odd. Two
-    problems of half the size take a quarter of the time.
-    """
-    half, pairs = (size + 1) // 2, size // 2
     points = np.arange(size, dtype=float)[:, None]
-    top = correlation(kernel, points[:half], points, length)
-    direct, mirrored = top[:, :half], top[:, ::-1][:, :half]
-    weights = np.where(np.arange(half) < pairs, 1, 0.5**0.5)[:, None]  # a middle is its own mirror
-    even_values, even = eigenbasis(weights * (direct + mirrored) * weights.T)
-    odd_values, odd = eigenbasis((direct - mirrored)[:pairs, :pairs])
-    even /= weights
-    middle = np.zeros((half - pairs, pairs))
-    vectors = np.hstack(
-        [np.vstack([even, even[:pairs][::-1]]), np.vstack([odd, middle, -odd[::-1]])]
-    )
-    return np.concatenate([even_values, odd_values]), vectors / 2**0.5
+    return eigenbasis(correlation(kernel, points, points, length))
 
 
 def _kronecker_product(flat: Array, left: Array, right: Array) -> Array:

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 
 from corruptbench.images import Array
-from corruptbench.methods.gp.covariance import LOG_2PI, Covariance, Precision
+from corruptbench.methods.gp.covariance import LOG_2PI, Covariance
 
 _LENGTH_GRID_RATIO = 3.0
 _LOG_TOLERANCE = 0.01
@@ -20,7 +20,6 @@ _LOG_TOLERANCE = 0.01
 class Posterior(NamedTuple):
     mean: Array
     covariance: Covariance
-    precision: Precision  # (K + V/n)⁻¹, which prediction at new places needs
 
 
 def posterior(prior: Array, noise: Covariance, mean: Array, count: int) -> Posterior:
@@ -29,7 +28,7 @@ def posterior(prior: Array, noise: Covariance, mean: Array, count: int) -> Poste
     # k − k²/(k + v/n), in the form that cannot cancel.
     remaining = prior * noise.diagonal / count * precision.diagonal
     covariance = Covariance(remaining, prior * precision.factor)
-    return Posterior(prior * precision.times(mean), covariance, precision)
+    return Posterior(prior * precision.times(mean), covariance)
 
 
 def mean_evidence(prior: Array, noise: Covariance, mean: Array, count: int) -> float:
@@ -44,8 +43,7 @@ def scatter_evidence(noise: Array, scatter: Array, replicates: float) -> float:
 
 
 def _of_mean(prior: Array, noise: Covariance, count: int) -> Covariance:
-    averaged = noise.over(count)
-    return Covariance(prior + averaged.diagonal, averaged.factor)
+    return Covariance(prior + noise.diagonal / count, noise.factor / np.sqrt(count))
 
 
 class Range(NamedTuple):

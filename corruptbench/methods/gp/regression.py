@@ -1,7 +1,7 @@
 """Regression on N observations at N* unique places, in O(N*³), with unequal counts.
 
 Scaling each place's mean by √n_i gives all places the same noise σ². The scaled means are then
-one replicate of a process with kernel √n_i K_ij √n_j, and `posterior.posterior` applies as it is.
+one replicate of a process with kernel √n_i K_ij √n_j, to which `posterior` applies as it is.
 """
 
 from typing import NamedTuple
@@ -107,9 +107,7 @@ def _fit_at(
 
     height, found = posterior.maximise(evidence, *ranges)
     amplitude, noise = map(float, found)
-    precision = posterior.posterior(
-        amplitude * eigenvalues, diagonal(noise * ones), means, 1
-    ).precision
+    precision = diagonal(amplitude * eigenvalues + noise).inverse()  # (K + σ²)⁻¹
     return Regression(
         kernel, length, amplitude, noise, height, data.places, basis, means, precision
     )

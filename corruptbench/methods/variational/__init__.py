@@ -1,6 +1,6 @@
 """Yuan & Neubauer's variational Bayes, and its prior as a classifier of its own.
 
-The estimators are `gmm` and `classifier`; `parts` is what they learn. The rest is mathematics:
+The estimators are in `classifier`. The rest is mathematics:
 
     the prior    `prior` is the model. `prior_fitting` learns it, from `mixture` (EM) or
                  `kernel_density`, and then `refinement`.

@@ -1,21 +1,75 @@
-"""Yuan & Neubauer's variational Bayes classifier."""
+"""Yuan & Neubauer's classifiers: their prior alone, and with variational Bayes for the damage."""
 
-from dataclasses import dataclass
-from typing import ClassVar, Literal
+import warnings
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.exceptions import ConvergenceWarning
 
 from corruptbench.images import BLACK, WHITE, Array, flatten
-from corruptbench.methods.base import Inference, RestoringClassifier
-from corruptbench.methods.variational.gmm import GMMClassifier
+from corruptbench.methods.base import ImageClassifier, Inference, RestoringClassifier
+from corruptbench.methods.part import Part
 from corruptbench.methods.variational.inference import (
     Components,
     InferenceSettings,
     infer,
     safe_precision,
 )
+from corruptbench.methods.variational.prior import class_probabilities
+from corruptbench.methods.variational.prior_fitting import PriorPart
 from corruptbench.settings import Count, Fraction, Natural, Positive
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class GMMClassifier(ImageClassifier):
+    """The Gaussian mixture prior alone, applied to the damaged image as it is."""
+
+    dimensions: Count | Literal["auto"] = "auto"
+    density: Literal["auto", "mixture", "kernel"] = "auto"
+    components: Count | Literal["auto"] = "auto"
+    kernel_width: Literal["per-class", "shared"] = "per-class"
+    refinement: Literal["none", "stated", "margin", "leave-one-out"] = "stated"
+    refinement_steps: Natural | Literal["auto"] = "auto"
+    alpha: Fraction = 1.0
+
+    def parts(self) -> dict[str, Part]:
+        return {"prior": PriorPart(*(getattr(self, field.name) for field in fields(PriorPart)))}
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Learn from clean images, (n, height, width) or (n, pixels), on any scale."""
+        super().fit(X, y, groups)
+        for note in self.training_notes(self.parts_):
+            warnings.warn(note, ConvergenceWarning, stacklevel=2)
+        return self
+
+    def training_notes(self, parts: dict[str, Any]) -> list[str]:
+        prior = parts["prior"]
+        if prior.em_converged.all():
+            return []
+        failed, mixtures = (~prior.em_converged).sum(), len(prior.em_converged)
+        steps = prior.em_steps.max()
+        return [f"EM did not converge in {steps} steps for {failed} of the {mixtures} mixtures."]
+
+    def chosen(self, parts: dict[str, Any]) -> dict[str, Any]:
+        prior = parts["prior"]
+        settled = {"dimensions": max(local.space.basis.shape[1] for local in prior.spaces)}
+        settled["density"] = "mixture" if len(prior.em_steps) else "kernel"
+        if len(prior.em_steps):
+            sizes = [np.unique(local.labels, return_counts=True)[1] for local in prior.spaces]
+            settled["components"] = np.concatenate(sizes).tolist()
+        settled["refinement_steps"] = int(prior.refinement_steps)
+        return {name: value for name, value in settled.items() if getattr(self, name) == "auto"}
+
+    def _prepare(self) -> None:
+        prior = self.parts_["prior"]
+        self.n_iter_ = int(prior.em_steps.max(initial=0))
+        self.converged_ = bool(prior.em_converged.all()) if self.n_iter_ else None
+
+    def _infer(self, images: Array, groups: Array | None, restore: bool) -> Inference:
+        prior = self.parts_["prior"]
+        return Inference(class_probabilities(prior, flatten(images), len(self.classes_)))
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -147,7 +147,7 @@ class _Batch:
             start, stop = components.starts[index : index + 2]
             slots = np.flatnonzero(alive & (candidates >= start) & (candidates < stop))
             if len(slots):
-                members, rows = _runs(slots // alive.shape[1])
+                members, rows = np.unique(slots // alive.shape[1], return_inverse=True)
                 chosen = candidates.ravel()[slots] - start
                 fit = fit_components(space, images[members], noise[members], rows, chosen)
                 self.pairs.append(_Pairs(space, members, rows, slots, chosen, fit))
@@ -166,7 +166,7 @@ class _Batch:
             weights = responsibilities.ravel()[slots].astype(self.images.dtype)
             matters = np.flatnonzero(weights > np.finfo(weights.dtype).eps)
             if len(matters):
-                kept, new_rows = _runs(rows[matters])
+                kept, new_rows = np.unique(rows[matters], return_inverse=True)
                 images = members[kept]
                 found = deviation_moments(
                     space,
@@ -181,12 +181,6 @@ class _Batch:
                 deviation[images] += found.deviation
                 squared[images] += found.squared_deviation
         return deviation, squared
-
-
-def _runs(ordered: Array) -> tuple[Array, Array]:
-    """`np.unique(ordered, return_inverse=True)` without its sort."""
-    is_first = np.concatenate([[True], ordered[1:] != ordered[:-1]])
-    return ordered[is_first], is_first.cumsum() - 1
 
 
 def _shortlist(components: Components, images: Array, size: int | None) -> tuple[Array, Array]:

@@ -12,10 +12,9 @@ from corruptbench.keys.compiled import compiled
 
 LANES = 32
 _compiled = compiled(fastmath=True)
-_inlined = compiled(inline="always", fastmath=True)
 
 
-@_inlined
+@compiled(inline="always", fastmath=True)
 def _subtract_dot(total: Array, a: Array, a_row: int, b: Array, b_row: int, length: int) -> None:
     """total −= Σ_k a[a_row + k] b[b_row + k], four terms to each store."""
     whole = length - length % 4

@@ -1,15 +1,17 @@
 """Learning the prior (Yuan & Neubauer, section 3.2): eigenspaces, local densities, refinement."""
 
 from bisect import bisect_left
+from dataclasses import dataclass, replace
 from itertools import count
-from typing import NamedTuple
+from typing import Literal
 
 import numpy as np
 
+from corruptbench.errors import InputError
 from corruptbench.images import Array
 from corruptbench.methods.maths.folds import numbered, stratified_folds
 from corruptbench.methods.maths.l1 import l1_distances
-from corruptbench.methods.maths.ppca import Eigenspace, fit_ppca
+from corruptbench.methods.maths.ppca import Eigenspace, fit_ppca, usual_dimensions
 from corruptbench.methods.training_set import TrainingSet
 from corruptbench.methods.variational.kernel_density import fit_kernel_densities
 from corruptbench.methods.variational.mixture import (
@@ -26,29 +28,50 @@ _MIXTURE_STEPS = (0, 1, 2, 3, 5, 10, 20, 40)
 _KERNEL_STEPS = (0, 10, 20, 40, 80, 160, 320, 640)
 _MOST_KERNEL_PAIR_STEPS = 300_000_000  # a step costs images², so large groups try fewer
 _FOLDS = 8
+# Below this, a fold of ten holds under five images and cross-validation cannot choose K.
+_FEWEST_IMAGES_FOR_EM = 50
 _ENOUGH_HELD_OUT = 1500
 
 
-class PriorSettings(NamedTuple):
-    dimensions: int
-    kernels: bool  # a kernel on each image, rather than a mixture by EM
-    shared_width: bool
-    components: int | None  # None: by cross-validation
-    leave_one_out: bool
+@dataclass(frozen=True)
+class PriorPart:
+    """The prior that the GMM and VB columns share."""
+
+    dimensions: int | Literal["auto"]
+    density: str
+    components: int | Literal["auto"]
+    kernel_width: str
+    refinement: str
+    refinement_steps: int | Literal["auto"]
     alpha: float
-    steps: int | None  # None: by held-out accuracy
-    widen_margins: bool = False
+
+    rng_name = "PriorPart"
+
+    def fit(self, train: TrainingSet, rng: np.random.Generator) -> Prior:
+        if self.density == "auto":
+            _, sizes = np.unique([train.groups, train.labels], axis=1, return_counts=True)
+            are_few = self.components == "auto" and np.median(sizes) < _FEWEST_IMAGES_FOR_EM
+            return replace(self, density="kernel" if are_few else "mixture").fit(train, rng)
+        if self.refinement == "leave-one-out" and self.density != "kernel":
+            raise InputError("refinement: leave-one-out needs density: kernel")
+        if self.refinement == "margin" and self.alpha != 1:
+            raise InputError("refinement: margin needs alpha: 1")
+        return _fit_prior(train, self, rng)
+
+    def eigenspace(self, group: TrainingSet) -> Eigenspace:
+        return fit_ppca(group.flat, usual_dimensions(self.dimensions, group.flat.shape[1]))
 
 
-def fit_prior(train: TrainingSet, settings: PriorSettings, rng: np.random.Generator) -> Prior:
+def _fit_prior(train: TrainingSet, settings: PriorPart, rng: np.random.Generator) -> Prior:
     groups = train.by_group()
-    spaces = [fit_ppca(group.flat, settings.dimensions) for group in groups]
+    spaces = [settings.eigenspace(group) for group in groups]
     sizes = [
         _mixture_sizes(g, space, settings, rng) for g, space in zip(groups, spaces, strict=True)
     ]
     fits = [_fit_classes(*each, settings, rng) for each in zip(groups, spaces, sizes, strict=True)]
-    steps, curve = settings.steps, np.empty((0, 2))
-    if steps is None:
+    steps = 0 if settings.refinement == "none" else settings.refinement_steps
+    curve = np.empty((0, 2))
+    if steps == "auto":
         steps, curve = _choose_steps(groups, sizes, settings, rng)
     refined = [
         LocalPrior(space, p.mixture._replace(means=refine(p, steps)), p.component_labels)
@@ -60,23 +83,22 @@ def fit_prior(train: TrainingSet, settings: PriorSettings, rng: np.random.Genera
 
 
 def _mixture_sizes(
-    group: TrainingSet, space: Eigenspace, settings: PriorSettings, rng: np.random.Generator
+    group: TrainingSet, space: Eigenspace, settings: PriorPart, rng: np.random.Generator
 ) -> dict[int, int]:
-    if settings.kernels:
+    if settings.density == "kernel":
         return {}
     points, origins = space.project(group.flat), numbered(group.origins, len(group))
     members = {label: group.labels == label for label in np.unique(group.labels)}
-    return {
-        label: settings.components or choose_components(points[rows], rng, origins[rows])
-        for label, rows in members.items()
-    }
+    if settings.components != "auto":
+        return dict.fromkeys(members, settings.components)
+    return {k: choose_components(points[own], rng, origins[own]) for k, own in members.items()}
 
 
 def _fit_classes(
     group: TrainingSet,
     space: Eigenspace,
     sizes: dict[int, int],
-    settings: PriorSettings,
+    settings: PriorPart,
     rng: np.random.Generator,
 ) -> tuple[RefinementProblem, list[EMResult]]:
     """Fit each class's density in the eigenspace, and pose their joint refinement."""
@@ -85,8 +107,8 @@ def _fit_classes(
     classes = [points[group.labels == label] for label in present]
     origins = [numbered(group.origins, len(group))[group.labels == label] for label in present]
     runs = []
-    if settings.kernels:
-        densities = fit_kernel_densities(classes, settings.shared_width, origins)
+    if settings.density == "kernel":
+        densities = fit_kernel_densities(classes, settings.kernel_width == "shared", origins)
     else:
         runs = [fit_mixture(c, sizes[k], rng) for c, k in zip(classes, present, strict=True)]
         densities = [run.mixture for run in runs]
@@ -96,9 +118,9 @@ def _fit_classes(
         np.concatenate(classes),
         np.repeat(present, counts),
         settings.alpha,
-        settings.leave_one_out,
+        settings.refinement == "leave-one-out",
         np.concatenate(origins),
-        settings.widen_margins,
+        settings.refinement != "stated" and settings.alpha == 1,
     )
     return problem, runs
 
@@ -106,7 +128,7 @@ def _fit_classes(
 def _choose_steps(
     groups: list[TrainingSet],
     sizes: list[dict[int, int]],
-    settings: PriorSettings,
+    settings: PriorPart,
     rng: np.random.Generator,
 ) -> tuple[int, Array]:
     """The best number of steps, and rows of each number tried and its held-out accuracy.
@@ -115,7 +137,7 @@ def _choose_steps(
     of when to stop. The folds are dealt out to the groups in turn.
     """
     choices: tuple[int, ...] = _MIXTURE_STEPS
-    if settings.kernels:
+    if settings.density == "kernel":
         affordable = _MOST_KERNEL_PAIR_STEPS / max(map(len, groups)) ** 2
         choices = tuple(steps for steps in _KERNEL_STEPS if steps <= affordable)
     correct, seen = np.zeros((len(choices), 2)), 0
@@ -125,7 +147,7 @@ def _choose_steps(
         if folds and seen < _ENOUGH_HELD_OUT:
             held_out = folds[turn % len(folds)]
             train, validation = groups[index].take(~held_out), groups[index].take(held_out)
-            space = fit_ppca(train.flat, settings.dimensions)
+            space = settings.eigenspace(train)
             problem, _ = _fit_classes(train, space, sizes[index], settings, rng)
             path = _means_after(problem, choices)
             correct += [_count_correct(problem, means, space, validation) for means in path]
@@ -136,7 +158,8 @@ def _choose_steps(
     # exempt, as it moves each kernel off its own image by design.
     unrefined = by_nearest_mean[0]
     standard_error = np.sqrt(unrefined * (1 - unrefined) / max(seen, 1))
-    allowed = (by_nearest_mean >= unrefined - 2 * standard_error) | settings.leave_one_out
+    allowed = by_nearest_mean >= unrefined - 2 * standard_error
+    allowed |= settings.refinement == "leave-one-out"
     best = (by_density * allowed).argmax()  # the fewest, if tied
     return choices[best], np.column_stack([choices, by_density])
 

@@ -66,7 +66,7 @@ def fit_components(
     means, betas, projected = space.means[chosen], space.betas[chosen], weighted @ space.basis
     projected = projected[rows]
     log_determinant = -images.shape[1] * np.log(weights).mean(axis=1)[rows]
-    if _is_uniform(noise):
+    if noise.shape[1] == 1:
         grams = weights
         targets, growth = projected - grams[rows] * means, 1 + betas * grams[rows, 0]
         coordinates = means + (betas / growth)[:, None] * targets
@@ -116,7 +116,7 @@ def deviation_moments(
 
     covariance = np.zeros((len(images), space.outer.shape[1]), images.dtype)
     lanes.add_outer_products(rows, coordinates - mean[rows], responsibilities, covariance)
-    if _is_uniform(noise):
+    if noise.shape[1] == 1:
         variance = summing @ (betas / (1 + betas * grams[rows, 0]))
         covariance[:, space.multiplicity == 1] += variance[:, None]
     else:
@@ -128,10 +128,6 @@ def deviation_moments(
     deviation = gain * (images - space.centre - mean @ space.basis.T)
     squared = mass * (deviation**2 + space.residue * gain) + gain**2 * spread
     return Moments(mass * deviation, squared)
-
-
-def _is_uniform(noise: Array) -> bool:
-    return noise.shape[1] == 1
 
 
 def _dots(a: Array, b: Array) -> Array:

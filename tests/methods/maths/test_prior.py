@@ -16,7 +16,7 @@ from corruptbench.methods.variational.kernel_density import (
     leave_one_out_variance,
 )
 from corruptbench.methods.variational.mixture import Mixture, choose_components, fit_mixture
-from corruptbench.methods.variational.prior_fitting import PriorSettings, fit_prior
+from corruptbench.methods.variational.prior_fitting import PriorPart
 from corruptbench.methods.variational.refinement import (
     RefinementProblem,
     log_objective,
@@ -145,7 +145,8 @@ def test_the_global_weights_are_equal_for_classes_and_eigenspaces():
     rng = np.random.default_rng(0)
     labels, groups = np.array([0] * 9 + [1] * 3 + [0] * 4), np.repeat([0, 1], [12, 4])
     train = TrainingSet(rng.normal(size=(16, 2, 3)), labels, np.arange(2), groups)
-    first, second = fit_prior(train, PriorSettings(2, True, False, None, False, 1.0, 0), rng).spaces
+    part = PriorPart(2, "kernel", "auto", "per-class", "none", 0, 1.0)
+    first, second = part.fit(train, rng).spaces
     assert_allclose(np.bincount(first.labels, np.exp(first.mixture.log_weights)), [0.25, 0.5])
     assert_allclose(np.exp(second.mixture.log_weights).sum(), 0.25)
 
