@@ -30,8 +30,8 @@ def load_case(config: str, row: str, *columns: str) -> Case:
         models = {}
         for column in plan.config.columns:
             (model,) = plan.models(column)
-            estimator = column.method.estimator
-            models[column.label] = estimator.assemble(model.domain, stages.parts(model))
+            estimator, fitted = column.method.estimator, stages.fitted(model)
+            models[column.label] = estimator.assemble(fitted.domain, fitted.parts)
     images = plan.data.train
     train = TrainingSet(grey(images.read()), images.labels, images.classes, images.groups)
     return Case(plan.data, train, plan.data.scale.denormalise(damaged), models)

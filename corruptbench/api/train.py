@@ -48,7 +48,7 @@ def train_and_save(request: Request, path: Path) -> bool:
     config = replace(config, seeds=1, columns=(column,), dataset=config.dataset.unsplit())
     with open_stages(request, config, destination) as stages:
         data = stages.plan.data
-        if column.method.needs_groups and data.has_groups:
+        if column.method.traits.needs_groups and data.has_groups:
             raise InputError(
                 f"--save: {column.label} must be told each image's group, which `classify` "
                 "cannot know; choose a method that infers it, such as the kind `vb`"
@@ -59,7 +59,7 @@ def train_and_save(request: Request, path: Path) -> bool:
         return False
     trained_on = training_hashes(data)
     destination.claim([path])  # again, since training is long
-    if column.method.can_be_saved:
+    if column.method.traits.can_be_saved:
         stated = replace(fitted, input=column.input)  # which also fits files of other sizes
         saved = ClassifierFile(stated, data.file_settings, trained_on, bool(column.augment))
         write_classifier(path, saved)
@@ -94,7 +94,7 @@ def _what_can_be_saved(column: Column) -> Column:
             f"--save: the repair of {column.label} is a plug-in, and a model file holds arrays "
             "and no code; save the column without it"
         )
-    if column.method.can_be_saved:
+    if column.method.traits.can_be_saved:
         if column.augment_rule is not None:
             cause = "has a model for each row; give it one `augment`"
             raise InputError(f"--save: {column.label} {cause}")

@@ -45,9 +45,26 @@ class Answer(NamedTuple):
         return cls(labels, (probabilities * others).sum(axis=1))
 
 
-class Training(NamedTuple):
+class Traits(NamedTuple):
+    """What a column needs, and what it was told."""
+
+    takes_nan: bool = False
+    needs_groups: bool = False  # it is told each test image's group, which the table then says
+    anticipates: frozenset[str] = frozenset()  # the kinds of corruption that training imitates
+    augment_copies: int = 1  # how many damaged copies of each image it would like from `augment`
+    can_be_saved: bool = False
+    caches_parts: bool = True  # false if they are pickles, which the cache never holds
+    # Of one that was trained elsewhere: whether on damaged images, and their hashes if known.
+    was_augmented: bool = False
+    trained_on: Array = NO_HASHES
+
+
+class Learned(NamedTuple):
+    """What the report says of a column's training."""
+
     notes: list[str]  # sentences for under the table
     chosen: dict[str, Any]  # the value of each setting that was left to `auto`
+    pictures: dict[str, Array]  # by title, each (rows, classes, height, width)
 
 
 class Model:
@@ -70,17 +87,14 @@ class Model:
         """From its answers on clean images: a setting that is plainly wrong, and its remedy."""
         return None
 
-    def class_pictures(self, rng: np.random.Generator) -> dict[str, Array]:
-        """Pictures of what was learned, by title, each (rows, classes, height, width)."""
-        return {}
+    def learned(self, rng: np.random.Generator) -> Learned:
+        return Learned([], {}, {})
 
 
 class ColumnKind:
     """A subclass is a frozen dataclass of settings. The fields that compare make its cache key."""
 
     remote_files: ClassVar[tuple[RemoteFile, ...]] = ()
-    can_be_saved: ClassVar[bool] = False
-    caches_parts: ClassVar[bool] = True  # false if they are pickles, which the cache never holds
     is_checked: ClassVar[bool] = False  # true if its cells count only once `find_fault` finds none
     travels: bool = True  # false if it cannot be copied to a worker, so that the driver runs it
 
@@ -90,36 +104,8 @@ class ColumnKind:
         return self
 
     @property
-    def trained_on(self) -> Array:
-        """Hashes of the images that it was trained on elsewhere, where it knows them."""
-        return NO_HASHES
-
-    @property
-    def was_augmented(self) -> bool:
-        """Whether it was trained elsewhere on damaged images. Its rows are marked as told."""
-        return False
-
-    @property
-    def augment_copies(self) -> int:
-        """How many damaged copies of each training image it would like from `augment`."""
-        return 1
-
-    @property
-    def takes_nan(self) -> bool:
-        return False
-
-    @property
-    def needs_groups(self) -> bool:
-        """Whether it is told each test image's group, which the table then says."""
-        return False
-
-    @property
-    def draws_classes(self) -> bool:
-        return False
-
-    def anticipates(self) -> frozenset[str]:
-        """The kinds of corruption that training imitates. Their rows are marked as told."""
-        return frozenset()
+    def traits(self) -> Traits:
+        return Traits()
 
     def stated_input(self, data: Domain) -> Input:
         """The size and channels that it takes, unless the config states others."""
@@ -139,9 +125,6 @@ class ColumnKind:
     def parts(self) -> dict[str, Part]:
         """What to learn from the training images: nothing, for a frozen network."""
         return {}
-
-    def describe_training(self, parts: dict[str, Any]) -> Training:
-        return Training([], {})
 
     def open(self, domain: Domain, parts: dict[str, Any]) -> Model:
         raise NotImplementedError

@@ -2,13 +2,13 @@
 
 import copy
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
-from corruptbench.columns.base import Answer, Chunk, ColumnKind, Model, Training
+from corruptbench.columns.base import Answer, Chunk, ColumnKind, Learned, Model, Traits
 from corruptbench.columns.input import Input
-from corruptbench.images import Array, Domain, squeezed
+from corruptbench.images import Domain, squeezed
 from corruptbench.methods.base import ImageClassifier
 from corruptbench.methods.part import Part
 from corruptbench.settings import settings_of
@@ -17,8 +17,6 @@ from corruptbench.settings import settings_of
 @dataclass(frozen=True, eq=False)
 class EstimatorColumn(ColumnKind):
     estimator: ImageClassifier  # unfitted
-
-    can_be_saved: ClassVar[bool] = True
 
     def __eq__(self, other: object) -> bool:
         """By kind and settings, where estimators compare by identity."""
@@ -31,32 +29,21 @@ class EstimatorColumn(ColumnKind):
         return self.estimator
 
     @property
-    def augment_copies(self) -> int:
-        return self.estimator.augment_copies
-
-    @property
-    def takes_nan(self) -> bool:
-        return self.estimator.takes_nan
-
-    @property
-    def needs_groups(self) -> bool:
-        return self.estimator.needs_groups
-
-    @property
-    def draws_classes(self) -> bool:
-        return self.estimator.draws_classes
-
-    def anticipates(self) -> frozenset[str]:
-        return self.estimator.anticipates()
+    def traits(self) -> Traits:
+        own = self.estimator
+        return Traits(
+            own.takes_nan,
+            own.needs_groups,
+            own.anticipates(),
+            own.augment_copies,
+            can_be_saved=True,
+        )
 
     def stated_input(self, data: Domain) -> Input:
         return Input(channels=None if self.estimator.takes_colour else 1)
 
     def parts(self) -> dict[str, Part]:
         return self.estimator.parts()
-
-    def describe_training(self, parts: dict[str, Any]) -> Training:
-        return Training(self.estimator.training_notes(parts), self.estimator.chosen(parts))
 
     def open(self, domain: Domain, parts: dict[str, Any]) -> Model:
         model = _Fitted(copy.copy(self.estimator).assemble(domain, parts))
@@ -76,8 +63,9 @@ class _Fitted(Model):
     def complete(self, chunk: Chunk, answer: Answer) -> Answer:
         return self._infer(chunk, restore=True) if self.estimator.restores_apart else answer
 
-    def class_pictures(self, rng: np.random.Generator) -> dict[str, Array]:
-        return self.estimator.class_pictures(rng)
+    def learned(self, rng: np.random.Generator) -> Learned:
+        own, parts = self.estimator, self.estimator.parts_
+        return Learned(own.training_notes(parts), own.chosen(parts), own.class_pictures(rng))
 
     def _infer(self, chunk: Chunk, restore: bool) -> Answer:
         estimator, shape = self.estimator, chunk.images.shape

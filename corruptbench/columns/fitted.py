@@ -28,7 +28,7 @@ class FittedColumn:
 
     @property
     def takes_nan(self) -> bool:
-        return self.kind.takes_nan and not self.repair
+        return self.kind.traits.takes_nan and not self.repair
 
     def wrong_size(self, size: Size, through: Input | None = None) -> str | None:
         """Why its model cannot take this size. One fitted on flat rows knows their length alone."""

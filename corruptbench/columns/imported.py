@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from corruptbench.columns.base import Answer, Chunk, ColumnKind, Model
+from corruptbench.columns.base import Answer, Chunk, ColumnKind, Model, Traits
 from corruptbench.errors import InputError, unknown
 from corruptbench.images import Array, Domain
 from corruptbench.io.downloads import Fetch
@@ -97,17 +97,11 @@ class _Answers(ColumnKind, Model):
     error_probability: Array | None
 
     is_timed = False
-
-    @property
-    def takes_nan(self) -> bool:
-        return True
+    traits = Traits(takes_nan=True)
 
     def open(self, domain: Domain, parts: dict[str, Any]) -> Model:
         return self
 
     def label(self, chunk: Chunk) -> Answer:
-        rows = np.searchsorted(self.positions, chunk.positions)
-        return Answer(
-            self.labels[rows],
-            None if self.error_probability is None else self.error_probability[rows],
-        )
+        indices, errors = np.searchsorted(self.positions, chunk.positions), self.error_probability
+        return Answer(self.labels[indices], None if errors is None else errors[indices])

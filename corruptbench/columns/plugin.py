@@ -6,12 +6,12 @@ import warnings
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol
+from typing import Any, Protocol
 
 import cloudpickle
 import numpy as np
 
-from corruptbench.columns.base import Answer, Chunk, ColumnKind, Model
+from corruptbench.columns.base import Answer, Chunk, ColumnKind, Model, Traits
 from corruptbench.columns.input import Input
 from corruptbench.errors import InputError
 from corruptbench.images import Array, Domain, flatten, squeezed
@@ -51,11 +51,7 @@ class PluginColumn(ColumnKind):
     plugin: Code
     colour: bool = False
 
-    caches_parts: ClassVar[bool] = False
-
-    @property
-    def takes_nan(self) -> bool:
-        return True  # offered: the plug-in takes it or fails
+    traits = Traits(takes_nan=True, caches_parts=False)  # the plug-in takes NaN, or fails
 
     def stated_input(self, data: Domain) -> Input:
         return Input(channels=None if self.colour else 1)

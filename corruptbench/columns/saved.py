@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from corruptbench.columns.base import Answer, Chunk, ColumnKind, Model
+from corruptbench.columns.base import Answer, Chunk, ColumnKind, Model, Traits
 from corruptbench.columns.fitted import FittedColumn
 from corruptbench.columns.input import Input
 from corruptbench.columns.networks.class_names import ClassNames
@@ -30,28 +30,12 @@ class SavedColumn(ColumnKind):
     stated: Saved = field(compare=False)
     fitted: FittedColumn = field(compare=False)
     from_files: Input = field(compare=False)
-    hashes: Array = field(compare=False)
-    augmented: bool = field(compare=False)
+    traits: Traits = field(default=Traits(), compare=False)
     labels: tuple[int, ...] = ()  # the data set's label for each of the model's classes
 
     @property
     def settings(self) -> Saved:
         return self.stated
-
-    @property
-    def trained_on(self) -> Array:
-        return self.hashes
-
-    @property
-    def was_augmented(self) -> bool:
-        return self.augmented
-
-    @property
-    def takes_nan(self) -> bool:
-        return self.method.takes_nan
-
-    def anticipates(self) -> frozenset[str]:
-        return self.method.anticipates()
 
     def stated_input(self, data: Domain) -> Input:
         """The table's images stand for files, unless they are on the model's own scale."""

@@ -46,7 +46,7 @@ class _InputKeys:
 
 def pop_input(settings: dict[str, Any]) -> Input:
     """Take the keys that state a column's input out of its settings."""
-    given = {key: settings.pop(key) for key in ("resize", "crop", "colour") if key in settings}
+    given: Any = {key: settings.pop(key) for key in ("resize", "crop", "colour") if key in settings}
     keys = build_settings(_InputKeys, given)
     crop = (keys.crop, keys.crop) if isinstance(keys.crop, int) else keys.crop
     return Input(keys.resize, crop, {None: None, False: 1, True: 3}[keys.colour])
@@ -104,8 +104,10 @@ def _saved(stated: Saved, repair: RepairKind | None) -> tuple[ColumnKind, Repair
         raise SettingError(("path",), str(error)) from None
     if repair and saved.repair:
         raise SettingError(("repair",), f"{stated.path.name} holds a repair already")
-    fitted, history = replace(saved.column, repair=None), (saved.trained_on, saved.was_augmented)
-    column = SavedColumn(fitted.kind, digest, stated, fitted, saved.from_files, *history)
+    fitted = replace(saved.column, repair=None)
+    history: Any = {"was_augmented": saved.was_augmented, "trained_on": saved.trained_on}
+    traits = fitted.kind.traits._replace(needs_groups=False, can_be_saved=False, **history)
+    column = SavedColumn(fitted.kind, digest, stated, fitted, saved.from_files, traits)
     return column, repair or saved.repair
 
 

@@ -83,11 +83,11 @@ class Column:
 
     def is_told(self, row: Row) -> bool:
         """Whether training saw damage: any at all under a fixed `augment`, or else this row's."""
-        if self.augment or self.method.was_augmented or row.source in self.trained_on(row):
+        if self.augment or self.method.traits.was_augmented or row.source in self.trained_on(row):
             return True
         if self.repair and self.repair.imitated_families() & row.possible_families:
             return True
-        return not self.method.anticipates().isdisjoint(row.kinds)
+        return not self.method.traits.anticipates.isdisjoint(row.kinds)
 
 
 @dataclass(frozen=True)

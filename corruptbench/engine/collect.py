@@ -1,20 +1,15 @@
 """Gathering what the report needs from the cache. No model is run here."""
 
 import shlex
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
-from corruptbench.columns.base import Training
 from corruptbench.columns.class_order import better_order
 from corruptbench.columns.predictions import Predictions, join
 from corruptbench.config.schema import Column, Config, Row
 from corruptbench.engine.plan import Plan, Run
 from corruptbench.engine.stages import Stages
-from corruptbench.engine.work import Pictures
 from corruptbench.errors import InputError
-from corruptbench.images import Array
 from corruptbench.report.results import Results, RowImages
 
 
@@ -34,7 +29,7 @@ def collect(stages: Stages, arguments: list[str]) -> Results:
 
     predictions, failures = {}, {}
     for column in config.columns:
-        is_checked = all(stages.is_checked(column, model) for model in plan.models(column))
+        is_inspected = all(map(stages.is_inspected, plan.models(column)))
         if row := _row_to_judge_order(stages, column):
             _check_order(stages, column, row, joined(column, plan.cell(column, row)[0][0]))
         for row in config.rows:
@@ -43,15 +38,24 @@ def collect(stages: Stages, arguments: list[str]) -> Results:
             else:
                 cell = [[joined(column, run) for run in runs] for runs in plan.cell(column, row)]
                 predictions[row.label, column.label] = cell
-                if not is_checked:
+                if not is_inspected:
                     raise missing(f"{column.label} on clean images")
-    rows = {row.label: _row_images(stages, row) for row in config.rows}
-    pictures = {c.label: drawn for c in config.columns if (drawn := _pictures(stages, c))}
-    training = {column.label: _training(stages, column) for column in config.columns}
-    notes = {label: found.notes for label, found in training.items() if found.notes}
-    chosen = {label: found.chosen for label, found in training.items() if found.chosen}
-    inputs = {column.label: plan.models(column)[0].recipe.input for column in config.columns}
-    return Results(config, plan.data, rows, predictions, failures, pictures, notes, chosen, inputs)
+    rows = {
+        row.label: RowImages(bound.clean, bound.positions, bound.shown, partial(bound.read, 0))
+        for row, bound in zip(config.rows, map(plan.bound, config.rows), strict=True)
+    }
+    results = Results(config, plan.data, rows, predictions, failures, {})
+    for column in config.columns:
+        models, label = plan.models(column), column.label
+        results.inputs[label] = models[0].column.input
+        if learned := [found.learned for found in map(stages.inspection, models) if found]:
+            notes = (note for each in learned for note in each.notes)
+            results.training_notes[label] = list(dict.fromkeys(notes))
+            if learned[0].chosen:
+                results.chosen[label] = learned[0].chosen
+            if learned[0].pictures:
+                results.pictures[label] = learned[0].pictures
+    return results
 
 
 def _with_comparability(plan: Plan) -> Config:
@@ -69,7 +73,7 @@ def _row_to_judge_order(stages: Stages, column: Column) -> Row | None:
     """For a frozen column: a clean row or, if it was not tried on clean images, the cleanest."""
     if column.method.parts() or column.repair:
         return None
-    was_tried = stages.plan.models(column)[0].column.is_checked
+    was_tried = stages.plan.models(column)[0].column.kind.is_checked
     rows = [row for row in stages.plan.config.rows if not (was_tried and row.kinds)]
     answered = (row for row in rows if not stages.failure(column, row))
     return min(answered, key=lambda row: len(row.kinds), default=None)
@@ -86,38 +90,4 @@ def _check_order(stages: Stages, column: Column, row: Row, answers: Predictions)
             "a network's `classes`, or a file's labels"
         )
         for model in stages.plan.models(column):
-            stages.outputs.fail(model.key, column.label, cause)
-
-
-def _row_images(stages: Stages, row: Row) -> RowImages:
-    bound = stages.plan.bound(row)
-    damaged = partial(bound.read, 0)
-    return RowImages(bound.clean, bound.positions, bound.shown, damaged)
-
-
-def _pictures(stages: Stages, column: Column) -> dict[str, Array]:
-    entry = stages.plan.models(column)[0].pictures
-    drawn = entry and stages.outputs.answer(entry, Pictures)
-    return {title.item().decode(): images for title, images in drawn.pictures} if drawn else {}
-
-
-class _OnDemand(dict[str, Any]):
-    """Parts can be large, so they are not read for a column that has nothing to say of them."""
-
-    def __init__(self, read: Callable[[], dict[str, Any]]) -> None:
-        self._read = read
-
-    def __missing__(self, name: str) -> Any:
-        self.update(self._read())
-        return self.get(name)
-
-
-def _training(stages: Stages, column: Column) -> Training:
-    """The notes of all its models, and the choices of the first."""
-    described = [
-        model.column.describe_training(_OnDemand(partial(stages.parts, model)))
-        for model in stages.plan.models(column)
-        if all(map(stages.outputs.has, model.parts.values()))
-    ]
-    notes = dict.fromkeys(note for training in described for note in training.notes)
-    return Training(list(notes), described[0].chosen if described else {})
+            stages.outputs.fail(model.column.key, column.label, cause)

@@ -63,6 +63,3 @@ class Outputs:
 
     def part(self, entry: Entry, kind: Any) -> Any | None:
         return self._in_memory[entry] if entry in self._in_memory else self.cache.read(entry, kind)
-
-    def has(self, entry: Entry) -> bool:
-        return entry in self._in_memory or self.cache.path(entry).exists()

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from corruptbench.columns.base import ColumnKind
+from corruptbench.columns.fitted import FittedColumn
 from corruptbench.columns.input import Input
 from corruptbench.config.schema import Column, Config, Row
 from corruptbench.corruptions.base import Corruption
@@ -23,7 +24,6 @@ from corruptbench.errors import InputError
 from corruptbench.images import Array, Domain
 from corruptbench.io.downloads import Fetch
 from corruptbench.keys.fingerprint import code_of, key_of
-from corruptbench.repairs.base import RepairKind
 from corruptbench.store.cache import Entry
 
 _MOST_VALUES_IN_EXTRA_COPIES = 250_000_000
@@ -32,25 +32,19 @@ _MOST_VALUES_IN_EXTRA_COPIES = 250_000_000
 class ModelPlan(NamedTuple):
     """One column, trained one way."""
 
-    key: str
-    column: ColumnKind
-    domain: Domain
+    label: str
+    column: FittedColumn  # still without its parts, and its repair untrained
     recipe: Recipe
     parts: dict[str, Entry]
-    repair: RepairKind | None
-    # A repairer learns from the clean images as they are, so every column shares it.
-    course: RepairerTraining | None
+    # A repair learns from the clean images as they are, so every column shares its training.
+    repair_training: RepairerTraining | None
+    inspection: Entry | None
 
     @property
     def learned(self) -> list[Entry]:
         """All that must be trained before it can answer."""
-        return [*self.parts.values(), *([self.course.entry] if self.course else [])]
-
-    @property
-    def pictures(self) -> Entry | None:
-        """Where its pictures of the classes go, if it draws any."""
-        draws = self.column.draws_classes
-        return Entry("predictions", key_of(self.key, "pictures")) if draws else None
+        repair = [self.repair_training.entry] if self.repair_training else []
+        return [*self.parts.values(), *repair]
 
 
 class Run(NamedTuple):
@@ -84,7 +78,8 @@ class Plan:
         """The cell's runs, by training seed and then by draw."""
         name, numbers = (row.label, column.label), range(self.config.draws(row))
         if name not in self._cells:
-            seeds = self._seeds if column.is_trained else self._seeds[:1]
+            first = self.config.seed
+            seeds = range(first, first + (self.config.seeds if column.is_trained else 1))
             self._cells[name] = [[self._run(column, row, n, s) for n in numbers] for s in seeds]
         return self._cells[name]
 
@@ -92,21 +87,15 @@ class Plan:
         return (run for row in self.config.rows for runs in self.cell(column, row) for run in runs)
 
     def models(self, column: Column) -> list[ModelPlan]:
-        return list({run.model.key: run.model for run in self.runs(column)}.values())
-
-    def check(self, model: ModelPlan) -> Entry | None:
-        """Where the outcome of trying it on clean images goes, if it is tried."""
-        if not model.column.is_checked:
-            return None
-        return Entry("predictions", key_of(model.key, self._check_key))
+        return list({run.model.column.key: run.model for run in self.runs(column)}.values())
 
     def entries(self) -> set[Entry]:
         entries = set[Entry]()
         for column in self.config.columns:
             entries.update(entry for run in self.runs(column) for entry in run.chunks)
             for model in self.models(column):
-                entries.update(model.learned, filter(None, [model.pictures, self.check(model)]))
-                entries.update(model.course.checkpoints if model.course else ())
+                entries.update(model.learned, filter(None, [model.inspection]))
+                entries.update(model.repair_training.checkpoints if model.repair_training else ())
         return entries
 
     def image_files(self) -> Iterator[Path]:
@@ -120,10 +109,6 @@ class Plan:
     def _check_key(self) -> str:
         test = self.data.test
         return key_of(code_of(checks.check_sample), self.data.test_key, test.labels, test.classes)
-
-    @cached_property
-    def _seeds(self) -> range:
-        return range(self.config.seed, self.config.seed + self.config.seeds)
 
     def _bind(self, row: Row) -> BoundRow:
         if not isinstance(row.source, Corruption):
@@ -142,8 +127,10 @@ class Plan:
         except InputError as error:
             raise InputError(f"{column.label}: {error}") from None
         augment = tuple(corruption.prepare(self.fetch) for corruption in column.trained_on(row))
-        model = self._model(kind, taken, augment, seed, column.repair)
-        cell = key_of(model.key, bound.key(number), bound.shown)
+        model = self._model(
+            column, kind, Recipe(augment * self._copies(kind, augment), taken, seed)
+        )
+        cell = key_of(model.column.key, bound.key(number), bound.shown)
         chunks = {Entry("predictions", key_of(cell, int(r[0]), len(r))): r for r in bound.chunks}
         return Run(model, row, number, chunks)
 
@@ -155,7 +142,7 @@ class Plan:
                 "its repairer must be trained, and the data set has no `train`; give it one, or "
                 "name a saved repairer, as in `repair: repairer.h5`"
             )
-        refuse_overlap(self.data, column.method.trained_on, "it")
+        refuse_overlap(self.data, column.method.traits.trained_on, "it")
         if column.repair:
             column.repair.check(self.data.test.shape[2])
             refuse_overlap(self.data, column.repair.trained_on, "its repair")
@@ -164,33 +151,31 @@ class Plan:
         taken = stated.simplified(test.shape)
         return column.method.prepare(self._domain(taken), self.fetch), taken
 
-    def _model(
-        self,
-        kind: ColumnKind,
-        taken: Input,
-        augment: tuple[Corruption, ...],
-        seed: int,
-        repair: RepairKind | None,
-    ) -> ModelPlan:
-        domain = self._domain(taken)
-        recipe = Recipe(augment * self._rounds(kind, augment), taken, seed)
+    def _model(self, column: Column, kind: ColumnKind, recipe: Recipe) -> ModelPlan:
+        domain, train_key, repair = self._domain(recipe.input), self.data.train_key, column.repair
         parts = {
-            name: Entry("parts", key_of(code_of(training.train), self.data.train_key, recipe, part))
+            name: Entry("parts", key_of(code_of(training.train), train_key, recipe, part))
             for name, part in kind.parts().items()
         }
         to_learn = repair.part() if repair else None
-        course = RepairerTraining.on(self.data.train_key, to_learn, seed) if to_learn else None
-        before = repair, course and course.entry, taken
-        code = code_of(work.predict, work.check, work.draw_classes)
+        rounds = RepairerTraining.on(train_key, to_learn, recipe.seed) if to_learn else None
+        before = repair, rounds and rounds.entry, recipe.input
+        code = code_of(work.predict, work.inspect)
         key = key_of(code, kind, parts, len(domain.classes), domain[1:], before)
-        return ModelPlan(key, kind, domain, recipe, parts, repair, course)
+        inspection = None
+        if kind.is_checked:
+            inspection = Entry("models", key_of(key, self._check_key))
+        elif parts:  # the settings of inference do not change what it learned
+            inspection = Entry("models", key_of(code, code_of(type(kind.settings)), parts))
+        unfitted = FittedColumn(kind, domain, {}, recipe.input, repair, key)
+        return ModelPlan(column.label, unfitted, recipe, parts, rounds, inspection)
 
-    def _rounds(self, kind: ColumnKind, augment: tuple[Corruption, ...]) -> int:
+    def _copies(self, kind: ColumnKind, augment: tuple[Corruption, ...]) -> int:
         """How often to draw `augment`: once, but for a column that wants more copies."""
         if self.data.train is None or not any(corruption.random for corruption in augment):
             return 1
         fitting = _MOST_VALUES_IN_EXTRA_COPIES // math.prod(self.data.train.pixels.shape)
-        return max(1, min(kind.augment_copies, fitting) // len(augment))
+        return max(1, min(kind.traits.augment_copies, fitting) // len(augment))
 
     def _domain(self, taken: Input) -> Domain:
         height, width, channels = taken.shape_after(self.data.test.shape)

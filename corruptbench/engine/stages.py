@@ -2,9 +2,9 @@
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
@@ -22,11 +22,12 @@ from corruptbench.errors import InputError
 from corruptbench.executors.in_driver import DriverExecutor
 from corruptbench.executors.progress import tracked
 from corruptbench.executors.tasks import Executor, Task
-from corruptbench.images import InMemory
+from corruptbench.images import Images, InMemory
 from corruptbench.methods.part import result_type
 from corruptbench.store.cache import Entry
 
 _BYTES_AN_ANSWER, _BYTES_AN_ENTRY = 20, 8000
+_Sendable = TypeVar("_Sendable", ChunkSource, Images)
 
 
 @dataclass
@@ -59,67 +60,61 @@ class Stages:
         return Entry("corrupted", row.label) not in self.failures
 
     def train(self, columns: Sequence[Column]) -> None:
-        self._train([(column, model) for column in columns for model in self.plan.models(column)])
+        self._train([model for column in columns for model in self.plan.models(column)])
 
     def infer(self) -> None:
-        """Run every stage, training only the models that have something left to predict."""
+        """Run every stage, training only the models that have something left to do."""
         plan = self.plan
         if trained := [column.label for column in plan.config.columns if column.is_trained]:
             plan.data.require_unseen_test(trained[0])
         seen: set[Entry] = set()  # two labels may name the same cell
-        pending: dict[str, tuple[Column, ModelPlan, list[Run]]] = {}
-        for column in plan.config.columns:
-            unchecked = {m.key for m in plan.models(column) if not self.is_checked(column, m)}
-            for run in plan.runs(column):
-                missing = {e: r for e, r in run.chunks.items() if self._lacks(e, seen, Predictions)}
-                undrawn = self._lacks(run.model.pictures, set(), work.Pictures)
-                if missing or undrawn or run.model.key in unchecked:
-                    _, _, runs = pending.setdefault(run.model.key, (column, run.model, []))
-                    runs.append(run._replace(chunks=missing))
-        self._refuse_missing_pixels([column for column, _, _ in pending.values()])
-        sizes = [
-            len(r) for *_, runs in pending.values() for run in runs for r in run.chunks.values()
-        ]
+        pending: dict[str, list[Run]] = {}  # by model
+        for run in (run for column in plan.config.columns for run in plan.runs(column)):
+            missing = {
+                entry: indices
+                for entry, indices in run.chunks.items()
+                if entry not in seen and self.outputs.answer(entry, Predictions) is None
+            }
+            seen.update(missing)
+            if not self.is_inspected(run.model) or missing:
+                pending.setdefault(run.model.column.key, []).append(run._replace(chunks=missing))
+        models = [runs[0].model for runs in pending.values()]
+        self._refuse_missing_pixels(models)
+        sizes = [len(r) for runs in pending.values() for run in runs for r in run.chunks.values()]
         size = sum(sizes) * _BYTES_AN_ANSWER + len(sizes) * _BYTES_AN_ENTRY
         announce_disk("the predictions", size, self.outputs.cache.home)
-        self._train([(column, model) for column, model, _ in pending.values()])
+        self._train(models)
         for executor, travels in (self.executor, True), (DriverExecutor(), False):
-            jobs = [job for job in pending.values() if job[1].column.travels == travels]
-            total = sum(len(run.chunks) for *_, runs in jobs for run in runs)
-            total += sum(bool(m.pictures) + (not self.is_checked(c, m)) for c, m, _ in jobs)
-            tasks = (task for job in jobs for task in self._inference_tasks(*job))
+            jobs = [pending[m.column.key] for m in models if m.column.kind.travels == travels]
+            total = sum(len(run.chunks) for runs in jobs for run in runs)
+            total += sum(not self.is_inspected(runs[0].model) for runs in jobs)
+            tasks = (task for runs in jobs for task in self._inference_tasks(runs))
             self._run("infer", tasks, total, executor)
-        for column, model, _ in pending.values():
-            self.is_checked(column, model)
+        for model in models:
+            self.is_inspected(model)
 
-    def is_checked(self, column: Column, model: ModelPlan) -> bool:
-        """False while its trial on clean images is still to come. A fault fails the model."""
-        if model.key in self.failures or (entry := self.plan.check(model)) is None:
-            return True
-        checked = self.outputs.answer(entry, work.Checked)
-        if checked is not None and len(checked.fault):
-            self.outputs.fail(model.key, column.label, checked.fault.tobytes().decode())
-        return checked is not None
+    def inspection(self, model: ModelPlan) -> work.Inspection | None:
+        return model.inspection and self.outputs.answer(model.inspection, work.Inspection)
 
-    def parts(self, model: ModelPlan) -> dict[str, Any]:
-        """One that failed is None."""
-        return {
-            name: self.outputs.part(model.parts[name], result_type(part))
-            for name, part in model.column.parts().items()
-        }
+    def is_inspected(self, model: ModelPlan) -> bool:
+        """False while its inspection is still to come. A fault that it found fails the model."""
+        if (found := self.inspection(model)) and found.fault:
+            self.outputs.fail(model.column.key, model.label, found.fault)
+        return bool(found or not model.inspection or model.column.key in self.failures)
 
     def fitted(self, model: ModelPlan) -> FittedColumn | None:
-        parts = self.parts(model)
+        """None if its training failed."""
+        parts = {
+            name: self.outputs.part(model.parts[name], result_type(part))
+            for name, part in model.column.kind.parts().items()
+        }
         if any(part is None for part in parts.values()):
             return None
-        repair = model.repair
-        if repair and model.course:
-            if (learned := model.course.learned(self.outputs)) is None:
+        if (repair := model.column.repair) and model.repair_training:
+            if (learned := model.repair_training.learned(self.outputs)) is None:
                 return None
             repair = repair.assemble(learned)
-        return FittedColumn(
-            model.column, model.domain, parts, model.recipe.input, repair, model.key
-        )
+        return replace(model.column, parts=parts, repair=repair)
 
     def failure(self, column: Column, row: Row) -> str | None:
         """Why the cell could not be computed in this run."""
@@ -129,78 +124,71 @@ class Stages:
     def _failure(self, run: Run) -> str | None:
         if not self.failures:
             return None
-        needed = [*run.model.learned, run.model.key, *run.chunks]
-        needed += filter(None, [self.plan.check(run.model)])
-        return next((self.failures[name] for name in needed if name in self.failures), None)
-
-    def _lacks(self, entry: Entry | None, seen: set[Entry], kind: type) -> bool:
-        if entry is None or entry in seen:
-            return False
-        seen.add(entry)
-        return self.outputs.answer(entry, kind) is None
-
-    def _refuse_missing_pixels(self, columns: Sequence[Column]) -> None:
-        """Before any work, where looking is cheap. A worker looks at every chunk anyway."""
-        unable = dict.fromkeys(
-            column.label for column in columns if column.repair or not column.method.takes_nan
+        needed = [*run.model.learned, run.model.column.key, run.model.inspection, *run.chunks]
+        return next(
+            (self.failures[name] for name in needed if name and name in self.failures), None
         )
+
+    def _refuse_missing_pixels(self, models: Sequence[ModelPlan]) -> None:
+        """Before any work, where looking is cheap. A worker looks at every chunk anyway."""
+        unable = dict.fromkeys(model.label for model in models if not model.column.takes_nan)
         pixels = self.plan.data.test.pixels
         if unable and isinstance(pixels, InMemory) and pixels.values.dtype.kind == "f":
             positions = np.arange(len(pixels.values))
             work.refuse_missing_pixels(pixels.values, positions, ", ".join(unable))
 
-    def _train(self, models: Sequence[tuple[Column, ModelPlan]]) -> None:
+    def _train(self, models: Sequence[ModelPlan]) -> None:
         missing = {}
-        for column, model in models:
-            for name, part in model.column.parts().items():
+        for model in models:
+            for name, part in (kind := model.column.kind).parts().items():
                 entry = model.parts[name]
                 if entry not in missing and self.outputs.part(entry, result_type(part)) is None:
-                    info = TaskInfo(entry, f"{column.label} ({name})", model.column.caches_parts)
+                    info = TaskInfo(entry, f"{model.label} ({name})", kind.traits.caches_parts)
                     missing[entry] = info, (part, model.recipe)
         images = self.plan.data.train
-        if missing and images is not None and not self.executor.shares_disk:
-            images = images.loaded()
-        tasks = (Task(info, training.train, images, job) for info, job in missing.values())
+        sent = self._sent(images) if missing and images else None
+        tasks = (Task(info, training.train, sent, job) for info, job in missing.values())
         self._run("train", tasks, len(missing))
-        self._train_repairers(models)
-
-    def _train_repairers(self, models: Sequence[tuple[Column, ModelPlan]]) -> None:
-        trainings = [(m.course, f"the repair of {c.label}") for c, m in models[::-1] if m.course]
-        if trainings and (images := self.plan.data.train) is not None:
+        repairs = [
+            (r, f"the repair of {m.label}") for m in models[::-1] if (r := m.repair_training)
+        ]
+        if repairs and images:
             start = time.perf_counter()
-            train_in_rounds(trainings, images, self.outputs, self.executor, self.progress)
+            train_in_rounds(repairs, images, self.outputs, self.executor, self.progress)
             self.seconds["train"] += time.perf_counter() - start
 
-    def _inference_tasks(self, column: Column, model: ModelPlan, runs: list[Run]) -> Iterator[Task]:
-        if (fitted := self.fitted(model)) is None:
+    def _inference_tasks(self, runs: list[Run]) -> Iterator[Task]:
+        """Of one model. They stop once it has failed, which its inspection may show at any time."""
+        if (fitted := self.fitted(model := runs[0].model)) is None:
             return
         stored = self.outputs.unkeyed.keys().isdisjoint(model.learned)
-        info_of = partial(TaskInfo, stored=stored, model=(model.key, column.label))
-        is_checked = self.is_checked(column, model)
-        if not is_checked and (trial := self.plan.check(model)):
-            clean = check_sample(self.plan.data.test)
-            info = info_of(trial, column.label)
-            sent = clean if self.executor.shares_disk else clean.loaded()
-            yield Task(info, work.check, fitted, (sent,))
-        if model.pictures is not None:
-            info = info_of(model.pictures, column.label)
-            yield Task(info, work.draw_classes, fitted, (model.recipe.seed,))
+        info = partial(TaskInfo, stored=stored, model=(fitted.key, model.label))
+        if model.inspection and not self.is_inspected(model):
+            clean = (
+                self._sent(check_sample(self.plan.data.test)) if fitted.kind.is_checked else None
+            )
+            yield Task(
+                info(model.inspection, model.label),
+                work.inspect,
+                fitted,
+                (clean, model.recipe.seed),
+            )
         for run in runs:
-            bound, about = self.plan.bound(run.row), f"{column.label} on {run.row.label}"
-            for entry, rows in run.chunks.items():
-                is_checked = is_checked or self.is_checked(column, model)
+            bound, about = self.plan.bound(run.row), f"{model.label} on {run.row.label}"
+            for entry, indices in run.chunks.items():
+                self.is_inspected(model)
                 if self._failure(run):
                     break
-                info = info_of(entry, about)
                 try:
-                    piece = self._sent(bound.source(run.number, rows))
+                    source = self._sent(bound.source(run.number, indices))
                 except InputError as error:
                     self.outputs.fail(entry, about, str(error))
                     break
-                yield Task(info, work.predict, fitted, (piece, np.isin(rows, bound.shown)))
+                shown = np.isin(indices, bound.shown)
+                yield Task(info(entry, about), work.predict, fitted, (source, shown))
 
-    def _sent(self, piece: ChunkSource) -> ChunkSource:
-        return piece if self.executor.shares_disk else piece.loaded()
+    def _sent(self, pixels: _Sendable) -> _Sendable:
+        return pixels if self.executor.shares_disk else pixels.loaded()
 
     def _run(
         self, stage: str, tasks: Iterable[Task], total: int, executor: Executor | None = None

@@ -1,11 +1,12 @@
 """What runs on a worker. Nothing here touches the cache."""
 
+import json
 import threading
 from typing import NamedTuple
 
 import numpy as np
 
-from corruptbench.columns.base import Answer, Chunk
+from corruptbench.columns.base import Answer, Chunk, Learned
 from corruptbench.columns.fitted import FittedColumn, OpenColumn
 from corruptbench.columns.input import Input
 from corruptbench.columns.predictions import Predictions, area_under_roc
@@ -23,17 +24,20 @@ class Unopened(NamedTuple):
     cause: str
 
 
-class Picture(NamedTuple):
-    title: Array  # UTF-8 bytes
-    images: Array
+class Inspection(NamedTuple):
+    """What is known of a model apart from its predictions."""
 
+    text: Array  # JSON of its fault, notes and choices, and the pictures' titles
+    pictures: list[Array]
 
-class Pictures(NamedTuple):
-    pictures: list[Picture]
+    @property
+    def fault(self) -> str | None:
+        return json.loads(self.text.item())[0]
 
-
-class Checked(NamedTuple):
-    fault: Array  # UTF-8 bytes; none if the column is sound
+    @property
+    def learned(self) -> Learned:
+        _, notes, chosen, titles = json.loads(self.text.item())
+        return Learned(notes, chosen, dict(zip(titles, self.pictures, strict=True)))
 
 
 _opened: dict[str, OpenColumn] = {}  # the last column only
@@ -64,20 +68,17 @@ def predict(fitted: FittedColumn, source: ChunkSource, shown: Array) -> Predicti
     )
 
 
-def check(fitted: FittedColumn, clean: Images) -> Checked | Unopened:
-    """Without the column's repair: a poor one deserves its figure."""
+def inspect(fitted: FittedColumn, clean: Images | None, seed: int) -> Inspection | Unopened:
+    """It is tried on `clean` images without its repair: a poor repair deserves its figure."""
     if isinstance(opened := _open(fitted), Failure):
         return Unopened(opened.cause)
-    images = opened.input.give(np.nan_to_num(clean.read()))
-    fault = opened.model.find_fault(images, clean.labels) or ""
-    return Checked(np.frombuffer(fault.encode(), np.uint8))
-
-
-def draw_classes(fitted: FittedColumn, seed: int) -> Pictures | Unopened:
-    if isinstance(opened := _open(fitted), Failure):
-        return Unopened(opened.cause)
-    drawn = opened.model.class_pictures(rng_for(seed, "pictures"))
-    return Pictures([Picture(np.array(title.encode()), images) for title, images in drawn.items()])
+    fault = None
+    if clean is not None:
+        images = opened.input.give(np.nan_to_num(clean.read()))
+        fault = opened.model.find_fault(images, clean.labels)
+    notes, chosen, pictures = opened.model.learned(rng_for(seed, "pictures"))
+    text = json.dumps([fault, notes, chosen, list(pictures)], default=np.generic.item)
+    return Inspection(np.array(text.encode()), list(pictures.values()))
 
 
 def refuse_missing_pixels(images: Array, positions: Array, who: str) -> None:

@@ -53,7 +53,6 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
     takes_images: ClassVar[bool] = True  # read when a subclass is used as a plug-in
     takes_colour: ClassVar[bool] = False  # also (n, height, width, channels), kept as they are
     takes_nan: ClassVar[bool] = False  # classifies images with missing pixels
-    draws_classes: ClassVar[bool] = False  # has `class_pictures`
     augment_copies: ClassVar[int] = 1  # damaged copies of each image that it would like
     # Larger batches leave the processor's cache; in smaller ones, threads queue for the GIL.
     batch_pixels: ClassVar[int] = 1 << 18

@@ -18,8 +18,8 @@ from corruptbench.keys.fingerprint import is_one_off
 from corruptbench.store import hdf5
 
 FORMAT = 1
-Shelf = Literal["corrupted", "parts", "predictions"]
-SHELVES: tuple[Shelf, ...] = ("corrupted", "parts", "predictions")
+Shelf = Literal["corrupted", "parts", "models", "predictions"]
+SHELVES: tuple[Shelf, ...] = ("corrupted", "parts", "models", "predictions")
 _KEY = "[0-9a-f]{64}"
 _ABANDONED_AFTER_SECONDS = 3600
 

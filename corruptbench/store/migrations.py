@@ -26,5 +26,5 @@ def _from_2(header: dict[str, Any]) -> dict[str, Any]:
     """Keys were optional, and `resize` said whether files are stretched to the model's shape."""
     steps = header.get("preprocessing") or {"resize": header["shape"] if header["resize"] else None}
     colour = steps.get("colour") or header["channels"] > 1
-    absent = {"normalise": None, "repair": None, "input": {}, "augmented": False}
+    absent: dict[str, Any] = {"normalise": None, "repair": None, "input": {}, "augmented": False}
     return absent | header | {"preprocessing": steps | {"colour": colour}}

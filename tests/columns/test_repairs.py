@@ -81,7 +81,10 @@ def test_columns_share_one_repairer_whatever_they_train_on(load, home):
         "  D: svm"
     )
     plan = plan_for(config, Cache(home), False)
-    a, b, c, d = ([m.course and m.course.entry for m in plan.models(c)] for c in config.columns)
+    a, b, c, d = (
+        [m.repair_training and m.repair_training.entry for m in plan.models(c)]
+        for c in config.columns
+    )
     assert a == b and len({*a, *c}) == 4 and d == [None, None]
     assert plan.models(config.columns[0])[0].parts == plan.models(config.columns[3])[0].parts
     assert {*a, *c} <= plan.entries()

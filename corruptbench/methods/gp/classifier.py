@@ -46,7 +46,6 @@ class GPClassifier(ImageClassifier):
     shrinkage: Annotated[float, Ge(1e-6), Le(1)] | Literal["auto"] = "auto"
 
     takes_nan: ClassVar[bool] = True
-    draws_classes: ClassVar[bool] = True
 
     def parts(self) -> dict[str, Part]:
         return {"gp": GPPart(self.kernel, self.variation, self.shrinkage)}

@@ -120,7 +120,7 @@ def _columns(results: Results, cells: Cells) -> Iterator[str]:
     which = {text: [c for c in columns if c.augment_rule == r] for r, text in _TRAINED_ON.items()}
     if test.groups.any():
         which["Told each test image's group (its pose)"] = [
-            column for column in columns if column.method.needs_groups
+            column for column in columns if column.method.traits.needs_groups
         ]
     sizes = {label: taken.shape_after(test.shape)[:2] for label, taken in results.inputs.items()}
     for column in (column for column in columns if column.label in sizes):
