@@ -1,20 +1,24 @@
 """The damaged test sets as PNG and `.npz` files, for other tools."""
 
+import io
 import os
+import re
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
 import numpy as np
+from PIL import Image
 
 from corruptbench.config.inputs import inputs_of
 from corruptbench.config.schema import Row
+from corruptbench.datasets.base import Dataset
 from corruptbench.engine.disk import announce_disk
 from corruptbench.engine.plan import Plan
 from corruptbench.engine.rows import BoundRow
 from corruptbench.engine.stages import Stages
-from corruptbench.formats.exported import export_files
 from corruptbench.formats.image.file import as_png
 from corruptbench.images import FILE_SCALE, Array, squeezed
 from corruptbench.io.atomic import replacing, write_whole
@@ -27,7 +31,8 @@ _BYTES_A_VALUE = 5  # a PNG and a float
 
 def claim_export(path: Path, plan: Plan, overwrite: bool) -> OutputFolder:
     """The export's folder. It is refused now, before the work, if a file would be lost."""
-    folder = OutputFolder(path, "export", inputs_of(plan.config), overwrite, export_files(path))
+    unlisted = [] if (path / ".corruptbench-export").exists() else list(_unedited(path, plan))
+    folder = OutputFolder(path, "export", inputs_of(plan.config), overwrite, unlisted)
     folder.claim([path / "index.csv", *folder.earlier_files()])
     for name, (row, _) in _folder_names(plan).items():
         require_writable(path / name / "arrays.npz")
@@ -50,10 +55,33 @@ def export(stages: Stages, folder: OutputFolder) -> None:
             if stages.can_draw(row):
                 _write_set(new / name, plan.bound(row), number)
                 index.append((name, row.label, number + 1))
-        _write_csv(new / "index.csv", ("folder", "corruption", "draw"), index)
+        lines = ((name, for_csv(label), draw) for name, label, draw in index)
+        write_whole(
+            new / "index.csv", csv_text([("folder", "corruption", "draw"), *lines]).encode()
+        )
     exported = {label for _, label, _ in index}
     recipes = {r.label: plan.bound(r).recipe for r in plan.config.rows if r.label in exported}
     record_export(folder.path, plan.data.test.classes.tolist(), recipes)
+
+
+def _unedited(export: Path, plan: Plan) -> Iterator[Path]:
+    """The files of an export without a list, as 0.1 wrote it, that agree with its own arrays."""
+    with suppress(OSError, ValueError, LookupError, zipfile.BadZipFile):
+        index = (export / "index.csv").read_text("utf-8")
+        if not index.startswith("folder,corruption,draw\n"):
+            return
+        yield export / "index.csv"
+        for folder in (export / name for name in re.findall(r"(?m)^([\w-]+),.*,\d+$", index)):
+            listing = (folder / "labels.csv").read_bytes()
+            names = re.findall(r"(?m)^images/(\d+\.png),", listing.decode())
+            with np.load(folder / "arrays.npz") as arrays:
+                if listing == _listing(names, arrays["labels"]):
+                    yield from (folder / "labels.csv", folder / "arrays.npz")
+                for name, image, mask in zip(names, arrays["images"], arrays["masks"], strict=True):
+                    for path, png in _pictures(folder, name, image, mask, plan.data).items():
+                        with suppress(OSError):
+                            if np.array_equal(Image.open(path), Image.open(io.BytesIO(png))):
+                                yield path
 
 
 def _folder_names(plan: Plan) -> dict[str, tuple[Row, int]]:
@@ -73,7 +101,7 @@ def _image_names(row: BoundRow) -> list[str]:
 
 def _write_set(folder: Path, row: BoundRow, number: int) -> None:
     data, clean = row.data, row.clean
-    settings, names = data.file_settings, _image_names(row)
+    names = _image_names(row)
     labels, masks = clean.classes[clean.labels], []
 
     def pixels() -> Iterator[Array]:
@@ -82,8 +110,8 @@ def _write_set(folder: Path, row: BoundRow, number: int) -> None:
             damaged = row.source(number, indices).read()
             images = data.scale.denormalise(squeezed(damaged.images))
             for index, image, mask in zip(indices, images, damaged.mask, strict=True):
-                write_whole(folder / "images" / names[index], as_png(settings.to_file(image)))
-                write_whole(folder / "masks" / names[index], as_png(mask * FILE_SCALE.high))
+                for path, png in _pictures(folder, names[index], image, mask, data).items():
+                    write_whole(path, png)
             masks.append(np.packbits(damaged.mask, axis=2))
             yield images
 
@@ -99,8 +127,23 @@ def _write_set(folder: Path, row: BoundRow, number: int) -> None:
             archive.compression = zipfile.ZIP_STORED if name == "images" else zipfile.ZIP_DEFLATED
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 _write_array(member, len(clean), chunks)
-    lines = [(f"images/{n}", label, f"masks/{n}") for n, label in zip(names, labels, strict=True)]
-    _write_csv(folder / "labels.csv", ("path", "label", "mask"), lines)
+    write_whole(folder / "labels.csv", _listing(names, labels))
+
+
+def _pictures(
+    folder: Path, name: str, image: Array, mask: Array, data: Dataset
+) -> dict[Path, bytes]:
+    return {
+        folder / "images" / name: as_png(data.file_settings.to_file(image)),
+        folder / "masks" / name: as_png(mask * FILE_SCALE.high),
+    }
+
+
+def _listing(names: Sequence[str], labels: Array) -> bytes:
+    lines = (
+        (f"images/{n}", for_csv(str(x)), f"masks/{n}") for n, x in zip(names, labels, strict=True)
+    )
+    return csv_text([("path", "label", "mask"), *lines]).encode()
 
 
 def _write_array(stream: IO[bytes], count: int, chunks: Iterable[Array]) -> None:
@@ -112,8 +155,3 @@ def _write_array(stream: IO[bytes], count: int, chunks: Iterable[Array]) -> None
                 stream, header | {"shape": (count, *chunk.shape[1:])}
             )
         stream.write(chunk.tobytes())
-
-
-def _write_csv(path: Path, header: Sequence[str], lines: Iterable[Sequence[object]]) -> None:
-    rows = ([for_csv(str(cell)) for cell in line] for line in [header, *lines])
-    write_whole(path, csv_text(rows).encode())

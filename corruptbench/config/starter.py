@@ -52,7 +52,6 @@ def write_starter(
     if target is None:
         name = data.resolve().name.partition(".")[0]
         target = Path(re.sub(r"\W+", "-", name).strip("-") or "images").with_suffix(".yaml")
-    claim_file(target, _is_unedited, [data], overwrite)
     found = survey(data, overrides)
     text = _TEMPLATE.format(
         training=found.training_images,
@@ -62,6 +61,7 @@ def write_starter(
         methods="\n".join(_method_lines(found)),
     )
     content = text.encode(errors="backslashreplace")
+    claim_file(target, lambda path: _is_unedited(path, content), [data], overwrite)
     write_whole(target, _first_line(content) + content)
     return target
 
@@ -71,9 +71,11 @@ def _first_line(rest: bytes) -> bytes:
     return f"# Written by `corruptbench init` ({hashlib.sha256(rest).hexdigest()[:8]}).\n".encode()
 
 
-def _is_unedited(path: Path) -> bool:
+def _is_unedited(path: Path, new: bytes) -> bool:
+    """Release 0.1 wrote no such line, so its config must equal the `new` one."""
     with path.open("rb") as stream:
-        return stream.readline(100) == _first_line(stream.read(MOST_BYTES))
+        first, rest = stream.readline(100), stream.read(MOST_BYTES)
+    return first == _first_line(rest) or first + rest == new
 
 
 def _dataset_lines(found: Survey, folder: Path) -> list[str]:

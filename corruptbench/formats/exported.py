@@ -1,6 +1,5 @@
 """One row's folder, as `corrupt --export` writes it."""
 
-import re
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -23,25 +22,6 @@ def is_part_of_export(path: Path) -> bool:
     if path.name in (_ARRAYS, _LISTING) and not path.is_dir():
         return _is_row(path.parent)
     return _is_row(path) or ((path / "index.csv").is_file() and any(map(_is_row, entries(path))))
-
-
-def export_files(folder: Path) -> list[Path]:
-    """The files of an export, by its own listings: releases before 0.2 kept no other list."""
-    with suppress(OSError):
-        index = (folder / "index.csv").read_text("utf-8", "replace")
-        if index.startswith("folder,corruption,draw\n"):
-            rows = [folder / name for name in re.findall(r"(?m)^([\w-]+),.*,\d+$", index)]
-            return [folder / "index.csv", *(file for row in rows for file in _row_files(row))]
-    return []
-
-
-def _row_files(folder: Path) -> list[Path]:
-    if not _is_row(folder):
-        return []
-    listing = (folder / _LISTING).read_text("utf-8", "replace")
-    pairs = re.findall(r"(?m)^(images/(\d+)\.png),.*,(masks/\2\.png)$", listing)
-    names = [_ARRAYS, _LISTING, *(name for image, _, mask in pairs for name in (image, mask))]
-    return [folder / name for name in names]
 
 
 def _is_row(folder: Path) -> bool:

@@ -8,6 +8,7 @@ import os
 import shutil
 import tempfile
 import uuid
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -23,49 +24,38 @@ class Destination:
     def __init__(
         self, is_ours: Callable[[Path], bool], inputs: Iterable[Path], overwrite: bool
     ) -> None:
-        self.is_ours, self._overwrite = is_ours, overwrite
-        self._inputs = _by_identity(inputs)
-        self._claimed: set[Path] = set()
+        self._is_ours, self._overwrite = is_ours, overwrite
+        self._inputs = {_identity(path): path for path in inputs if os.path.lexists(path)}
+        self._replaced: dict[object, Path] = {}  # the claimed files that exist, by identity
 
     def protect(self, inputs: Iterable[Path]) -> None:
         """Hold the claims against inputs that are known only now, such as a manifest's files."""
-        if self._claimed:  # otherwise nothing is replaced, and there may be millions
-            self._inputs |= _by_identity(inputs)
-        for path in self._claimed:
-            self._refuse_input(path)
+        for source in inputs if self._replaced else ():
+            if path := self._replaced.get(_identity(source)):
+                raise InputError(f"{path} would replace the input {source}; choose another place")
 
     def claim(self, paths: Iterable[Path]) -> None:
         """Refuse, unless each path is free or may be replaced."""
-        taken = [path for path in paths if os.path.lexists(_real(path))]
-        for path in taken:
-            self._refuse_input(path)
-        for path in taken:
-            real = _real(path)
+        taken = {path: real for path in paths if os.path.lexists(real := _real(path))}
+        for path, real in taken.items():
+            self._replaced[identity := _identity(real)] = path
+            self.protect([self._inputs[identity]] if identity in self._inputs else [])
+        for path, real in taken.items():
             if real.exists() and not real.is_file():
                 raise InputError(f"{path}: cannot be written (it is a folder or a device)")
             # An empty file, as `mkstemp` leaves one, holds nothing to lose.
-            if real.is_symlink() or (real.stat().st_size and not self.is_ours(real)):
-                self._refuse_users_file(path)
-        self._claimed.update(taken)
-
-    def _refuse_input(self, path: Path) -> None:
-        if same := self._input_at(_real(path)):
-            raise InputError(f"{path} would replace the input {same}; choose another place")
-
-    def _refuse_users_file(self, path: Path) -> None:
-        if folder := next(filter(None, map(self._input_at, _real(path).parents)), None):
-            raise InputError(
-                f"{path} would replace the input of that name in {folder}; choose another place"
-            )
-        if not self._overwrite:
-            raise InputError(
-                f"{path} exists, and corruptbench did not write it, or it has been edited since; "
-                "choose another place, or replace it with --overwrite (in Python, overwrite=True)"
-            )
-
-    def _input_at(self, path: Path) -> Path | None:
-        found = _identity(path)
-        return self._inputs.get(found) if found else None
+            if not real.is_symlink() and (not real.stat().st_size or self._is_ours(real)):
+                continue
+            if folders := [
+                self._inputs[i] for i in map(_identity, real.parents) if i in self._inputs
+            ]:
+                raise InputError(f"{path} would replace the input of that name in {folders[0]}")
+            if not self._overwrite:
+                what = "is a link" if real.is_symlink() else "is yours, or has been edited"
+                raise InputError(
+                    f"{path} exists, and {what}; choose another place, or replace it with "
+                    "--overwrite (in Python, overwrite=True)"
+                )
 
 
 def claim_file(
@@ -93,12 +83,15 @@ class OutputFolder(Destination):
         overwrite: bool = False,
         unlisted: Collection[Path] = (),
     ) -> None:
-        super().__init__(self._is_ours, inputs, overwrite)
-        self.path, self._list_name = path, f".corruptbench-{kind}"
-        self._root = Path(os.path.realpath(path))
-        self._lists: dict[Path, dict[str, set[str]]] = {}
-        self._unlisted = set(map(_real, unlisted))
-        require_writable(path / self._list_name)
+        super().__init__(self._is_unedited, inputs, overwrite)
+        self.path, self._root = path, Path(os.path.realpath(path))
+        self._list, self._unlisted = self._root / f".corruptbench-{kind}", set(map(_real, unlisted))
+        require_writable(path / self._list.name)
+        self._digests: dict[Path, set[str]] = defaultdict(set)
+        with suppress(FileNotFoundError):
+            for line in self._list.read_bytes().splitlines():
+                name = os.fsdecode(unquote_to_bytes(line[66:]))
+                self._digests[_real(self._root / name)].add(line[:64].decode(errors="replace"))
 
     def write(self, path: Path, content: bytes) -> None:
         self.claim([path])
@@ -106,17 +99,10 @@ class OutputFolder(Destination):
         write_whole(path, content)
 
     def earlier_files(self) -> list[Path]:
-        """What the last command of this kind left here, unless it has been edited."""
-        names = (os.fsdecode(unquote_to_bytes(name)) for name in self._list_in(self._root))
-        found = {*(self._root / name for name in names), *self._unlisted}
-        return [
-            self.path / path.relative_to(self._root)
-            for path in found
-            # Nothing is deleted through a link, or outside the folder.
-            if path.is_relative_to(self._root)
-            and os.path.realpath(path) == str(path)
-            and self._is_ours(path)
-        ]
+        """What earlier commands of this kind left here, unless it has been edited since."""
+        inside = (path for path in {*self._digests, *self._unlisted} if self._root in path.parents)
+        ours = (path for path in inside if not path.is_symlink() and self._is_unedited(path))
+        return [self.path / path.relative_to(self._root) for path in ours]
 
     @contextmanager
     def replaced(self) -> Iterator[Path]:
@@ -125,7 +111,7 @@ class OutputFolder(Destination):
         An error or a kill in the block leaves the earlier ones whole. They go before the new ones
         come, so the two are never mixed.
         """
-        stage = self._root / f"{self._list_name}-{uuid.uuid4().hex}{UNFINISHED}"
+        stage = self._root / f"{self._list.name}-{uuid.uuid4().hex}{UNFINISHED}"
         try:
             stage.mkdir(parents=True)
             yield stage
@@ -134,15 +120,16 @@ class OutputFolder(Destination):
             new = {self.path / path.relative_to(stage): path for path in staged}
             old = sorted(self.earlier_files(), key=lambda path: len(path.parts))
             self.claim({*new, *old})
-            digests = {path: file_digest(path) for path in old if _real(path) in self._unlisted}
-            self._add_to_list(digests)
+            # So that a checkout of the committed report is still ours afterwards.
+            self._add_to_list({path: file_digest(path) for path in old if self._unlisted})
             self._add_to_list({path: file_digest(source) for path, source in new.items()})
             for path in old:
                 path.unlink(missing_ok=True)
+                with suppress(OSError):
+                    os.removedirs(path.parent)  # only empty ones, so the list stops it
             for path, source in new.items():
                 path.parent.mkdir(parents=True, exist_ok=True)
                 shutil.move(source, path)
-            self._remove_empty_folders(old)
         except OSError as error:
             if error.filename:  # by the name that it was to have
                 error.filename = str(error.filename).replace(str(stage), str(self.path))
@@ -152,64 +139,35 @@ class OutputFolder(Destination):
 
     def remove_unfinished(self) -> None:
         """What killed commands left of `replaced`."""
-        for stage in self._root.glob(f"{self._list_name}-{'[0-9a-f]' * 32}{UNFINISHED}"):
+        for stage in self._root.glob(f"{self._list.name}-{'[0-9a-f]' * 32}{UNFINISHED}"):
             shutil.rmtree(stage, ignore_errors=True)
 
-    def _is_ours(self, path: Path) -> bool:
-        """By the list of any folder above it: `--out a/b` may follow `--out a`."""
-        if not path.is_file():
-            return False
-        digests: set[str] = set()
-        for folder in {*path.parents, self._root}:
-            if listed := self._list_in(folder):
-                digests |= listed.get(_listed_name(path, folder), set())
-        return file_digest(path) in digests if digests else path in self._unlisted
-
-    def _list_in(self, folder: Path) -> dict[str, set[str]]:
-        if folder not in self._lists:
-            found = self._lists.setdefault(folder, {})
-            with suppress(OSError):
-                for line in (folder / self._list_name).read_text("ascii", "replace").splitlines():
-                    digest, _, name = line.partition("  ")
-                    found.setdefault(name, set()).add(digest)
-        return self._lists[folder]
+    def _is_unedited(self, path: Path) -> bool:
+        digests = self._digests.get(path)
+        return path.is_file() and (
+            file_digest(path) in digests if digests else path in self._unlisted
+        )
 
     def _add_to_list(self, digests: dict[Path, str]) -> None:
-        listed, lines = self._list_in(self._root), []
-        for path, digest in digests.items():
-            name = _listed_name(_real(path), self._root)
-            if digest not in listed.setdefault(name, set()):
-                listed[name].add(digest)
-                lines.append(f"\n{digest}  {name}")  # a line that a kill cut off spoils no other
         self._root.mkdir(parents=True, exist_ok=True)
-        with (self._root / self._list_name).open("a", encoding="ascii") as stream:
-            stream.write("".join(lines))
-
-    def _remove_empty_folders(self, files: Iterable[Path]) -> None:
-        inner = {folder for file in files for folder in file.relative_to(self.path).parents[:-1]}
-        for folder in sorted(inner, reverse=True):
-            with suppress(OSError):
-                (self.path / folder).rmdir()
+        with self._list.open("a", encoding="ascii") as stream:
+            for path, digest in digests.items():
+                if digest not in self._digests[_real(path)]:
+                    self._digests[_real(path)].add(digest)
+                    # The break comes first, so that a line cut off by a kill spoils no other.
+                    name = os.fsencode(path.relative_to(self.path).as_posix())
+                    stream.write(f"\n{digest}  {quote(name)}")
 
 
 def require_writable(file: Path) -> None:
     """Refuse a file whose folder cannot be made or written in. Nothing is left behind."""
     try:
-        nearest = next(path for path in [file, *file.absolute().parents] if _is_there(path))
+        nearest = next(filter(os.path.lexists, file.absolute().parents))
         # Only a real write finds a full disk, or a share that is mounted read-only.
-        folder = file.parent if nearest == file else nearest
-        with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
+        with tempfile.TemporaryFile(dir=nearest, buffering=0) as probe:
             probe.write(b"\0")
     except OSError as error:
         raise InputError(f"{file.parent}: cannot be written ({error.strerror})") from None
-
-
-def _is_there(path: Path) -> bool:
-    try:
-        os.lstat(path)
-    except FileNotFoundError:
-        return False
-    return True
 
 
 def _real(path: Path) -> Path:
@@ -217,17 +175,9 @@ def _real(path: Path) -> Path:
     return Path(os.path.realpath(path.parent), path.name)
 
 
-def _identity(path: Path) -> tuple[int, int] | None:
+def _identity(path: Path) -> object:
     """What a file is under any name: a link's, or another case's where the disk ignores case."""
-    with suppress(OSError, ValueError):
+    with suppress(OSError):
         found = path.stat()
         return found.st_dev, found.st_ino
-    return None
-
-
-def _by_identity(paths: Iterable[Path]) -> dict[tuple[int, int], Path]:
-    return {found: path for path in paths if (found := _identity(path))}
-
-
-def _listed_name(path: Path, folder: Path) -> str:
-    return quote(os.fsencode(Path(os.path.relpath(path, folder)).as_posix()))
+    return path

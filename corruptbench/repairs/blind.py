@@ -36,12 +36,9 @@ class BlindRepair(RepairKind):
 
     def in_words(self) -> str:
         *others, last = sorted(self.imitated_families())
-        return (
-            "a repairer that learned from clean images and its own imitations of "
-            f"{', '.join(others)} and {last} damage"
-            + f", with no {self.leave_out}"
-            * bool(self.leave_out)
-        )
+        source = "a repairer that learned from clean images and its own imitations"
+        lacking = f", with no {self.leave_out}" if self.leave_out else ""
+        return f"{source} of {', '.join(others)} and {last} damage{lacking}"
 
     def imitated_families(self) -> frozenset[str]:
         return self.training.families

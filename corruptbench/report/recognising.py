@@ -4,17 +4,19 @@ Releases before 0.2 kept no list, and a copy or a clone may lack it.
 """
 
 import base64
+import csv
 import json
 import re
 from contextlib import suppress
 from pathlib import Path
 
+from corruptbench.report.analysis.cells import Cell
 from corruptbench.report.figures.canvas import is_our_figure
 
-_CELLS_START = b"corruption,method,accuracy,ci_low,ci_high,n,published,verdict,ms_per_image,told,"
+_CELLS_START = "corruption,method,accuracy,ci_low,ci_high,n,published,verdict,ms_per_image,told,"
 _PATTERNS = {
     "provenance.json": rb"",
-    "cells.csv": _CELLS_START,
+    "cells.csv": _CELLS_START.encode(),
     "summary.csv": rb"group,name,method,value,ci_low,ci_high,",
     "table.csv": rb"corruption,",
     "table.md": rb"(?s)# .*\nPercent of the test images labelled correctly",
@@ -24,9 +26,11 @@ _PATTERNS = {
 
 
 def is_cells_file(path: Path) -> bool:
-    """Whether it is a cells.csv, as expected figures are too."""
-    with suppress(OSError), path.open("rb") as stream:
-        return stream.read(len(_CELLS_START)) == _CELLS_START
+    """Whether it is a cells.csv, as expected figures are too, with no line or column added."""
+    with suppress(csv.Error), path.open(encoding="utf-8", errors="replace", newline="") as stream:
+        header, *lines = csv.reader(stream)
+        is_known = ",".join(header).startswith(_CELLS_START) and set(header) <= set(Cell._fields)
+        return is_known and all(len(line) == len(header) for line in lines)
     return False
 
 

@@ -152,7 +152,7 @@ def test_an_export_that_fails_leaves_the_earlier_one_whole(cli, monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     cli("corrupt", "t.yaml", "--export", "out", "--jobs", 1)
-    monkeypatch.setattr(export, "_write_csv", fill_up)
+    monkeypatch.setattr(export, "_listing", fill_up)
     arguments = "corrupt", "t.yaml", "--set", "seed=1", "--export", "out", "--jobs", 1
     assert "No space" in refused(cli, *arguments)
 
@@ -192,6 +192,27 @@ def test_a_report_without_its_list_is_ours_until_it_is_edited():
 
 def test_the_committed_expected_figures_are_ours():
     assert {is_cells_file(path) for path in ROOT.glob("configs/*.expected.csv")} == {True}
+
+
+def test_an_export_without_its_list_spares_what_was_edited(cli):
+    cli("corrupt", "t.yaml", "--export", "out", "--jobs", 1)
+    Path("out/.corruptbench-export").unlink()
+    shutil.copy(*sorted(Path("out/noisy/images").iterdir())[:2])
+    assert "out/noisy/images/1.png exists" in refused(cli, "corrupt", "t.yaml", "--export", "out")
+
+
+@pytest.mark.parametrize(
+    "edit", [lambda t: t + "my remark\n", lambda t: t.replace("\n", ",note\n")]
+)
+def test_expected_figures_with_additions_are_the_users(edit):
+    Path("mine.csv").write_text(edit((ROOT / "configs/demo.expected.csv").read_text()))
+    assert not is_cells_file(Path("mine.csv"))
+
+
+def test_a_link_is_named_as_one(model):
+    Path("latest.h5").symlink_to(model)
+    with pytest.raises(InputError, match="is a link"):
+        corruptbench.save(corruptbench.load(model), "latest.h5")
 
 
 def test_save_replaces_a_model_or_an_empty_file(model):
