@@ -94,7 +94,11 @@ def test_other_mistakes_are_named_and_an_honest_scale_can_be_confirmed(logits):
     def fault(network, count=100, **settings):
         return opened(network, **settings).find_fault(IMAGES[:count], TRUTH[:count])
 
-    assert "far below chance" in fault(lambda x: -logits(x))
+    noise = np.random.default_rng(0).normal(size=(100, 10))
+    assert "far below chance" in fault(
+        lambda x: (noise - np.eye(10)[TRUTH] * noise.clip(0))[: len(x)]
+    )
+    assert fault(lambda x: -logits(x)) is None
     assert '["9", "0", "1",' in fault(lambda x: np.roll(logits(x), 1, axis=1), count=10)
     assert "own scale (`mean: 0, std: 0.0625`)" in fault(lambda x: logits(x / 16))
     assert fault(logits, classes=list(range(10))) is None

@@ -137,13 +137,7 @@ class _Running(Model):
         return answer._replace(labels=self._label_of[answer.labels])
 
     def find_fault(self, images: Array, truth: Array) -> str | None:
-        def answer(images: Array, scaling: Scaling) -> Array:
-            scores = self._scores(images, scaling)
-            if scaling == self._scaling and np.isnan(scores).any():
-                raise InputError("its outputs on clean images are not finite")
-            return self._label_of[scores.argmax(axis=1)]
-
-        return find_fault(answer, self._stated, images, truth, self._label_of, self._domain)
+        return find_fault(self._scores, self._stated, images, truth, self._label_of, self._domain)
 
     def _scores(self, images: Array, scaling: Scaling) -> Array:
         size = self._forward.takes[0]

@@ -36,16 +36,22 @@ _USUAL = {
 
 
 def find_fault(
-    answer: Callable[[Array, Scaling], Array],
+    score: Callable[[Array, Scaling], Array],
     stated: Scaling | None,
     images: Array,
     truth: Array,
     label_of: Array,
     domain: Domain,
 ) -> str | None:
-    """`answer` labels images. Without a `stated` scaling, pixels of 0 to 1 were assumed."""
+    """`score` runs the network. Without a `stated` scaling, pixels of 0 to 1 were assumed."""
+
+    def answer(images: Array, scaling: Scaling) -> Array:
+        return label_of[score(images, scaling).argmax(axis=1)]
+
     scaling, (low, high), classes = stated or Scaling(), domain.scale, domain.classes
-    answers = answer(images, scaling)
+    if np.isnan(outputs := score(images, scaling)).any():
+        return "its outputs on clean images are not finite"
+    answers = label_of[outputs.argmax(axis=1)]
     given, counts = np.unique(answers, return_counts=True)
     wrong, order = answers != truth, better_order(truth, answers, classes)
     scored = f"on {len(truth):,} clean images it scores {100 * np.mean(~wrong):.1f}"
@@ -77,8 +83,10 @@ def find_fault(
         )
         return f"it answers {name} for all of {len(truth):,} clean images. {advice}"
     chance = sum(np.mean(truth == label) * n for label, n in zip(given, counts, strict=True))
-    if 4 * np.sum(~wrong) < chance and chance > _FEWEST_LUCKY_ANSWERS:
-        return f"{scored}, far below chance. {advice}. Its highest output must be its answer"
+    # One that ranks the truth last has its classes in order, and has earned its figure.
+    is_contrary = np.mean(label_of[outputs.argmin(axis=1)] == truth) > 0.5
+    if chance > max(4 * np.sum(~wrong), _FEWEST_LUCKY_ANSWERS) and not is_contrary:
+        return f"{scored}, far below chance. {advice}"
     return None
 
 
