@@ -116,7 +116,9 @@ class _Classifier:
                     pixels = FILE_SCALE.denormalise(
                         self.saved.levels.denormalise(found.restored[index])
                     )
-                    content = as_png(pixels if is_colour(before[index]) else grey(pixels), is_deep)
+                    content = as_png(
+                        pixels if is_colour(before[index], 0.02) else grey(pixels), is_deep
+                    )
                     answer = answer._replace(error=_write(item.restored, content))
             yield answer
 

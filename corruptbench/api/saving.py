@@ -17,8 +17,7 @@ from corruptbench.columns.estimator import EstimatorColumn
 from corruptbench.columns.fitted import FittedColumn
 from corruptbench.columns.input import Input
 from corruptbench.errors import InputError
-from corruptbench.formats.file_settings import FileSettings
-from corruptbench.formats.preprocessing import Preprocessing
+from corruptbench.formats.preprocessing import FileSettings, Preprocessing
 from corruptbench.formats.scales import file_scale_for
 from corruptbench.images import BLACK, WHITE, Array, Domain, squeezed
 from corruptbench.io.destination import claim_file

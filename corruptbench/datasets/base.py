@@ -2,19 +2,20 @@
 
 import logging
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import ClassVar
 
 import numpy as np
 
-from corruptbench.datasets.limiting import first_images
+from corruptbench.datasets.normalising import normalised
+from corruptbench.datasets.subsets import first_images
 from corruptbench.errors import InputError
-from corruptbench.formats.file_settings import FileSettings
-from corruptbench.formats.preprocessing import Preprocessing
+from corruptbench.formats.preprocessing import FileSettings, Preprocessing
 from corruptbench.images import Array, Images, InMemory, Pixels, PixelScale
 from corruptbench.io.downloads import Fetch, RemoteFile
+from corruptbench.io.normalising import Normalisation
 from corruptbench.keys.fingerprint import code_of, key_of
 from corruptbench.settings import Count
 
@@ -25,11 +26,11 @@ log = logging.getLogger(__name__)
 class Dataset:
     train: Images | None  # on the scale of `test`, and with its `classes`, which are strings
     test: Images
-    checksums: Mapping[str, str]  # SHA-256 by file name, for the provenance
+    checksums: Mapping[str, str] = field(default_factory=dict)  # SHA-256s, for the provenance
     # For `file_settings`; each is None where the images themselves say it all.
     file_scale: PixelScale | None = None
     preprocessing: Preprocessing | None = None
-    normalise: Literal["range", "standard"] | None = None
+    normalise: Normalisation | None = None
     # Where `test_limit` or `copies` leave images out: the whole test set, and those that are kept.
     limited_from: tuple[Images, Array] | None = None
     copies: tuple[int, ...] = ()  # in the whole test set: the images that repeat another
@@ -91,7 +92,7 @@ class Source:
 
     test_limit: Count | None = None
     train_limit: Count | None = None
-    normalise: Literal["range", "standard"] | None = None
+    normalise: Normalisation | None = None
 
     remote_files: ClassVar[tuple[RemoteFile, ...]] = ()
 
@@ -112,6 +113,8 @@ class Source:
     def open(self, fetch: Fetch) -> Dataset:
         """The data, with the settings that every kind takes applied."""
         data = self.load({file.name: fetch(file) for file in self.remote_files})
+        checksums = {**data.checksums, **{file.name: file.sha256 for file in self.remote_files}}
+        data = replace(data, checksums=checksums, normalise=self.normalise)
         train, test = data.train, data.test
         if train is not None and self.train_limit is not None:
             train = train.take(first_images(train, self.train_limit))
@@ -121,11 +124,8 @@ class Source:
                     f"of the class {str(absent[0])!r}"
                 )
         if self.normalise is not None:
-            from corruptbench.datasets.normalising import normalised
-
             train = train and normalised(train, self.normalise)
             test = normalised(test, self.normalise)
-            data = replace(data, normalise=self.normalise)
         kept = first_images(test, self.test_limit)
         if data.copies_note:
             log.warning("%s", data.copies_note)
@@ -155,7 +155,3 @@ def image_set(
     return Images(
         values, scale, labels.astype(np.int64), classes.astype(str), groups.astype(np.int64), ids
     )
-
-
-def checksums_of(files: tuple[RemoteFile, ...]) -> dict[str, str]:
-    return {file.name: file.sha256 for file in files}

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from corruptbench.datasets.base import Dataset, Source, checksums_of, image_set
+from corruptbench.datasets.base import Dataset, Source, image_set
 from corruptbench.images import Array, PixelScale
 from corruptbench.io.downloads import RemoteFile
 
@@ -74,4 +74,4 @@ class CIFAR10(Source):
             )
             for records in (batches[:-1].reshape(-1, _BATCH_SHAPE[1]), batches[-1])
         )
-        return Dataset(train, test, checksums_of(self.remote_files))
+        return Dataset(train, test)

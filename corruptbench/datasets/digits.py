@@ -20,4 +20,4 @@ class Digits(Source):
         scale = PixelScale(0.0, 16.0)
         everything = image_set(bundle.images, bundle.target, np.arange(10), scale)
         is_test = np.arange(len(everything)) % 3 == 2
-        return Dataset(everything.take(~is_test), everything.take(is_test), {})
+        return Dataset(everything.take(~is_test), everything.take(is_test))

@@ -13,9 +13,8 @@ from annotated_types import Gt, Lt
 
 from corruptbench.datasets.base import Dataset, Source
 from corruptbench.datasets.copies import first_copies
-from corruptbench.datasets.limiting import first_images
 from corruptbench.datasets.scale import scale_of_set
-from corruptbench.datasets.splitting import held_out
+from corruptbench.datasets.subsets import first_images, held_out
 from corruptbench.errors import InputError, unknown
 from corruptbench.formats import FORMATS
 from corruptbench.formats.base import Layout, Raw
@@ -134,7 +133,6 @@ class Files(Source):
         return Dataset(
             trained if train else None,
             tested,
-            checksums={},
             train_files=(train and train.files) or (),
             test_files=test.files or (),
             file_scale=FILE_SCALE if first.files else scale,
@@ -192,7 +190,7 @@ def check_pair(train: Raw, test: Raw) -> None:
         ("label", train.labels, test.labels),
         ("group", train.groups, test.groups),
     ):
-        for index in np.flatnonzero(~np.isin(asked, known)):
+        for index in np.flatnonzero(~np.isin(asked, known)).tolist():
             raise InputError(
                 f"{test.place(index)}: no training image has the {what} {str(asked[index])!r}; "
                 f"they have {a_few(map(repr, _in_order(known)))}"

@@ -40,17 +40,6 @@ def checked(raw: Raw, found: Array, test: Images) -> Array:
     return found
 
 
-def require_telling_names(raw: Raw, test: Images) -> None:
-    """Without labels, nothing would show a wrong pairing."""
-    stems = [PurePosixPath(name).stem for name in raw.ids.tolist()]
-    is_numbered = all(stem.isdecimal() for stem in stems) and min(map(int, stems)) == 0
-    if not is_numbered and UNMATCHED in by_name(raw, test):
-        raise InputError(
-            f"{raw.path}: name its files as the test images are named, or number them from 0, or "
-            "put them in a folder for each class"
-        )
-
-
 def by_name(raw: Raw, test: Images) -> Array:
     """By the path within the folder, or by as much of its end as the two share. Suffixes differ."""
     best = np.full(len(raw), UNMATCHED)

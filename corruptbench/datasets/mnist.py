@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from corruptbench.datasets.base import Dataset, Source, checksums_of, image_set
+from corruptbench.datasets.base import Dataset, Source, image_set
 from corruptbench.formats.readers.idx import read_idx
 from corruptbench.images import PixelScale
 from corruptbench.io.downloads import RemoteFile
@@ -44,4 +44,4 @@ class MNIST(Source):
             )
             for split in ("train", "t10k")
         )
-        return Dataset(train, test, checksums_of(self.remote_files))
+        return Dataset(train, test)

@@ -10,6 +10,7 @@ from corruptbench.images import Array, Images, chunks, flatten, grey, thumbnails
 
 _NEIGHBOURS = 8  # on either side
 _THUMBNAIL_SIDE = 16
+_MISSES_FOLLOWED = 500
 _FALSE_ALARMS = 1e-4  # a row
 
 
@@ -29,7 +30,14 @@ def first_out_of_order(damaged: Images, clean: Images) -> int | None:
     start, length = starts[np.argmax(ends - starts)], max(ends - starts)
     miss_rate = 1 - (len(hits) + 0.5) / (len(telling) - length + 1)
     is_chance = not length or (len(hits) + 1) * miss_rate**length > _FALSE_ALARMS
-    return None if is_chance else int(telling[start])
+    if not is_chance:
+        return int(telling[start])
+    # Images that have changed places among themselves match the originals of other misses.
+    misses = telling[lead[telling] < 0]
+    some, share = misses[:_MISSES_FOLLOWED], len(misses) / count
+    swapped = some[np.isin([np.abs(ours @ theirs[index]).argmax() for index in some], misses)]
+    least = max(1, share * len(some) + 3 * np.sqrt(share * len(some)), (1 + share) / 2 * len(some))
+    return int(swapped[0]) if len(swapped) > least else None
 
 
 def _features(images: Images) -> Array:

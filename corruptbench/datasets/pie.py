@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from corruptbench.datasets.base import Dataset, Source, checksums_of, image_set
+from corruptbench.datasets.base import Dataset, Source, image_set
 from corruptbench.images import Array, PixelScale
 from corruptbench.io.downloads import RemoteFile
 from corruptbench.settings import Count
@@ -76,9 +76,8 @@ class PIE(Source):
         classes, labels = np.unique(subjects, return_inverse=True)
         faces = image_set(pixels, labels, classes, scale, poses)
         trains = np.isin(flashes, TRAINING_FLASHES)
-        checksums = checksums_of(self.remote_files)
         tests = np.flatnonzero(~trains)[:: self.test_stride]
-        return Dataset(faces.take(trains), faces.take(tests), checksums)
+        return Dataset(faces.take(trains), faces.take(tests))
 
 
 def _decode(archive: zipfile.ZipFile, member: str) -> Array:

@@ -36,7 +36,8 @@ def scale_of_set(train: Raw | None, test: Raw, stated: PixelScale | None) -> Pix
         return stated
     scale = FILE_SCALE if first.has_file_scale else usual_scale(found)
     is_dark = scale is None or found.high - scale.low < _DARK_SHARE * scale.span
-    if is_dark and trains_in_grey and not first.files:  # such as 0 to 16, or standard scores
+    # Such as 0 to 16, or standard scores.
+    if is_dark and trains_in_grey and not first.files and scale not in UNIT_SCALES:
         log.info("%s: the pixels are taken to run from %s; if not, %s", first.path, found, STATE_IT)
         scale = found
     elif scale is None:
@@ -76,7 +77,8 @@ def _require_on(raw: Raw, scale: PixelScale, whose: str) -> None:
 
 
 def _require_stated(raw: Raw, stated: PixelScale) -> None:
-    if _is_foreign(values := _sample(raw), stated, sliver=1 / 40):  # they may really be dark
+    values, is_past_type = _sample(raw), raw.has_file_scale and stated.high > 2 * FILE_SCALE.high
+    if is_past_type or _is_foreign(values, stated, sliver=1 / 40):  # they may really be dark
         hint = "; for files of 8 bits it counts from 0 to 255" if raw.files else ""
         raise InputError(
             f"{raw.path}: the pixels run from {PixelScale.range_of(values)}, which contradicts "

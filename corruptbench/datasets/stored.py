@@ -9,7 +9,7 @@ import numpy as np
 
 from corruptbench.datasets.base import Dataset, Source
 from corruptbench.datasets.files import Files
-from corruptbench.datasets.matching import UNMATCHED, by_name, originals, require_telling_names
+from corruptbench.datasets.matching import UNMATCHED, by_name, originals
 from corruptbench.datasets.normalising import normalised
 from corruptbench.datasets.order import first_out_of_order
 from corruptbench.datasets.scale import scale_of_row
@@ -78,10 +78,7 @@ class Stored(StoredRow):
             if kind == (source.format or format_of(own)):
                 layout = replace(source.layout("test"), partner=own if kind == "libsvm" else None)
         layout = replace(layout, preprocessing=steps, expected_shape=size, needs_labels=False)
-        raw = read_set(self.path, kind, layout)
-        if raw.files and not raw.labels[0]:
-            require_telling_names(raw, data.whole_test)
-        return raw
+        return read_set(self.path, kind, layout)
 
 
 @dataclass(frozen=True)

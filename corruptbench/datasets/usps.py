@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from corruptbench.datasets.base import Dataset, Source, checksums_of, image_set
+from corruptbench.datasets.base import Dataset, Source, image_set
 from corruptbench.images import PixelScale
 from corruptbench.io.downloads import RemoteFile
 
@@ -31,4 +31,4 @@ class USPS(Source):
             image_set(lines[:, 1:].reshape(-1, 16, 16), lines[:, 0], np.arange(10), scale)
             for lines in (np.loadtxt(downloaded[name]) for name in _SHA256)
         )
-        return Dataset(train, test, checksums_of(self.remote_files))
+        return Dataset(train, test)

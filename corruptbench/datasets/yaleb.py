@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from corruptbench.datasets.base import Dataset, Source, checksums_of, image_set
+from corruptbench.datasets.base import Dataset, Source, image_set
 from corruptbench.images import Array, PixelScale
 from corruptbench.io.downloads import RemoteFile
 
@@ -77,8 +77,7 @@ class YaleB(Source):
         paths, _, subjects, subsets = map(np.array, zip(*faces, strict=True))
         classes, labels = np.unique(subjects, return_inverse=True)
         images = replace(image_set(pixels, labels, classes, PixelScale(0.0, 255.0)), ids=paths)
-        checksums = checksums_of(self.remote_files)
-        return Dataset(images.take(subsets < 3), images.take(subsets == 3), checksums)
+        return Dataset(images.take(subsets < 3), images.take(subsets == 3))
 
 
 def _decode(archive: zipfile.ZipFile, member: str) -> Array:

@@ -2,12 +2,15 @@
 
 import hashlib
 from dataclasses import dataclass, replace
+from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 
 from corruptbench.errors import InputError
 from corruptbench.formats.limits import check_image_file
-from corruptbench.images import Array, Pixels, chunks, grey
+from corruptbench.images import FILE_SCALE, Array, Pixels, PixelScale, chunks, grey
+from corruptbench.io.normalising import Normalisation
 from corruptbench.io.resizing import Size as Size
 from corruptbench.io.resizing import centre, cropped_size, resized, resized_size
 
@@ -45,6 +48,17 @@ class Preprocessing:
         return resized(image, size)[centre(size, self.crop or size)]
 
 
+class FileSettings(NamedTuple):
+    """A stored row is read with them, and a model file keeps them for `classify`."""
+
+    file_scale: PixelScale  # the data set's values for an image file's black and white
+    preprocessing: Preprocessing = Preprocessing()
+    normalise: Normalisation | None = None
+
+    def to_file(self, pixels: Array) -> Array:
+        return FILE_SCALE.denormalise(self.file_scale.normalise(pixels))
+
+
 @dataclass(frozen=True, eq=False)
 class Preprocessed:
     source: Pixels
@@ -77,6 +91,6 @@ class Preprocessed:
         return images
 
 
-def is_colour(channels_last: Array) -> bool:
-    first, *others = np.moveaxis(channels_last, -1, 0)
-    return not all(np.array_equal(first, other, equal_nan=True) for other in others)
+def is_colour(channels_last: Array, tolerance: float = 0) -> bool:
+    planes = np.moveaxis(channels_last, -1, 0)
+    return bool((reduce(np.fmax, planes) > reduce(np.fmin, planes) + np.float32(tolerance)).any())

@@ -88,10 +88,8 @@ class OutputFolder(Destination):
         self._list, self._unlisted = self._root / f".corruptbench-{kind}", set(map(_real, unlisted))
         require_writable(path / self._list.name)
         self._digests: dict[Path, set[str]] = defaultdict(set)
-        with suppress(FileNotFoundError):
-            for line in self._list.read_bytes().splitlines():
-                name = os.fsdecode(unquote_to_bytes(line[66:]))
-                self._digests[_real(self._root / name)].add(line[:64].decode(errors="replace"))
+        for name, digest in written_files(self._root, kind):
+            self._digests[_real(self._root / name)].add(digest)
 
     def write(self, path: Path, content: bytes) -> None:
         self.claim([path])
@@ -157,6 +155,13 @@ class OutputFolder(Destination):
                     # The break comes first, so that a line cut off by a kill spoils no other.
                     name = os.fsencode(path.relative_to(self.path).as_posix())
                     stream.write(f"\n{digest}  {quote(name)}")
+
+
+def written_files(folder: Path, kind: str = "*") -> Iterator[tuple[str, str]]:
+    """The name and digest of each file on an `OutputFolder`'s list."""
+    for listing in filter(Path.is_file, folder.glob(f".corruptbench-{kind}")):
+        for line in listing.read_bytes().splitlines():
+            yield os.fsdecode(unquote_to_bytes(line[66:])), line[:64].decode(errors="replace")
 
 
 def require_writable(file: Path) -> None:

@@ -25,7 +25,7 @@ def read_expected(path: Path) -> Expected | None:
     table = read_table(path, ["accuracy"])
     row, method, accuracy = map(table.require, ("corruption", "method", "accuracy"))
     for line in table.lines:
-        name = from_csv(line.cells[row]), from_csv(line.cells[method])
+        name = from_csv(table.text(line, row)), from_csv(table.text(line, method))
         if name in expected:
             raise InputError(f"{line.place}: {name[1]} on {name[0]} is listed twice")
         if line.cells[accuracy].strip():  # or else the cell failed

@@ -14,7 +14,7 @@ from corruptbench.columns.estimator import EstimatorColumn
 from corruptbench.columns.fitted import FittedColumn
 from corruptbench.columns.input import Input
 from corruptbench.errors import InputError
-from corruptbench.formats.file_settings import FileSettings
+from corruptbench.formats.preprocessing import FileSettings
 from corruptbench.images import Array, Domain, PixelScale
 from corruptbench.io.image_hashes import NO_HASHES
 from corruptbench.methods import METHODS

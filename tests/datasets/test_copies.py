@@ -66,7 +66,36 @@ def test_a_trained_column_is_not_tested_on_its_training_set(cli):
 
 def test_images_that_are_only_alike_are_no_copies():
     noise = np.random.default_rng(0).normal(0, 2, (30, 8, 8))
-    for images in (DIGITS[..., None], (DIGITS[0] + noise)[..., None]):
+    for images in (
+        DIGITS[..., None],
+        (DIGITS[0] + noise)[..., None],
+        (DIGITS[0] + noise)[:4, ..., None],
+    ):
         names = np.full(len(images), "a.jpg")
-        first = first_copies(Raw(Path(), InMemory(images), names, names, ids=names))
+        first = first_copies(
+            Raw(Path(), InMemory(images), names, names, ids=names, files=names.tolist())
+        )
         assert first.tolist() == list(range(len(images)))
+
+
+@pytest.mark.parametrize("mode", ["L", "P", "JPEG"])
+def test_a_copy_is_found_whatever_its_name_says(mode):
+    rng = np.random.default_rng(0)
+    for number in range(12):
+        photo = Image.fromarray(rng.integers(0, 256, (6, 6, 3), "u1")).resize((48, 48))
+        (folder := Path("set", "ab"[number % 2])).mkdir(parents=True, exist_ok=True)
+        photo.save(folder / f"{number}.png")
+        copy = photo if mode == "JPEG" else photo.convert(mode)
+        copy.save(folder / f"{number}.copy.png", "JPEG" if mode == "JPEG" else "PNG")
+    data = Files(path=Path("set"), colour=True, resize=(32, 32)).open(None)
+    assert (len(data.train), len(data.test)) == (16, 4)
+
+
+@pytest.mark.parametrize("place", ["set", "set/damaged", "set/a/damaged"])
+def test_an_export_inside_the_data_is_no_data(cli, place):
+    before = Files(path=save("set", range(8))).open(None)
+    Path("c.yaml").write_text(
+        "dataset: {kind: files, path: set}\ncorruptions: {x: impulse}\nmethods: {A: gmm}"
+    )
+    cli("corrupt", "c.yaml", "--jobs=1", "--export", place)
+    assert Files(path=Path("set")).open(None).checksums == before.checksums

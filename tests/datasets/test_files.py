@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corruptbench.datasets.files import Files
-from corruptbench.datasets.splitting import held_out
+from corruptbench.datasets.subsets import held_out
 from corruptbench.errors import InputError
 from corruptbench.images import flatten, grey
 from tests.formats.samples import LABELS, PIXELS, both, folder, npz, with_value, written

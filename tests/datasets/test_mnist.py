@@ -59,7 +59,7 @@ def test_a_missing_idx_file_is_named(tmp_path):
 
 def test_mnist_is_the_published_split(mirror):
     files = {file.name: mirror / "mnist" / file.name for file in MNIST.remote_files}
-    data = MNIST().load(files)
+    data = MNIST().open(lambda file: files[file.name])
     assert data.checksums == {name: gzip_digest(path) for name, path in files.items()}
     assert (len(data.train), len(data.test), data.test.shape) == (60000, 10000, (28, 28, 1))
     images = data.test.read()

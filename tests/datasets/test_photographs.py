@@ -74,13 +74,20 @@ def test_dim_grey_images_stay_dim_beside_a_training_set(form):
 def test_only_an_array_on_no_usual_scale_takes_its_training_range():
     dark = DIM[..., 0] // 12
     assert opened(train=npz(dark), test=npz(dark)).scale == (1, 16)
+    assert opened(train=npz(dark / 255), test=npz(dark / 255)).scale == (0, 1)
     assert opened(train=folder(dark), test=folder(dark)).scale == (0, 255)
     assert opened(test=folder(DIM[..., 0]), scale=(0, 200)).scale == (0, 200)
 
 
 @pytest.mark.parametrize(
     ("images", "stated"),
-    [(DIM, (0, 1)), (DIM / 255, (0, 255)), (DIM, (0, 65535)), (DIM / 100 - 1.1, (0, 1))],
+    [
+        (DIM, (0, 1)),
+        (DIM, (0, 4095)),
+        (DIM / 255, (0, 255)),
+        (DIM, (0, 65535)),
+        (DIM / 100 - 1.1, (0, 1)),
+    ],
 )
 def test_a_stated_scale_is_held_against_the_pixels(images, stated):
     with pytest.raises(InputError, match="contradicts their `scale`"):

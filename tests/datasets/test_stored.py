@@ -221,7 +221,7 @@ def test_a_flat_folder_is_paired_by_its_names_or_refused():
     stems = [name.partition("/")[2] for name in NAMES]
     named = opened(folder("named", DAMAGED[5:], stems[5:]), folder("test", CLEAN))
     assert named.positions.tolist() == list(range(5, 12))
-    with pytest.raises(InputError, match="number them from 0"):
+    with pytest.raises(InputError, match="it has no labels"):
         opened(folder("from one", DAMAGED[:3], ["1", "2", "3"]))
 
 
@@ -252,6 +252,14 @@ def test_a_row_without_labels_must_show_its_order(by_class, rate):
     for whole in (noisy, noisy[:200]):
         assert len(opened(npy(whole), test).positions) == len(whole)
     as_text = sorted(range(300), key=str)
-    for wrong in (noisy[1:], np.delete(noisy, 150, 0), rng.permutation(noisy), noisy[as_text]):
+    partly, some = noisy.copy(), rng.permutation(300)[:60]
+    partly[some] = noisy[np.roll(some, 1)]
+    for wrong in (
+        *[partly] * (rate < 0.1),
+        noisy[1:],
+        np.delete(noisy, 150, 0),
+        rng.permutation(noisy),
+        noisy[as_text],
+    ):
         with pytest.raises(InputError, match=r"row\.npy: it has no labels, and from image"):
             opened(npy(wrong), test)

@@ -11,7 +11,7 @@ from sklearn.datasets import load_digits
 
 from corruptbench.config.load import load_config, select
 from corruptbench.datasets.base import image_set
-from corruptbench.datasets.limiting import first_images
+from corruptbench.datasets.subsets import first_images
 from corruptbench.engine.plan import Plan
 from corruptbench.errors import InputError
 from corruptbench.images import PixelScale

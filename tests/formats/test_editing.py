@@ -165,7 +165,15 @@ def test_a_file_that_is_cut_off_is_refused(tmp_path, suffix):
 
 @pytest.mark.parametrize(
     ("suffix", "mode"),
-    [("png", "RGB"), ("png", "RGBA"), ("jpg", "RGB"), ("tif", "RGB"), ("bmp", "RGB"), ("gif", "P")],
+    [
+        ("png", "RGB"),
+        ("png", "RGBA"),
+        ("jpg", "RGB"),
+        ("tif", "RGB"),
+        ("bmp", "RGB"),
+        ("gif", "P"),
+        ("webp", "RGB"),
+    ],
 )
 def test_a_grey_picture_stored_in_colour_stays_grey(tmp_path, suffix, mode):
     in_mode("L").convert(mode).save(path := tmp_path / f"x.{suffix}")

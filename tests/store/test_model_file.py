@@ -10,8 +10,7 @@ from sklearn.svm import SVC
 
 import corruptbench
 from corruptbench.errors import InputError
-from corruptbench.formats.file_settings import FileSettings
-from corruptbench.formats.preprocessing import Preprocessing
+from corruptbench.formats.preprocessing import FileSettings, Preprocessing
 from corruptbench.images import PixelScale
 from corruptbench.methods import METHODS
 from corruptbench.settings import load_kind

@@ -68,8 +68,9 @@ def _read(path: Path) -> list[list[str]]:
     """Each class's names: a line's cells, the line or its parts, or a JSON entry's."""
     if path.suffix.lower() in (".csv", ".tsv"):
         table = list(read_cells(path, separators="\t;|,")[1])
-        has_title = len(table) > 1 and table[0].filled == 1 < min(t.filled for t in table[1:])
-        return [line.cells for line in table[has_title:]]
+        titles = next((at for at, line in enumerate(table) if line.filled > 1), 0)
+        has_columns = all(line.filled > 1 for line in table[titles:]) and 2 * titles < len(table)
+        return [line.cells for line in table[titles * has_columns :]]
     lines = [line.rstrip("\n") for line in read_lines(path) if line.strip(" ,;\t\n")]
     if path.suffix.lower() != ".json":
         return [[line, line.split()[0], line.split(maxsplit=1)[-1]] for line in lines]

@@ -35,8 +35,8 @@ class Tiff:
     format = "TIFF"
 
     def __init__(self, content: bytes) -> None:
-        self.content = content
-        pages = TiffFile(io.BytesIO(content)).pages
+        self.stream, self._bytes = io.BytesIO(content), len(content)
+        pages = TiffFile(self.stream).pages
         self.page = page = pages.first
         others = (other.aspage() for other in pages[1:])
         self.has_frames = page.imagedepth > 1 or any(
@@ -56,7 +56,7 @@ class Tiff:
         self.is_deep = self.bits > (8 if self.mode in ("L", "RGB") else 16)
 
     def samples(self) -> Array:
-        _check_whole(self.page, len(self.content))
+        _check_whole(self.page, self._bytes)
         planes = self.page.asarray(squeeze=False, maxworkers=1)[:, 0]
         return planes[0] if len(planes) == 1 else np.concatenate(list(planes), axis=2)
 
@@ -80,9 +80,9 @@ class Tiff:
         return Image.merge("RGBa" if is_premultiplied else "RGBA", bands).convert("RGBA")
 
     def by_pillow(self) -> Image.Image:
-        _check_whole(self.page, len(self.content))
+        _check_whole(self.page, self._bytes)
         self.orientation = None  # Pillow sets a TIFF upright itself
-        (image := Image.open(io.BytesIO(self.content), formats=["TIFF"])).load()
+        (image := Image.open(self.stream, formats=["TIFF"])).load()
         return image
 
 

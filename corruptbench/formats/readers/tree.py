@@ -4,26 +4,36 @@ from pathlib import Path
 from typing import TypeAlias
 
 from corruptbench.formats.image.content import open_zip
-from corruptbench.formats.names import is_clutter, natural, steps_under
+from corruptbench.formats.names import (
+    is_clutter,
+    is_image_name,
+    natural,
+    report_left_out,
+    steps_under,
+)
+from corruptbench.io.destination import written_files
 
 # From the parts of a file's path below some folder, to its whole path below the root.
 Tree: TypeAlias = dict[tuple[str, ...], str]
 
 
 def tree_of(root: Path) -> Tree:
-    """In natural order, without clutter, and without the reports of runs started inside it."""
+    """In natural order, without clutter, and without what corruptbench wrote inside it."""
     if root.is_dir():
         files = steps_under(root)
     else:
         files = [parts for parts in open_zip(root)[1] if not any(map(is_clutter, parts))]
         files.sort(key=lambda parts: list(map(natural, parts)))
-    folders = [parts[:-1] for parts in files if parts[-1] == "provenance.json" and parts[:-1]]
-    reports = [folder for folder in folders if (*folder, "cells.csv") in files]
-    return {
-        parts: "/".join(parts)
-        for parts in files
-        if not any(parts[: len(report)] == report for report in reports)
-    }
+    tree, ours = {parts: "/".join(parts) for parts in files}, set[tuple[str, ...]]()
+    for folder in {parts[:depth] for parts in tree for depth in range(len(parts))}:
+        # Repairs are data where their own folder is given.
+        listed = written_files(root.joinpath(*folder), "*" if folder else "export")
+        ours |= {(*folder, *name.split("/")) for name, _ in listed}
+        if folder and all((*folder, name) in tree for name in ("provenance.json", "cells.csv")):
+            ours |= {parts for parts in tree if parts[: len(folder)] == folder}
+    skipped = [file for parts, file in tree.items() if parts in ours and is_image_name(file)]
+    report_left_out(root, "as corruptbench's own output", skipped)
+    return {parts: file for parts, file in tree.items() if parts not in ours}
 
 
 def folders_in(tree: Tree) -> list[str]:

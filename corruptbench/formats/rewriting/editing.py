@@ -59,4 +59,5 @@ def open_editable(path: Path, stated: PixelScale | None = None) -> Editable:
             advice = "state their black and white, as in --scale 0 4095"
             raise InputError(f"{path}: its samples run from {found}, not {scale}; {advice}")
         samples = samples._replace(scale=PixelScale(*sorted(scale, reverse=samples.scale.span < 0)))
-    return Editable(samples, file.orientation, is_colour(samples.colours))
+    tolerance = abs(samples.scale.span) / 100  # a lossy format leaves a grey's channels unequal
+    return Editable(samples, file.orientation, is_colour(samples.colours, tolerance))

@@ -1,6 +1,7 @@
 """TIFF. Grey and RGB samples keep their type, whatever it is; the rest goes through Pillow."""
 
-import io
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,6 @@ def samples_of(file: Tiff) -> Samples:
     stored = file.samples()
     before, extra = np.split(stored, [1 if file.is_grey else 3], axis=2)
     scale, is_packed = PixelScale.of_type(stored.dtype, bits), bits != 8 * stored.itemsize
-    # Taken now, so that `encode` does not keep the file's bytes in memory.
     options: dict[str, Any] = {
         "photometric": page.photometric,
         "planarconfig": "contig" if stored.shape[2] > 1 else None,
@@ -34,6 +34,7 @@ def samples_of(file: Tiff) -> Samples:
         "description": page.description.encode(),
         "extratags": [(ORIENTATION, "H", 1, int(turn), True)] if turn else [],
     }
+    file.stream.close()  # frees the file's bytes, which may be many
     alpha = None
     if EXTRASAMPLE.ASSOCALPHA in page.extrasamples:  # the colours are stored times their alpha
         alpha = extra[..., [page.extrasamples.index(EXTRASAMPLE.ASSOCALPHA)]]
@@ -43,8 +44,9 @@ def samples_of(file: Tiff) -> Samples:
     def encode(colours: Array) -> bytes:
         colours = colours if alpha is None else _times(colours, alpha, scale)
         layers = np.dstack([colours, extra]) if extra.size else colours
-        tifffile.imwrite(buffer := io.BytesIO(), squeezed(layers), metadata=None, **options)
-        return buffer.getvalue()
+        with TemporaryDirectory() as folder:  # into a buffer, tifffile would copy the pixels twice
+            tifffile.imwrite(path := Path(folder, "x"), squeezed(layers), metadata=None, **options)
+            return path.read_bytes()
 
     is_ink = page.photometric == PHOTOMETRIC.MINISWHITE
     return Samples(before, PixelScale(*scale[::-1]) if is_ink else scale, encode)
