@@ -165,7 +165,7 @@ class Plan:
         inspection = None
         if kind.is_checked:
             inspection = Entry("models", key_of(key, self._check_key))
-        elif parts:  # the settings of inference do not change what it learned
+        elif parts and kind.traits.caches_parts:  # settings of inference do not change them
             inspection = Entry("models", key_of(code, code_of(type(kind.settings)), parts))
         unfitted = FittedColumn(kind, domain, {}, recipe.input, repair, key)
         return ModelPlan(column.label, unfitted, recipe, parts, rounds, inspection)
