@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import map_coordinates
 
-from corruptbench.datasets.alignment import SHAPE, aligned
 from corruptbench.datasets.base import Dataset, Source, image_set
 from corruptbench.datasets.pie import TRAINING_FLASHES
 from corruptbench.errors import InputError
@@ -23,6 +23,10 @@ from corruptbench.settings import Count
 
 _FLASHES = range(2, 23)
 _LANDMARKS = ("left_eye", "right_eye", "mouth")
+_SHAPE = (40, 32)
+# (x, y) in the crop. Each lies in the band that block occlusion covers for it.
+_EYES, _MOUTH = 15.5 + 9j, 15.5 + 32j
+_MOST_SAMPLES = 16
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +56,7 @@ class PIEOriginal(Source):
             others = f" (nor {len(missing) - 1:,} more of those listed)" if missing[1:] else ""
             raise InputError(f"{missing[0].place}: {missing[0].path}: no such file{others}")
         faces.sort(key=lambda face: (natural(face.subject), natural(face.pose), face.flash))
-        pixels = np.empty((len(faces), *SHAPE), dtype=np.float32)
+        pixels = np.empty((len(faces), *_SHAPE), dtype=np.float32)
         was_colour = False
         for row, face in enumerate(faces):
             try:
@@ -144,7 +148,7 @@ def _cropped(pixels: Array, face: _Face) -> Array:
         raise InputError(f"{face.path} has missing (NaN) pixels")
     given = ~np.isnan(face.landmarks)
     if not given.any():
-        if pixels.shape != SHAPE:
+        if pixels.shape != _SHAPE:
             raise InputError(
                 f"{face.path} is {height}×{width} (height × width); without the eyes' and "
                 "mouth's coordinates it must already be 40×32"
@@ -158,3 +162,18 @@ def _cropped(pixels: Array, face: _Face) -> Array:
     if math.dist(eyes, mouth) < 2 or mouth[1] - eyes[1] < abs(mouth[0] - eyes[0]):
         raise InputError("the mouth is not below the eyes; x runs right, and y down from the top")
     return aligned(pixels, eyes, mouth)
+
+
+def aligned(pixels: Array, eyes: Array, mouth: Array) -> Array:
+    """Turn, scale and shift, so that the eyes' midpoint lands on `_EYES` and the mouth on `_MOUTH`.
+
+    With points as complex numbers x + iy, the crop's z shows eyes + s·(z − _EYES), where
+    s = (mouth − eyes) / (_MOUTH − _EYES). The distance between the eyes is not used, because it
+    vanishes in profile. Each pixel averages a grid of samples, so that shrinking does not alias.
+    """
+    step = (complex(*mouth) - complex(*eyes)) / (_MOUTH - _EYES)
+    samples = min(math.ceil(abs(step) - 1e-9), _MOST_SAMPLES)
+    y, x = ((np.arange(size * samples) + 0.5) / samples - 0.5 for size in _SHAPE)
+    source = complex(*eyes) + step * (x + 1j * y[:, None] - _EYES)
+    fine = map_coordinates(pixels, [source.imag, source.real], order=1, mode="nearest")
+    return fine.reshape(_SHAPE[0], samples, _SHAPE[1], samples).mean(axis=(1, 3))

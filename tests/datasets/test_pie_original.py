@@ -9,8 +9,7 @@ import pytest
 from PIL import Image
 
 from corruptbench.config.load import load_config
-from corruptbench.datasets.alignment import aligned
-from corruptbench.datasets.pie_original import PIEOriginal
+from corruptbench.datasets.pie_original import PIEOriginal, aligned
 from corruptbench.errors import InputError
 
 COLUMNS = "path,subject,pose,flash"

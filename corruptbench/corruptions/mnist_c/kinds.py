@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from corruptbench.corruptions.hendrycks import blur, noise
-from corruptbench.corruptions.mnist_c import edges, lines, operations
+from corruptbench.corruptions.mnist_c import operations
 from corruptbench.corruptions.public import PublicKind
 
 
@@ -26,6 +26,6 @@ brightness = _kind(operations.brightness, 0.5)
 stripe = _kind(operations.stripe)
 fog = _kind(operations.fog, (3, 1.4, 256))
 spatter = _kind(operations.spatter, ((0.65, 0.3), 1, 0.65, 1.5))
-dotted_line = _kind(lines.dotted_line)
-zigzag = _kind(lines.zigzag)
-canny_edges = _kind(edges.canny_edges, (1, 0.1, 0.2))
+dotted_line = _kind(operations.dotted_line)
+zigzag = _kind(operations.zigzag)
+canny_edges = _kind(operations.canny_edges, (1, 0.1, 0.2))

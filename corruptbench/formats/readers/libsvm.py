@@ -2,6 +2,9 @@
 
 A file states neither how many pixels an image has nor whether it counts them from 0 or 1. Both
 are settled for the training and the test file together, so that the two cannot be read apart.
+
+Failing all else, the pixels tell. Neighbours are correlated over a set of images, so a pixel is
+most like the one a whole row further on, and a row's last pixel is unlike the next row's first.
 """
 
 import io
@@ -20,13 +23,16 @@ from corruptbench.errors import InputError
 from corruptbench.formats.base import Layout, Raw
 from corruptbench.formats.limits import check_array, check_count, check_set
 from corruptbench.formats.readers.arrays import flat_shape, from_arrays
-from corruptbench.formats.readers.libsvm_shape import first_index_shown, wider_row_shown
 from corruptbench.formats.reading import format_of
+from corruptbench.images import Array
 from corruptbench.io.table import read_lines
 
 _STATED_BASE = re.compile(r"# Column indices are (zero|one)-based")  # scikit-learn's comment
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,2})?", re.IGNORECASE)
 _PAIR = re.compile(r"\d+:\S+")
+_SMOOTH = 0.3  # neighbours in noise correlate by 0, in 8×8 digits by 0.5, and in faces by 0.9
+_CLEAR_LEAD = 0.1
+_SAMPLE = 2000  # images
 
 log = logging.getLogger(__name__)
 
@@ -93,7 +99,7 @@ def _pixel_indices(path: Path, files: list[_Parsed], layout: Layout) -> tuple[in
     height, width = flat_shape(path, size, layout)
     check_set(path, len(files[0].labels), layout.preprocessing.size_after((height, width), path))
     check_array(path, (len(files[0].labels), size))
-    if not layout.shape and (wider := wider_row_shown(values, width)):
+    if not layout.shape and (wider := _wider_row_shown(values, width)):
         raise InputError(
             f"{path}: the pixels that are not zero would fill {height}×{width}, but they line up "
             f"in rows of {wider}; set `shape: [HEIGHT, WIDTH]`"
@@ -101,7 +107,8 @@ def _pixel_indices(path: Path, files: list[_Parsed], layout: Layout) -> tuple[in
     if first is not None or highest == size:
         return 1 if first is None else first, size
     values.resize(values.shape[0], size + 1)
-    if (first := first_index_shown(values, height if layout.order == "columns" else width)) is None:
+    first = _first_index_shown(values, height if layout.order == "columns" else width)
+    if first is None:
         found = f"no line has the index 0 or {size}"
         if not layout.shape:
             found = f"{highest} pixels an image, or {size} if it counts from 0"
@@ -134,3 +141,38 @@ def _one_spelling(labels: set[str]) -> dict[str, str]:
         label: shortest.setdefault(float(label) if _NUMBER.fullmatch(label) else label, label)
         for label in sorted(labels, key=lambda label: (len(label), label))
     }
+
+
+def _wider_row_shown(flat: Any, width: int) -> int | None:
+    """The length of the images' rows in this sparse matrix, if it is plainly more than `width`."""
+    sample = flat[:_SAMPLE].toarray()
+    likeness = {lag: _likeness_at(sample, lag) for lag in range(width, 2 * width)}
+    best = max(likeness, key=likeness.__getitem__)
+    is_plain = likeness[best] > _SMOOTH and 1 - likeness[best] < 0.85 * (1 - likeness[width])
+    return best if is_plain else None
+
+
+def _first_index_shown(flat: Any, width: int) -> int | None:
+    """Whether the images start at column 0 or 1 of this sparse matrix, if they show it.
+
+    The columns `width`, 2 × `width`, ... each start a row in the first case, and end one in the
+    second. They belong with the neighbour that they are more like.
+    """
+    sample = flat[:_SAMPLE].toarray()
+    if width < 3 or _likeness_at(sample, width) < max(_SMOOTH, _likeness_at(sample, width - 1)):
+        return None
+    turns = np.arange(width, flat.shape[1] - 1, width)
+    before, turn, after = (flat[:, turns + step].toarray() for step in (-1, 0, 1))
+    lead = _correlation(turn, after) - _correlation(before, turn)
+    chance = 4 / np.sqrt(max(turn.size, 1))
+    return None if abs(lead) < max(_CLEAR_LEAD, chance) else int(lead < 0)
+
+
+def _likeness_at(flat: Array, lag: int) -> float:
+    return _correlation(flat[:, :-lag], flat[:, lag:])
+
+
+def _correlation(first: Array, second: Array) -> float:
+    first, second = (np.nan_to_num(pixels - pixels.mean(axis=0)) for pixels in (first, second))
+    spread = np.sqrt(np.vdot(first, first) * np.vdot(second, second))
+    return float(np.vdot(first, second) / spread) if spread else 0.0
