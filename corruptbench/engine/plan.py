@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -166,7 +166,8 @@ class Plan:
         if kind.is_checked:
             inspection = Entry("models", key_of(key, self._check_key))
         elif parts and kind.traits.caches_parts:  # settings of inference do not change them
-            inspection = Entry("models", key_of(code, code_of(type(kind.settings)), parts))
+            classes: list[Any] = [type(kind), type(kind.settings)]
+            inspection = Entry("models", key_of(code, code_of(*classes), parts))
         unfitted = FittedColumn(kind, domain, {}, recipe.input, repair, key)
         return ModelPlan(column.label, unfitted, recipe, parts, rounds, inspection)
 
