@@ -2,13 +2,9 @@
 
 import logging
 import re
-import shutil
-import tempfile
 import time
-import weakref
 from collections.abc import Collection
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
@@ -34,6 +30,8 @@ class Entry(NamedTuple):
 @dataclass(frozen=True)
 class Cache:
     home: Path
+    # The entries with one-off keys, which no later run could ask for.
+    _one_off: dict[Entry, Any] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
     def default(cls) -> Self:
@@ -44,18 +42,14 @@ class Cache:
         return self.home / "downloads"
 
     def path(self, entry: Entry) -> Path:
-        home = self._for_this_run if is_one_off(entry.key) else self.home
-        return home / f"v{FORMAT}" / entry.shelf / f"{entry.key}.h5"
-
-    @cached_property
-    def _for_this_run(self) -> Path:
-        folder = tempfile.mkdtemp(prefix="corruptbench-run-")
-        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
-        return Path(folder)
+        return self.home / f"v{FORMAT}" / entry.shelf / f"{entry.key}.h5"
 
     def write(self, entry: Entry, value: Any, about: str) -> None:
-        header = {"format": FORMAT, "key": entry.key, "about": about}
-        hdf5.write(self.path(entry), header, {"value": value})
+        if is_one_off(entry.key):
+            self._one_off[entry] = value
+        else:
+            header = {"format": FORMAT, "key": entry.key, "about": about}
+            hdf5.write(self.path(entry), header, {"value": value})
 
     def read(self, entry: Entry, kind: Any) -> Any | None:
         """The entry as a `kind`, or None if it is absent or damaged."""
@@ -66,7 +60,7 @@ class Cache:
                     raise hdf5.DamagedFile("it holds another entry")
                 return hdf5.get(file["value"], kind)
         except FileNotFoundError:
-            return None
+            return self._one_off.get(entry)
         except hdf5.DamagedFile as error:
             log.warning("the cache entry %s is damaged and counts as missing: %s", path, error)
             path.unlink(missing_ok=True)
