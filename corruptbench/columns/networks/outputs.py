@@ -68,7 +68,7 @@ def answer_of(scores: Array, unit: int | None) -> Answer:
     answer, own = Answer.of(values / unit), 1 - values.max(axis=1).clip(max=unit) / unit
     # A sigmoid for each class leaves its own doubt, which is not the other classes' sum.
     is_softmax = np.abs(values.sum(axis=1) / unit - 1) < _ROUNDING
-    return answer._replace(error_probability=np.where(is_softmax, answer.error_probability, own))
+    return Answer(answer.labels, np.where(is_softmax, np.asarray(answer.error_probability), own))
 
 
 def _array(value: Any) -> Array:

@@ -42,7 +42,7 @@ class Torch(NormalisingSettings):
 
     def prepare(self, domain: Domain, fetch: Fetch) -> Network:
         require_extra("torch", "torch")
-        export, state = (path and NetworkFile.read(path) for path in (self.path, self.weights))
+        export, state = (NetworkFile.read(p) if p else None for p in (self.path, self.weights))
         return self.network(_Module(self.model, export, state), domain)
 
 
