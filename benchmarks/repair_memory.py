@@ -1,45 +1,59 @@
-"""The peak memory of `corruptbench repair` on a colour file at the limit of 80 megapixels.
+"""The peak memory of `corruptbench repair` on colour files at the limit of 80 megapixels.
 
-Usage: python -m benchmarks.repair_memory [SUFFIX...]
-
-The repairer is the real network with random weights: its memory does not depend on them.
+The network would take minutes on each, so they get the median. What the network adds does not grow
+with the file, and is measured on a smaller one.
 """
 
+import multiprocessing
 import os
+import subprocess
 import sys
 import tempfile
-import time
-from pathlib import Path
+from contextlib import chdir
 
 import numpy as np
+import tifffile
 from PIL import Image
 
-import corruptbench
-from benchmarks.measuring import show
-from corruptbench.methods.repair.network import as_layers, initial_weights
-from corruptbench.methods.repair.weights import Trained
-
-WIDTH, HEIGHT = 10_000, 8_000
+LARGE, SMALL = (10_000, 8_000), (1_000, 1_000)
+FILES = "8-bit.jpg", "8-bit.png", "16-bit.tif"
+COMMAND = [sys.executable, "-m", "corruptbench"]
 
 
-def main(suffixes: list[str]) -> None:
-    rng, lines = np.random.default_rng(0), [["file", "peak, GB", "bytes a pixel", "seconds"]]
-    weights = Trained(as_layers(initial_weights(3, rng), 3))
-    coarse = Image.fromarray(rng.integers(0, 256, (HEIGHT // 20, WIDTH // 20, 3), np.uint8))
-    with tempfile.TemporaryDirectory() as folder:
-        corruptbench.save(corruptbench.Repairer().assemble(weights), model := Path(folder, "r.h5"))
-        for suffix in suffixes:
-            coarse.resize((WIDTH, HEIGHT)).save(file := Path(folder, f"large.{suffix}"))
-            command = [sys.executable, "-m", "corruptbench", "repair", str(model), str(file)]
-            command += ["--out", f"{folder}/out", "--damage", f"{folder}/maps", "--quiet"]
-            start = time.perf_counter()
-            _, status, usage = os.wait4(os.posix_spawn(sys.executable, command, os.environ), 0)
-            assert status == 0
-            peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-            figures = peak / 1e9, peak / (WIDTH * HEIGHT), time.perf_counter() - start
-            lines.append([suffix, *(f"{figure:.2f}" for figure in figures)])
-    show(f"Repairing {WIDTH:,}×{HEIGHT:,} pixels in colour", lines)
+def make_inputs() -> None:
+    """In a process of its own, since a child's peak starts from its parent's."""
+    from corruptbench import Repairer, save
+    from corruptbench.methods.repair.network import as_layers, initial_weights
+    from corruptbench.methods.repair.weights import Trained
+
+    rng = np.random.default_rng(0)
+    save(Repairer().assemble(Trained(as_layers(initial_weights(3, rng), 3))), "network.h5")
+    column = "--set", "methods.M={kind: nearest-neighbour, repair: median}", "--method", "M"
+    subprocess.run([*COMMAND, "train-prior", "demo", *column, "--save", "median.h5"], check=True)
+    coarse = Image.fromarray(rng.integers(0, 256, (400, 500, 3), np.uint8))
+    coarse.resize(SMALL).save("small.png")
+    large = coarse.resize(LARGE)
+    for name in FILES[:2]:
+        large.save(name, compress_level=1)
+    tifffile.imwrite(FILES[2], np.asarray(large) * np.uint16(257))
+
+
+def peak_gigabytes(model: str, file: str) -> float:
+    command = [*COMMAND, "repair", model, file, "--out", "out", "--damage", "maps", "--quiet"]
+    _, status, usage = os.wait4(os.posix_spawn(sys.executable, command, os.environ), 0)
+    assert status == 0
+    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+
+
+def main() -> None:
+    (maker := multiprocessing.Process(target=make_inputs)).start()
+    maker.join()
+    added = peak_gigabytes("network.h5", "small.png") - peak_gigabytes("median.h5", "small.png")
+    for file in FILES:
+        peak = peak_gigabytes("median.h5", file)
+        print(f"{file}: {peak:.2f} GB, and {peak + added:.2f} with the network", flush=True)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["jpg", "png", "tif"])
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        main()

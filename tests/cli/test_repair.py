@@ -230,5 +230,5 @@ def test_a_large_file_is_read_a_tile_at_a_time_and_shows_no_seam():
 
         for rows, columns, repaired, _ in repair.open_tiled()(read, *image.shape[1:3]):
             found[:, rows, columns] = repaired
-        assert max(widths) < 1.2 * TILE
+        assert max(widths) < 1.3 * TILE
         np.testing.assert_array_equal(found, repair.open()(image)[0])

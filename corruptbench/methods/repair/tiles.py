@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from corruptbench.images import Array
 
-TILE = 512  # pixels, without its margins
+TILE = 256  # pixels, without its margins. The network's working memory grows with its square
 
 # From (n, height, width, channels) images, black at -1 and white at 1, to the repaired ones and a
 # map of the damage, (n, height, width), higher = more likely damaged.
