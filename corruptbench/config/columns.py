@@ -11,7 +11,7 @@ from corruptbench.columns.base import ColumnKind
 from corruptbench.columns.input import Input
 from corruptbench.columns.plugin import PluginColumn
 from corruptbench.columns.saved import Saved, SavedColumn
-from corruptbench.config.corruptions import build_corruptions
+from corruptbench.config.corruptions import build_augment
 from corruptbench.config.document import Text
 from corruptbench.config.kinds import (
     NOT_IN_CONFIGS,
@@ -73,7 +73,7 @@ def build_column(label: str, spec: Any, rows: Sequence[Row]) -> Column:
         if augment in (SAME_CORRUPTION, OTHER_FAMILIES):
             by_row = {row.label: _companions(row, rows, augment) for row in rows}
             return replace(column, augment_rule=str(augment), augment_by_row=by_row)
-        return replace(column, augment=tuple(step for step, _ in build_corruptions(augment)))
+        return replace(column, augment=build_augment(augment))
 
 
 def _method(kind: Text, settings: dict[str, Any]) -> ColumnKind:

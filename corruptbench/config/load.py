@@ -12,7 +12,7 @@ from corruptbench.config.columns import build_column
 from corruptbench.config.document import place_of, untyped
 from corruptbench.config.kinds import build_dataset, under
 from corruptbench.config.published import build_published
-from corruptbench.config.rows import build_row
+from corruptbench.config.rows import build_rows
 from corruptbench.config.schema import Column, Comparison, Config, Illustration, Row
 from corruptbench.config.sources import LEFT_OUT, apply_override, locate, read_tree
 from corruptbench.config.suite import SuiteRows, build_suite
@@ -122,10 +122,13 @@ def _build(path: Path, tree: dict[str, Any], added: dict[str, Any]) -> Config:
 
 
 def _rows(specs: dict[str, Any], of_suite: list[Row]) -> list[Row]:
-    rows = {row.label: row for row in of_suite}
+    rows: dict[str, Row] = {}
     for label, spec in specs.items():
         with under("corruptions", label):
-            rows[label] = build_row(label, spec)
+            for row in build_rows(label, spec):
+                if rows.setdefault(row.label, row) is not row:
+                    raise SettingError((), f"two rows would have the label {row.label!r}")
+    rows = {row.label: row for row in of_suite} | rows
     if not rows:
         raise SettingError((), "the key 'corruptions' is missing or empty; give it, or a `suite`")
     return list(rows.values())
