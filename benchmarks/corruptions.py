@@ -22,7 +22,7 @@ from benchmarks import corruption_rivals
 from benchmarks.corruption_fidelity import photographs
 from benchmarks.corruption_rivals import cpu_milliseconds
 from benchmarks.measuring import show
-from corruptbench import corrupt
+from corruptbench import RandomCorruption, corrupt
 from corruptbench.corruptions.suites import SUITES
 from corruptbench.images import Array
 
@@ -34,6 +34,12 @@ Timer = Callable[[str, int], float]
 def ours(images: Array, suite: str = "imagenet-c", **settings: bool) -> Timer:
     return lambda name, severity: cpu_milliseconds(
         lambda image: corrupt(image[None], f"{suite}/{name}", severity=severity, **settings), images
+    )
+
+
+def transform(images: Array) -> Timer:
+    return lambda name, severity: cpu_milliseconds(
+        RandomCorruption(f"imagenet-c/{name}", severity), images
     )
 
 
@@ -85,20 +91,32 @@ def main() -> None:
         }
         small = np.ascontiguousarray(images[:, ::7, ::7])
         table = measure(
-            {"ours": ours(images), "jpeg": ours(images, jpeg=True), "32": ours(small, "cifar10-c")}
+            {"ours": transform(images), "corrupt": ours(images)}
+            | {"jpeg": ours(images, jpeg=True), "32": ours(small, "cifar10-c")}
             | rivals
         )
     table_of_levels = np.arange(256, dtype=np.uint8)[::-1].copy()
     one_pass = cpu_milliseconds(lambda image: cv2.LUT(image, table_of_levels), images)
 
-    rows = [["kind", "ms", "passes", *rivals, "with `jpeg`", "`cifar10-c`, 32×32"]]
+    rows = [
+        [
+            "kind",
+            "`RandomCorruption`",
+            "passes",
+            *rivals,
+            "`corrupt`",
+            "with `jpeg`",
+            "`cifar10-c`, 32×32",
+        ]
+    ]
     for name, ms in table.iterrows():
         others = [
             "" if np.isnan(ms[library]) else f"{ms[library]:.2f} ({ms[library] / ms.ours:.1f}×)"
             for library in rivals
         ]
         passes = f"{ms.ours / one_pass:.0f}"
-        rows.append([name, f"{ms.ours:.2f}", passes, *others, f"{ms.jpeg:.2f}", f"{ms['32']:.3f}"])
+        calls = f"{ms.corrupt:.2f}", f"{ms.jpeg:.2f}", f"{ms['32']:.3f}"
+        rows.append([name, f"{ms.ours:.2f}", passes, *others, *calls])
     show(f"CPU milliseconds an image; one pass, a table look-up, takes {one_pass:.3f}", rows)
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from corruptbench.api.corrupt import corrupt
+    from corruptbench.api.random_corruption import RandomCorruption
     from corruptbench.api.repairer import Repairer
     from corruptbench.api.run import run
     from corruptbench.api.saving import load, save
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "GPClassifier",
+    "RandomCorruption",
     "Repairer",
     "ReplicatedGPRegressor",
     "RobustClassifier",
@@ -28,6 +30,7 @@ __all__ = [
 # Imported on first use, so that the command line starts without scikit-learn.
 _HOMES = {
     "GPClassifier": "methods.gp.classifier",
+    "RandomCorruption": "api.random_corruption",
     "Repairer": "api.repairer",
     "ReplicatedGPRegressor": "methods.gp.regressor",
     "RobustClassifier": "methods.robust.classifier",

@@ -42,14 +42,18 @@ def corrupt(
     """
     if not isinstance(kind, str):
         raise SettingError(("kind",), f"should be a name such as 'cifar10-c/fog', not {kind!r}")
-    corruption = _prepared(json.dumps({"kind": kind, **settings}, default=_plain), Path.cwd())
+    corruption = prepared(as_spec({"kind": kind, **settings}), Path.cwd())
     given = as_batch(images)
     draw = Draw(_whole_number(seed), "test", 0)
     return corruption(given, draw.rng_for(corruption), scale_of(given, scale)).images
 
 
+def as_spec(settings: dict[str, Any]) -> str:
+    return json.dumps(settings, default=_plain)
+
+
 @lru_cache(maxsize=1024)
-def _prepared(spec: str, folder: Path) -> Corruption:
+def prepared(spec: str, folder: Path) -> Corruption:
     """Checked and fetched once, since a data loader calls for every image."""
     corruption, _ = build_corruption(from_values(json.loads(spec), "corrupt", folder))
     return corruption.prepare(_fetch)

@@ -9,7 +9,7 @@ from corruptbench.corruptions.image_rng import ImageRng
 from corruptbench.images import Array
 from corruptbench.keys.fingerprint import rng_for
 
-_NEVER_USED = np.random.default_rng(0)
+NEVER_USED = np.random.default_rng(0)
 
 
 class Draw(NamedTuple):
@@ -21,7 +21,7 @@ class Draw(NamedTuple):
 
     def rng_for(self, corruption: Corruption) -> np.random.Generator:
         if not corruption.random:
-            return _NEVER_USED  # seeding takes longer than damaging a small image
+            return NEVER_USED  # seeding takes longer than damaging a small image
         return rng_for(self.seed, self.split, corruption, self.number)
 
 

@@ -15,7 +15,7 @@ from corruptbench.errors import InputError
 from corruptbench.images import Array, PixelScale
 
 EIGHT_BIT = PixelScale(0, 255)
-_SMALLEST_SIDE = 8
+SMALLEST_SIDE = 8
 
 
 class PublicKind(ByImage):
@@ -59,9 +59,9 @@ class PublicKind(ByImage):
         return self.apply_on_scale(images, rng, COMMON_SCALE)
 
     def apply_on_scale(self, images: Array, rng: ImageRng, scale: PixelScale) -> Damaged:
-        if min(images.shape[1:3]) < _SMALLEST_SIDE:
+        if min(images.shape[1:3]) < SMALLEST_SIDE:
             raise InputError(
-                f"{self.rng_name} needs images of at least {_SMALLEST_SIDE}×{_SMALLEST_SIDE}, "
+                f"{self.rng_name} needs images of at least {SMALLEST_SIDE}×{SMALLEST_SIDE}, "
                 f"not {images.shape[1]}×{images.shape[2]}"
             )
         if (images.dtype == np.uint8 and scale == EIGHT_BIT) or not len(images):
