@@ -17,7 +17,6 @@ from corruptbench.api.corrupt import as_spec, prepared
 from corruptbench.config.document import from_values
 from corruptbench.config.sweeps import sweep
 from corruptbench.corruptions.drawing import NEVER_USED
-from corruptbench.corruptions.image_rng import ImageRng
 from corruptbench.corruptions.public import SMALLEST_SIDE
 from corruptbench.corruptions.suites import SUITES
 from corruptbench.errors import InputError, unknown
@@ -28,7 +27,6 @@ from corruptbench.io.one_image import edit
 AnyImage = TypeVar("AnyImage")
 
 _MOST_WORKERS = 1024
-_FIRST = np.zeros(1, int)
 
 
 class RandomCorruption:
@@ -79,11 +77,7 @@ class RandomCorruption:
             if min(height, width) < SMALLEST_SIDE:
                 lacking = [(0, max(SMALLEST_SIDE - side, 0)) for side in (height, width)]
                 pixels = np.pad(pixels, [*lacking, (0, 0)], "symmetric")
-            if corruption.donors:
-                batch, _ = corruption(pixels[None], rng, scale)
-            else:
-                batch, _ = corruption.apply_on_scale(pixels[None], ImageRng(rng, _FIRST), scale)
-            return batch[0, :height, :width]
+            return corruption.apply_to_one(pixels, rng, scale)[:height, :width]
 
         damaged: AnyImage = edit(image, damage)
         return damaged
@@ -117,29 +111,33 @@ class _Chance:
     def __init__(self, seed: int | None) -> None:
         self.seed = None if seed is None else operator.index(seed)
         self.process = os.getpid()
-        self.stream = None if seed is None else random.Random(self.seed)
+        self.stream, self.follows_torch = random.Random(self.seed), seed is None
         # How often each worker of a loader has started, in memory that outlives the workers.
         self.starts: Any = None
         if seed is not None and (torch := sys.modules.get("torch")):
             self.starts = torch.zeros(_MOST_WORKERS, dtype=torch.int64).share_memory_()
 
-    def next(self) -> random.Random:
-        if self.process != os.getpid():
-            self.process, self.stream = os.getpid(), self._stream_of_worker()
-        if self.stream is not None:
-            return self.stream
-        if torch := sys.modules.get("torch"):  # it seeds each worker anew in each epoch
-            return random.Random(torch.randint(2**62, (), device="cpu").item())
-        return random.Random()
-
-    def _stream_of_worker(self) -> random.Random | None:
-        torch = sys.modules.get("torch")
-        if (worker := torch and torch.utils.data.get_worker_info()) is None:
-            # A pool's workers cannot be told apart repeatably, and must not draw alike.
-            return random.Random() if multiprocessing.parent_process() else self.stream
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
         if self.seed is None:
-            return None
-        if self.starts is None or not self.starts.is_shared():
-            return random.Random(f"{self.seed} {worker.seed}")
-        self.starts[worker.id] += 1
-        return random.Random(f"{self.seed} {worker.id} {int(self.starts[worker.id])}")
+            self.stream.seed()  # without a seed, a copy is as fresh as a new one
+
+    def next(self) -> random.Random:
+        torch = sys.modules.get("torch")
+        if self.process != os.getpid():
+            self.process = os.getpid()
+            self._start_worker(torch and torch.utils.data.get_worker_info())
+        if self.follows_torch and torch:  # which a loader seeds anew for each worker and epoch
+            self.stream.seed(torch.randint(2**62, (), device="cpu").item())
+        return self.stream
+
+    def _start_worker(self, worker: Any) -> None:
+        if worker is None:
+            # A pool's workers cannot be told apart repeatably, and must not draw alike.
+            if multiprocessing.parent_process():
+                self.stream, self.follows_torch = random.Random(), False
+        elif self.starts is not None and self.starts.is_shared():
+            self.starts[worker.id] += 1
+            self.stream.seed(f"{self.seed} {worker.id} {int(self.starts[worker.id])}")
+        else:
+            self.stream.seed(f"{self.seed} {worker.seed}")

@@ -90,6 +90,10 @@ class Corruption:
         values = values if images.dtype.kind == "f" else np.rint(values)
         return Damaged(np.where(damaged == clean, images, values.astype(images.dtype)), mask)
 
+    def apply_to_one(self, image: Array, rng: np.random.Generator, scale: PixelScale) -> Array:
+        """One (height, width, channels) image, by the shortest way. A row draws otherwise."""
+        return self(image[None], rng, scale).images[0]
+
     def pick_donors(self, rng: np.random.Generator, positions: Array, set_size: int) -> Array:
         """(n, donors) positions: never the image's own, unless it is alone. `rng` is not moved."""
         apart = ImageRng(

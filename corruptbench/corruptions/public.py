@@ -58,6 +58,11 @@ class PublicKind(ByImage):
     def apply(self, images: Array, rng: ImageRng) -> Damaged:
         return self.apply_on_scale(images, rng, COMMON_SCALE)
 
+    def apply_to_one(self, image: Array, rng: np.random.Generator, scale: PixelScale) -> Array:
+        if image.dtype == np.uint8 and scale == EIGHT_BIT:
+            return self.draw(np.ascontiguousarray(image), rng).images
+        return self.apply_on_scale(image[None], ImageRng(rng, np.arange(1)), scale).images[0]
+
     def apply_on_scale(self, images: Array, rng: ImageRng, scale: PixelScale) -> Damaged:
         if min(images.shape[1:3]) < SMALLEST_SIDE:
             raise InputError(

@@ -14,19 +14,25 @@ def transform(image: Array, matrix: Array, border: int) -> Array:
     return resample(image, *_positions(matrix, *image.shape[:2]), border)
 
 
-@compiled
 def resample(image: Array, columns: Array, rows: Array, border: int) -> Array:
     """out(y, x) = image(rows[y, x], columns[y, x]), for a float32 (height, width, channels)."""
-    height, width, channels = image.shape
+    # A tuple's length is known when compiling, so the loop over the channels is unrolled.
+    return _resample(image, columns, rows, border, (0,) * image.shape[2])
+
+
+@compiled
+def _resample(image: Array, columns: Array, rows: Array, border: int, pixel: tuple[int]) -> Array:
+    height, width, _ = image.shape
     out = np.empty_like(image)
     for y in range(height):
         for x in range(width):
             row, column = np.floor(rows[y, x]), np.floor(columns[y, x])
             down, across = rows[y, x] - row, columns[y, x] - column
-            top, bottom = _inside(int(row), height, border), _inside(int(row) + 1, height, border)
-            left = _inside(int(column), width, border)
-            right = _inside(int(column) + 1, width, border)
-            for c in range(channels):
+            top, left, bottom, right = int(row), int(column), int(row) + 1, int(column) + 1
+            if top < 0 or bottom >= height or left < 0 or right >= width:
+                top, bottom = _inside(top, height, border), _inside(bottom, height, border)
+                left, right = _inside(left, width, border), _inside(right, width, border)
+            for c in range(len(pixel)):
                 a, b = _pixel(image, top, left, c), _pixel(image, top, right, c)
                 d, e = _pixel(image, bottom, left, c), _pixel(image, bottom, right, c)
                 upper, lower = a + across * (b - a), d + across * (e - d)
@@ -59,7 +65,7 @@ def _inside(index: int, size: int, border: int) -> int:
     return index if index < size else period - repeated - index
 
 
-@compiled(inline="always")
+@compiled
 def _pixel(image: Array, row: int, column: int, channel: int) -> np.float32:
     if row < 0 or column < 0:
         return np.float32(0)

@@ -55,9 +55,9 @@ def zoom_blur(image: Array, count: int, step: float) -> Array:
     """Averages the image and `count` zooms on its centre, by 1, 1 + `step` and so on."""
     # The benchmarks' factors carry this rounding error, and it decides some of the zooms' sizes.
     step = (1 + step) - 1
-    values = image.astype(np.float32)
-    zooms = sum_of_zooms(values, tuple(1 + index * step for index in range(1, count)))
-    return truncate(cv2.addWeighted(values, 2 / (count + 1), zooms, 1 / (count + 1), 0))
+    zooms = sum_of_zooms(image, tuple(1 + index * step for index in range(1, count)))
+    share = 1 / (count + 1)
+    return cv2.addWeighted(image, 2 * share, zooms, share, _ROUND_DOWN, dtype=cv2.CV_8U)
 
 
 def _disc(radius: float, softness: float) -> Array:

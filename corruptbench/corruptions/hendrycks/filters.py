@@ -75,19 +75,19 @@ def sum_of_zooms(values: Array, factors: tuple[float, ...]) -> Array:
     """Σ over `factors` of the (height, width, channels) `values` zoomed on their centre."""
     height, width, channels = values.shape
     sources = *_zoom_sources(height, factors), *_zoom_sources(width, factors)
-    # A tuple's length is known when compiling, so the loop over the channels is unrolled.
+    # A tuple's length is known when compiling, and so the steps between channels are constants.
     sums = _sum_of_zooms(values.reshape(height, -1), *sources, (0,) * channels)
     return sums.reshape(values.shape)
 
 
 @lru_cache(maxsize=64)
 def _zoom_sources(size: int, factors: tuple[float, ...]) -> tuple[Array, Array]:
-    """For each zoom and each pixel of a line: the pixel before its source, and the way to the next.
+    """For each pixel of a line and each zoom: the pixel before its source, and the way to the next.
 
     The central ceil(size / z) pixels are enlarged by z with their ends aligned, and cut to `size`.
     """
-    places = np.empty((len(factors), size))
-    for place, factor in zip(places, factors, strict=True):
+    places = np.empty((size, len(factors)))
+    for place, factor in zip(places.T, factors, strict=True):
         kept = math.ceil(size / factor)
         enlarged = round(kept * factor)
         steps = np.arange(size) + (enlarged - size) // 2
@@ -100,20 +100,23 @@ def _zoom_sources(size: int, factors: tuple[float, ...]) -> tuple[Array, Array]:
 def _sum_of_zooms(
     lines: Array, above: Array, down: Array, left: Array, across: Array, pixel: tuple[int, ...]
 ) -> Array:
-    (height, length), channels = lines.shape, np.uint64(len(pixel))
-    out, mixed = np.zeros((height, length), np.float32), np.empty(length, np.float32)
+    (height, length), zooms = lines.shape, np.uint64(above.shape[1])
+    channels, step = np.uint64(len(pixel)), np.uint64(len(pixel) // 3)  # grey is read three times
+    out, mixed = np.empty((height, length), np.float32), np.empty((zooms, length), np.float32)
     for y in range(height):
-        total = out[y]
-        for zoom in range(len(above)):
-            upper, lower, way = lines[above[zoom, y]], lines[above[zoom, y] + 1], down[zoom, y]
+        for zoom in range(zooms):
+            upper, lower, way = lines[above[y, zoom]], lines[above[y, zoom] + 1], down[y, zoom]
+            line = mixed[zoom]
             for j in range(length):
-                mixed[j] = np.float32(upper[j]) + way * (
-                    np.float32(lower[j]) - np.float32(upper[j])
-                )
-            sources, ways = left[zoom], across[zoom]
-            for x in range(np.uint64(len(sources))):
-                source, way = sources[x] * channels, ways[x]
-                for c in range(channels):
-                    first, second = mixed[source + c], mixed[source + channels + c]
-                    total[x * channels + c] += first + way * (second - first)
+                line[j] = np.float32(upper[j]) + way * (np.float32(lower[j]) - np.float32(upper[j]))
+        for x in range(np.uint64(len(left))):
+            red = green = blue = np.float32(0)
+            for zoom in range(zooms):
+                r, way = left[x, zoom] * channels, across[x, zoom]
+                g, b = r + step, r + step + step
+                red += mixed[zoom, r] + way * (mixed[zoom, r + channels] - mixed[zoom, r])
+                green += mixed[zoom, g] + way * (mixed[zoom, g + channels] - mixed[zoom, g])
+                blue += mixed[zoom, b] + way * (mixed[zoom, b + channels] - mixed[zoom, b])
+            first = x * channels
+            out[y, first], out[y, first + step], out[y, first + step + step] = red, green, blue
     return out

@@ -29,7 +29,7 @@ def contrast(image: Array, factor: float) -> Array:
 def saturate(image: Array, gain: float, offset: float) -> Array:
     """S in HSV becomes `gain` · S + `offset`. A grey image has no S, and stays as it is."""
     if image.shape[2] == 1:
-        return image
+        return image.copy()
     return _by_outer_channels(image.reshape(-1, 3), *_saturated(gain, offset))
 
 
