@@ -11,7 +11,8 @@ ZERO, NEAREST, REFLECT, MIRROR = range(4)
 
 def transform(image: Array, matrix: Array, border: int) -> Array:
     """out(p) = image(matrix · (p, 1)), with p = (column, row)."""
-    return resample(image, *_positions(matrix, *image.shape[:2]), border)
+    columns, rows = _positions(matrix, *image.shape[:2])
+    return resample(image, columns, rows, border)
 
 
 def resample(image: Array, columns: Array, rows: Array, border: int) -> Array:
