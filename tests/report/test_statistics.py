@@ -49,6 +49,32 @@ def test_the_paired_test_without_variance():
     assert statistics.paired_p_value(np.ones((1, 5))) == stats.binomtest(5, 5).pvalue
 
 
+def mean_over(rows):
+    terms = [statistics.Term(1 / len(rows), images, scores[None]) for images, scores in rows]
+    return statistics.Estimate.of(terms)
+
+
+@given(seeds)
+def test_rows_of_the_same_images_are_one_sample_of_their_means(seed):
+    scores = np.random.default_rng(seed).integers(-1, 2, (5, 30)) * 1.0
+    found = mean_over([(np.arange(30), row) for row in scores])
+    expected = stats.ttest_1samp(scores.mean(axis=0), 0)
+    assert found.p_value() == pytest.approx(expected.pvalue)
+    assert found.difference_interval() == pytest.approx(tuple(expected.confidence_interval()))
+
+
+@given(seeds)
+def test_rows_of_other_images_add_their_variances(seed):
+    scores = np.random.default_rng(seed).integers(0, 2, (5, 30)) * 1.0
+    found = mean_over([(30 * number + np.arange(30), row) for number, row in enumerate(scores)])
+    assert found.image_error == pytest.approx(np.linalg.norm(stats.sem(scores, axis=1)) / 5)
+
+
+def test_a_mean_with_no_mistake_still_has_an_interval():
+    found = mean_over([(np.arange(20), np.ones(20)), (np.arange(20, 40), np.ones(20))])
+    assert found.share_interval() == pytest.approx(statistics.wilson_interval(1, 39))
+
+
 def trainings(rng, difficulty, count, spread):
     """Right or wrong, (seeds, images). Over all trainings and images, Φ(1 / √(2 + spread²))."""
     skill = 1 + rng.normal(0, spread, (count, 1))
@@ -87,10 +113,11 @@ def test_three_seeds_far_apart_give_a_wide_interval():
 def test_seeds_that_agree_change_nothing():
     scores = np.random.default_rng(0).integers(0, 2, (2, 1, 50)) * 1.0
     wilson = statistics.wilson_interval(scores[0].mean(), 50)
-    assert statistics.accuracy_interval(scores[0]) == wilson
+    assert statistics.accuracy_interval(scores[0]) == pytest.approx(wilson)
     assert statistics.accuracy_interval(scores[0].repeat(3, axis=0)) == pytest.approx(wilson)
     once = scores[0] - scores[1]
-    assert statistics.paired_p_value(once.repeat(3, axis=0)) == statistics.paired_p_value(once)
+    alone = statistics.paired_p_value(once)
+    assert statistics.paired_p_value(once.repeat(3, axis=0)) == pytest.approx(alone)
 
 
 @given(seeds)
