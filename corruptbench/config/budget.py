@@ -28,9 +28,8 @@ class Sample(NamedTuple):
     starts_in_all: int
     size: int
 
-    def choose(self, labels: Array, seed: int) -> Array:
-        """The indices of its images among those with these labels, ascending."""
-        ring = _shuffled_evenly(labels, rng_for(seed, "budget"))
+    def choose(self, ring: Array) -> Array:
+        """Its images, ascending."""
         firsts = np.array(self.starts)[:, None] * len(ring) // self.starts_in_all
         return np.unique(ring[(firsts + np.arange(min(self.size, len(ring)))) % len(ring)])
 
@@ -51,9 +50,9 @@ def spread(budget: int, draws: Sequence[int]) -> tuple[Sample, list[Sample]]:
     return clean, [Sample((start,), count, size) for start in starts]
 
 
-def _shuffled_evenly(labels: Array, rng: np.random.Generator) -> Array:
-    """A random order in which every stretch holds the classes about as the whole does."""
-    places = np.empty(len(labels))
+def ring_of(labels: Array, seed: int) -> Array:
+    """A random order of images in which every stretch holds the classes as the whole does."""
+    rng, places = rng_for(seed, "budget"), np.empty(len(labels))
     for members in np.split(np.argsort(labels, kind="stable"), np.bincount(labels).cumsum()[:-1]):
         places[members] = (rng.permutation(len(members)) + rng.random(len(members))) / len(members)
     return np.argsort(places)

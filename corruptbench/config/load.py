@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from annotated_types import Le
 
+from corruptbench.config.budget import spread
 from corruptbench.config.columns import build_column
 from corruptbench.config.document import place_of, untyped
 from corruptbench.config.kinds import build_dataset, under
@@ -34,6 +35,7 @@ class _TopLevel:
     seed: Natural = 0
     repeats: Annotated[Count, Le(MOST_REPEATS)] = 1
     seeds: Annotated[Count, Le(MOST_REPEATS)] = 1
+    budget: Count | Literal["all"] | None = None
     published: dict[str, Any] | None = None
     claims: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     notes: str | tuple[str, ...] = ()
@@ -105,6 +107,7 @@ def _build(path: Path, tree: dict[str, Any], added: dict[str, Any]) -> Config:
         seed=top.seed,
         repeats=top.repeats,
         seeds=top.seeds,
+        budget=None if top.budget == "all" else top.budget,
         dataset_kind=dataset_kind,
         dataset=dataset,
         rows=tuple(rows),
@@ -118,7 +121,16 @@ def _build(path: Path, tree: dict[str, Any], added: dict[str, Any]) -> Config:
         tree=tree,
     )
     _check_references(config, {"row": row_labels, "column": column_labels})
-    return config
+    return config if config.budget is None else _within_budget(config, config.budget)
+
+
+def _within_budget(config: Config, budget: int) -> Config:
+    """Shared out before any filter, so that a row keeps its images when it is asked for alone."""
+    damaged = [row for row in config.rows if row.kinds]
+    clean, samples = spread(budget, [config.draws(row) for row in damaged])
+    by_label = {row.label: sample for row, sample in zip(damaged, samples, strict=True)}
+    rows = (replace(row, sample=by_label.get(row.label, clean)) for row in config.rows)
+    return replace(config, rows=tuple(rows))
 
 
 def _rows(specs: dict[str, Any], of_suite: list[Row]) -> list[Row]:

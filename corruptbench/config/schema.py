@@ -7,6 +7,7 @@ from typing import Any
 
 from corruptbench.columns.base import ColumnKind
 from corruptbench.columns.input import Input
+from corruptbench.config.budget import Sample
 from corruptbench.config.published import Published
 from corruptbench.corruptions.base import Corruption
 from corruptbench.corruptions.suites import SUITES
@@ -28,6 +29,7 @@ class Row:
     severity: int | None = None
     suite: str | None = None  # the benchmark, if `suite` added the row
     names_family: bool = False  # whether `family` is the config's word, and not the kind's own
+    sample: Sample | None = None  # its share of the test images, under a budget
 
     @property
     def is_stored(self) -> bool:
@@ -116,6 +118,7 @@ class Config:
     seed: int
     repeats: int
     seeds: int
+    budget: int | None  # about how many damaged images each column answers
     dataset_kind: str
     dataset: Source
     rows: tuple[Row, ...]

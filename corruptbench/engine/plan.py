@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +12,7 @@ import numpy as np
 from corruptbench.columns.base import ColumnKind
 from corruptbench.columns.fitted import FittedColumn
 from corruptbench.columns.input import Input
+from corruptbench.config.budget import ring_of
 from corruptbench.config.schema import Column, Config, Row
 from corruptbench.corruptions.base import Corruption
 from corruptbench.datasets.base import Dataset
@@ -71,7 +72,11 @@ class Plan:
 
     def bound(self, row: Row) -> BoundRow:
         if row.label not in self._rows:
-            self._rows[row.label] = self._bind(row)
+            bound = self._bind(row)
+            if row.sample is not None:
+                ring = self._ring[np.isin(self._ring, bound.positions)]
+                bound = replace(bound, positions=row.sample.choose(ring))
+            self._rows[row.label] = bound
         return self._rows[row.label]
 
     def cell(self, column: Column, row: Row) -> list[list[Run]]:
@@ -109,6 +114,10 @@ class Plan:
     def _check_key(self) -> str:
         test = self.data.test
         return key_of(code_of(checks.check_sample), self.data.test_key, test.labels, test.classes)
+
+    @cached_property
+    def _ring(self) -> Array:
+        return ring_of(self.data.test.labels, self.config.seed)
 
     def _bind(self, row: Row) -> BoundRow:
         if not isinstance(row.source, Corruption):
