@@ -118,8 +118,13 @@ class ColumnKind:
         """
         return self
 
-    def for_row(self, label: str, draw: int, positions: Array, recipe: str) -> "ColumnKind":
-        """The column as it answers a row's draw. Only imported predictions differ by row."""
+    def for_row(
+        self, label: str, draw: int, positions: Array, available: Array, recipe: str
+    ) -> "ColumnKind":
+        """The column as it answers a row's draw. Only imported predictions differ by row.
+
+        It is asked about `positions`, which under a budget are some of the row's `available`.
+        """
         return self
 
     def parts(self) -> dict[str, Part]:

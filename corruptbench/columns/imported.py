@@ -55,7 +55,9 @@ class _Cells(ColumnKind):
     classes: list[str]
     exports: list[Exported]
 
-    def for_row(self, label: str, draw: int, positions: Array, recipe: str) -> ColumnKind:
+    def for_row(
+        self, label: str, draw: int, positions: Array, available: Array, recipe: str
+    ) -> ColumnKind:
         cell = self.cells.get((label, draw + 1), self.cells.get((f"'{label}", draw + 1)))
         what = f"the row {label!r}" + (f", draw {draw + 1}" if draw else "")
         if cell is None:
@@ -68,10 +70,10 @@ class _Cells(ColumnKind):
                 f"{self.path}: the line for index {absent[0]} of {what} is missing{others}; "
                 "indices count from 0"
             )
-        if surplus := sorted(set(cell) - set(positions.tolist())):
+        if surplus := sorted(set(cell) - set(available.tolist())):
             raise InputError(
                 f"{cell[surplus[0]][0]}: index {surplus[0]} of {what} is none of its "
-                f"{len(positions):,} test images; is `test_limit` the export's?"
+                f"{len(available):,} test images; is `test_limit` the export's?"
             )
         exported = {row.recipe: row.folder for row in self.exports if row.label == label}
         if exported and recipe not in exported:

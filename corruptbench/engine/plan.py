@@ -132,7 +132,9 @@ class Plan:
             if column.label not in self._columns:
                 self._columns[column.label] = self._prepare(column)
             prepared, taken = self._columns[column.label]
-            kind = prepared.for_row(row.label, number, bound.positions, bound.recipe)
+            kind = prepared.for_row(
+                row.label, number, bound.positions, bound.available, bound.recipe
+            )
         except InputError as error:
             raise InputError(f"{column.label}: {error}") from None
         augment = tuple(corruption.prepare(self.fetch) for corruption in column.trained_on(row))

@@ -23,6 +23,11 @@ class BoundRow:
     data: Dataset
     positions: Array  # in the test set, ascending. Fewer of them give the same pixels for those
 
+    @property
+    def available(self) -> Array:
+        """The positions that it has without a budget."""
+        return np.arange(len(self.data.test))
+
     @cached_property
     def clean(self) -> Images:
         test = self.data.test
@@ -94,6 +99,10 @@ class GeneratedRow(BoundRow):
 @dataclass(frozen=True, eq=False)
 class RowOnDisk(BoundRow):
     stored: StoredImages
+
+    @property
+    def available(self) -> Array:
+        return self.stored.positions
 
     def source(self, number: int, indices: Array) -> ChunkSource:
         images, held, masks, _ = self.stored

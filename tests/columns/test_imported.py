@@ -16,7 +16,11 @@ GOOD = "corruption,index,label,probability\nfog,1,NA,0.5\nfog,0,3,1\nfog,2,+1,0.
 
 def read(tmp_path, text, draw=0):
     (tmp_path / "p.csv").write_bytes(text.encode())
-    return Imported(tmp_path / "p.csv").prepare(DOMAIN, None).for_row("fog", draw, np.arange(3), "")
+    return (
+        Imported(tmp_path / "p.csv")
+        .prepare(DOMAIN, None)
+        .for_row("fog", draw, np.arange(3), np.arange(3), "")
+    )
 
 
 def test_exported_images_labelled_elsewhere_give_the_same_cells(cli, table, linear):
@@ -86,10 +90,12 @@ def test_numbers_are_indices_only_where_no_class_is_a_number(tmp_path):
     (tmp_path / "p.csv").write_text("corruption,index,label\nfog,0,1\nfog,1,cat\n")
     pets = DOMAIN._replace(classes=np.array(["cat", "dog"]))
     column = Imported(tmp_path / "p.csv")
-    assert column.prepare(pets, None).for_row("fog", 0, np.arange(2), "").labels.tolist() == [1, 0]
+    assert column.prepare(pets, None).for_row(
+        "fog", 0, np.arange(2), np.arange(2), ""
+    ).labels.tolist() == [1, 0]
     with pytest.raises(InputError, match="unknown label '1'"):
         column.prepare(pets._replace(classes=np.array(["cat", "7"])), None).for_row(
-            "fog", 0, np.arange(2), ""
+            "fog", 0, np.arange(2), np.arange(2), ""
         )
 
 

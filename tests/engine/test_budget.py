@@ -90,9 +90,7 @@ def test_a_budget_too_small_for_the_rows_says_what_would_do(plan):
 
 def test_predictions_of_whole_rows_serve_a_budget(cli, plan):
     truth = plan().data.test.labels
-    lines = [
-        f"{row},{i},{label}" for row in "clean a b c d".split() for i, label in enumerate(truth)
-    ]
+    lines = [f"{row},{i},{label}" for row in ["clean", *"abcd"] for i, label in enumerate(truth)]
     Path("p.csv").write_text("\n".join(["corruption,index,label", *lines]))
     theirs = "methods={Theirs: {kind: predictions, path: p.csv}}"
     cli("run", "t.yaml", "--set=budget=60", f"--set={theirs}", "--out=out", "--jobs=1")
