@@ -53,6 +53,7 @@ class Traits(NamedTuple):
     anticipates: frozenset[str] = frozenset()  # the kinds of corruption that training imitates
     augment_copies: int = 1  # how many damaged copies of each image it would like from `augment`
     can_be_saved: bool = False
+    damage_is_probability: bool = False  # or else its map of the damage holds sizes of change
     caches_parts: bool = True  # false if they are pickles, which the cache never holds
     # Of one that was trained elsewhere: whether on damaged images, and their hashes if known.
     was_augmented: bool = False

@@ -37,6 +37,7 @@ class EstimatorColumn(ColumnKind):
             own.anticipates(),
             own.augment_copies,
             can_be_saved=True,
+            damage_is_probability=own.damage_is_probability,
         )
 
     def stated_input(self, data: Domain) -> Input:

@@ -15,11 +15,13 @@ class Predictions(NamedTuple):
     error_probability: Array  # (n,) 1 less the label's probability
     seconds: float  # to label the images; NaN where they were labelled elsewhere
     converged: Array  # (n,)
-    squared_error: Array  # (n,) mean over pixels, restored against undamaged
-    mask_auc: Array  # (n,) NaN where the mask is all true or all false
-    shown_restored: Array  # (shown, height, width, channels)
-    shown_corruption: Array  # (shown, height, width)
+    squared_error: Array = np.empty(0)  # (n,) mean over pixels, restored against undamaged
+    mask_auc: Array = np.empty(0)  # (n,) NaN where the mask is all true or all false
+    shown_restored: Array = np.empty(0)  # (shown, height, width, channels)
+    shown_corruption: Array = np.empty(0)  # (shown, height, width)
     devices: Array = np.empty(0, "S")  # where a network answered each chunk
+    is_shown: Array = np.empty(0, bool)  # (n,) true for the images of `shown_restored`
+    unrepaired_error: Array = np.empty(0)  # (n,) as `squared_error`, of the damaged images
 
     @property
     def gives_probabilities(self) -> bool:
@@ -32,6 +34,17 @@ class Predictions(NamedTuple):
     @property
     def restores(self) -> bool:
         return len(self.squared_error) > 0
+
+    def kept_at(self, image: int) -> int | None:
+        """The image's place in `shown_restored`, if it is there."""
+        return int(self.is_shown[:image].sum()) if self.restores and self.is_shown[image] else None
+
+    def surest_mistakes(self, truth: Array) -> Array:
+        """The wrong answers' indices, from the most probable; in order, for labels only."""
+        wrong = np.flatnonzero(self.labels != truth)
+        if not self.gives_probabilities:
+            return wrong
+        return wrong[np.argsort(self.error_probability[wrong], kind="stable")]
 
 
 def join(chunks: Sequence[Predictions]) -> Predictions:

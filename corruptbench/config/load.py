@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from annotated_types import Le
+from annotated_types import Gt, Le
 
 from corruptbench.config.budget import spread
 from corruptbench.config.columns import build_column
@@ -40,6 +40,7 @@ class _TopLevel:
     claims: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     notes: str | tuple[str, ...] = ()
     baseline: str | None = None
+    breaks_below: Annotated[float, Gt(0), Le(1)] = 0.5
     illustration: dict[str, Any] | None = None
 
 
@@ -64,7 +65,19 @@ def build_config(name: str, path: Path, tree: dict[str, Any], columns: dict[str,
 def select(config: Config, methods: Sequence[str], corruptions: Sequence[str]) -> Config:
     """Only the named columns and rows; all of them where none is named."""
     columns = _named(config.columns, methods, "method")
-    return replace(config, columns=columns, rows=_named(config.rows, corruptions, "corruption"))
+    notes = _notes_about(columns, [column.label for column in config.columns], config.notes)
+    rows = _named(config.rows, corruptions, "corruption")
+    return replace(config, columns=columns, rows=rows, notes=notes)
+
+
+def _notes_about(
+    kept: Sequence[Column], labels: list[str], notes: Iterable[str]
+) -> tuple[str, ...]:
+    """Without the notes that name only columns which were left out."""
+    longest_first = "|".join(map(re.escape, sorted(labels, key=len, reverse=True)))
+    named = {note: set(re.findall(rf"(?<!\w)(?:{longest_first})(?!\w)", note)) for note in notes}
+    present = {column.label for column in kept}
+    return tuple(note for note, names in named.items() if not names or names & present)
 
 
 def _named(items: tuple[Any, ...], labels: Sequence[str], what: str) -> tuple[Any, ...]:
@@ -100,6 +113,7 @@ def _build(path: Path, tree: dict[str, Any], added: dict[str, Any]) -> Config:
         for index, comparison in enumerate(comparisons):
             with under("claims", claim, index):
                 claims[claim].append(Comparison(**validate(Comparison, comparison)))
+    notes = (top.notes,) if isinstance(top.notes, str) else top.notes
     config = Config(
         path=path,
         name=name,
@@ -115,8 +129,9 @@ def _build(path: Path, tree: dict[str, Any], added: dict[str, Any]) -> Config:
         columns=tuple(columns),
         published=published,
         claims=claims,
-        notes=(top.notes,) if isinstance(top.notes, str) else top.notes,
+        notes=_notes_about(columns, column_labels, notes),
         baseline=top.baseline,
+        breaks_below=top.breaks_below,
         illustration=illustration,
         tree=tree,
     )

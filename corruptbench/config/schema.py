@@ -128,6 +128,7 @@ class Config:
     claims: dict[str, list[Comparison]]
     notes: tuple[str, ...]
     baseline: str | None  # the column that corruption errors are relative to
+    breaks_below: float  # the share of its clean accuracy under which a column is broken
     illustration: Illustration
     tree: dict[str, Any] = field(compare=False, repr=False)  # as it was written
 

@@ -17,6 +17,8 @@ from corruptbench.executors.tasks import Failure, attempt
 from corruptbench.images import Array, Images, flatten
 from corruptbench.keys.fingerprint import rng_for
 
+_PIXELS_OF_MISTAKES = 50_000  # of a chunk, so that fewer large images are kept
+
 
 class Unopened(NamedTuple):
     """The column cannot be opened, so none of its chunks is worth trying."""
@@ -49,7 +51,7 @@ def try_reading(_: None, source: ChunkSource) -> None:
 
 
 def predict(fitted: FittedColumn, source: ChunkSource, shown: Array) -> Predictions | Unopened:
-    """`shown` is true for the few images whose restoration is kept for figures."""
+    """`shown` is true for the few images whose restoration is kept, whatever the outcome."""
     if isinstance(opened := _open(fitted), Failure):
         return Unopened(opened.cause)
     damaged = source.read()
@@ -58,14 +60,14 @@ def predict(fitted: FittedColumn, source: ChunkSource, shown: Array) -> Predicti
         refuse_missing_pixels(damaged.images, source.positions, who)
     answer, seconds = opened.answer(Chunk(damaged.images, source.clean.groups, source.positions))
     error_probability, device = answer.error_probability, opened.model.device
-    return Predictions(
+    labelled = Predictions(
         answer.labels.astype(np.int32),
         np.empty(0) if error_probability is None else error_probability.astype(np.float32),
         seconds,
         np.empty(0) if answer.converged is None else answer.converged,
-        *_judge_restoration(answer, opened.restored_frame, source, damaged, shown),
-        np.array([device] if device else [], "S"),
+        devices=np.array([device] if device else [], "S"),
     )
+    return _with_restoration(labelled, answer, opened.restored_frame, source, damaged, shown)
 
 
 def inspect(fitted: FittedColumn, clean: Images | None, seed: int) -> Inspection | Unopened:
@@ -99,20 +101,30 @@ def _open(fitted: FittedColumn) -> OpenColumn | Failure:
         return _opened[fitted.key]
 
 
-def _judge_restoration(
-    answer: Answer, frame: Input, source: ChunkSource, damaged: Damaged, shown: Array
-) -> tuple[Array, Array, Array, Array]:
+def _with_restoration(
+    labelled: Predictions,
+    answer: Answer,
+    frame: Input,
+    source: ChunkSource,
+    damaged: Damaged,
+    shown: Array,
+) -> Predictions:
     """It is scored at the size at which it was made, and shown at the data set's."""
     restored, scores = answer.restored, answer.corruption
     if restored is None or scores is None:
-        return np.empty(0), np.empty(0), np.empty(0), np.empty(0)
-    errors = flatten((restored - frame.give(source.clean.read())) ** 2).mean(axis=1)
-    areas = area_under_roc(flatten(scores), flatten(frame.give_mask(damaged.mask)))
+        return labelled
+    # One of the surest mistakes is kept for each shown image, so a row keeps twice as many at most.
+    mistakes = min(shown.sum(), max(2, _PIXELS_OF_MISTAKES // damaged.mask[0].size))
+    shown = shown.copy()
+    shown[labelled.surest_mistakes(source.clean.labels)[:mistakes]] = True
+    clean = frame.give(source.clean.read())
     around = Input(channels=restored.shape[3]).give(damaged.images[shown])
     intact = np.full(around.shape[:3], scores[shown].min(initial=np.inf))
-    return (
-        errors,
-        areas,
-        frame.put_back(restored[shown], around),
-        frame.put_back(scores[shown], intact),
+    return labelled._replace(
+        squared_error=flatten((restored - clean) ** 2).mean(axis=1),
+        unrepaired_error=flatten((frame.give(damaged.images) - clean) ** 2).mean(axis=1),
+        mask_auc=area_under_roc(flatten(scores), flatten(frame.give_mask(damaged.mask))),
+        is_shown=shown,
+        shown_restored=frame.put_back(restored[shown], around).astype(np.float16),
+        shown_corruption=frame.put_back(scores[shown], intact),
     )

@@ -48,6 +48,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
 
     needs_groups: ClassVar[bool] = False  # is told each test image's group
     restores: ClassVar[bool] = False
+    damage_is_probability: ClassVar[bool] = False  # or else `corruption` is a size of change
     restores_apart: ClassVar[bool] = False  # a repair costs more than the label alone
     gives_probabilities: ClassVar[bool] = True  # false if `_infer` answers with `certain`
     takes_images: ClassVar[bool] = True  # read when a subclass is used as a plug-in

@@ -1,8 +1,8 @@
 """Everything that a report is made from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -13,13 +13,15 @@ from corruptbench.corruptions.base import Damaged
 from corruptbench.datasets.base import Dataset
 from corruptbench.images import Array, Images
 
+T = TypeVar("T")
+
 
 class RowImages(NamedTuple):
     """The test images that a row covers: all of them, unless it is stored."""
 
     clean: Images
     positions: Array  # of `clean`'s images in the test set
-    shown: Array  # those of `clean` that `shown_restored` holds, there in ascending order
+    shown: Array  # a few of `clean`, whose restorations are kept whatever the outcome
     damaged: Callable[[Array], Damaged]  # reads a few of them from the row's first draw
 
 
@@ -35,6 +37,13 @@ class Results:
     training_notes: dict[str, list[str]] = field(default_factory=dict)  # by column
     chosen: dict[str, dict[str, Any]] = field(default_factory=dict)  # by column, for `auto`
     inputs: dict[str, Input] = field(default_factory=dict)  # by column: how it saw the images
+    _computed: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """A statistic that several outputs need is computed for the first of them."""
+        if key not in self._computed:
+            self._computed[key] = compute()
+        return cast("T", self._computed[key])
 
     def runs(self, row: str, column: str) -> list[Predictions]:
         """Every seed's draws; none for a failed cell."""

@@ -51,7 +51,7 @@ def write_report(
         "table.tex": table_latex(results, cells),
     }
     if has_summary(results.config):
-        texts["summary.csv"] = summary_csv(summarise(results.config, cells))
+        texts["summary.csv"] = summary_csv(summarise(results))
     texts["report.html"] = report_page(results, cells, pictures, origin, texts)
     texts["provenance.json"] = json.dumps(origin, indent=2, ensure_ascii=False) + "\n"
     with folder.replaced() as new:

@@ -30,12 +30,14 @@ def invent_results(
     failed=(),
     missing=False,
     pictures=None,
+    change=1.0,
     **settings,
 ):
     """Results with a real config and real damage, and predictions of a chosen accuracy.
 
     An accuracy may be a list, with one for each seed. A column that restores gives back the clean
-    image plus 0.1, and the true mask. A suite's rows are all Gaussian noise, which packs worst.
+    image plus 0.1, and the true mask times `change`.
+    A suite's rows are all Gaussian noise, which packs worst.
     """
     methods = columns if isinstance(columns, dict) else {c: {"kind": "gmm"} for c in columns}
     tree = {"dataset": "digits", "methods": methods, **({"corruptions": rows} if rows else {})}
@@ -70,10 +72,17 @@ def invent_results(
         answer = given, error_probability, 0.5, np.empty(0)
         if column not in restoring:
             return Predictions(*answer, *[np.empty(0)] * 4)
-        restored, mask, kept = images + 0.1, damaged[row.label].mask, np.sort(shown)
+        restored, mask = images + 0.1, damaged[row.label].mask
+        kept = np.isin(np.arange(count), [*shown, *np.flatnonzero(~right)[-6:]])
         error, flat = ((restored - images) ** 2).mean(axis=(1, 2, 3)), mask.reshape(count, -1)
         area = area_under_roc(flat * 1.0, flat)
-        return Predictions(*answer, error, area, restored[kept], mask[kept] * 1.0)
+        unrepaired = ((damaged[row.label].images - images) ** 2).mean(axis=(1, 2, 3))
+        return Predictions(
+            *answer,
+            *(error, area, restored[kept], mask[kept] * change),
+            is_shown=kept,
+            unrepaired_error=unrepaired,
+        )
 
     predictions = {
         (row.label, column): [

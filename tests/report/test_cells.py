@@ -4,11 +4,13 @@ from scipy import stats
 from sklearn.metrics import confusion_matrix
 
 from corruptbench.columns.base import NO_CLASS
+from corruptbench.config.load import select
 from corruptbench.config.published import Gap, Published
 from corruptbench.report.analysis.cells import measure, verdict
 from corruptbench.report.analysis.mistakes import confusion, worst_mistakes
-from corruptbench.report.analysis.rejection import ranking
+from corruptbench.report.analysis.rejection import Ranking, ranking
 from corruptbench.report.analysis.standings import standings
+from corruptbench.report.page.rejecting import cuts
 from corruptbench.report.text.measures import measure_grids
 from corruptbench.report.text.notes import notes
 from corruptbench.report.text.verdicts import count_verdicts
@@ -157,27 +159,43 @@ def test_the_worst_mistakes_are_the_most_confident(invent):
     results = invent(columns="ABC", each=20, accuracy={("noisy", "B"): 100}, labels_only="C")
     error_probability = results.runs("noisy", "A")[0].error_probability
     worst = {column: worst_mistakes(results, "noisy", column, 6) for column in "ABC"}
-    assert [m.image for m in worst["A"]] == sorted(
-        range(56, 80), key=lambda i: error_probability[i]
-    )[:6]
-    assert all(m.truth == "abcd"[m.image % 4] != m.label for m in worst["A"])
-    assert worst["B"] == []
-    assert [(m.image, m.error_probability) for m in worst["C"]] == [
-        (i, None) for i in range(56, 62)
-    ]
+    assert worst["A"] == sorted(range(56, 80), key=lambda i: error_probability[i])[:6]
+    assert worst["B"] == [] and worst["C"] == list(range(56, 62))
 
 
-def test_rejection_is_what_a_threshold_gives(invent):
-    results = invent(each=50, labels_only="B")
+@pytest.mark.parametrize("digits", [1, 12])  # with many ties, and with none
+@pytest.mark.parametrize("target", [0.8, 0.95, 0.99])
+def test_a_threshold_keeps_the_most_that_reach_its_accuracy(invent, digits, target):
+    results = invent(each=250, labels_only="B", restoring=())
     run = results.runs("noisy", "A")[0]
-    run.error_probability[:] = run.error_probability.round(1)  # many ties
-    right, ranked = run.labels == results.data.test.labels, ranking(results, ["noisy"], "A")
-    by_hand = {
-        d: ((run.error_probability <= d).mean(), right[run.error_probability <= d].mean())
-        for d in run.error_probability
-    }
-    assert {
-        error_probability: ranked.kept(error_probability) for error_probability in by_hand
-    } == by_hand
-    assert set(ranked.curve()) <= set(by_hand.values()) and ranked.curve()[-1] == (1, 0.7)
+    run.error_probability[:] = run.error_probability.round(digits)
+    right = run.labels == results.data.test.labels
+    kept = [run.confidence >= least for least in np.unique(run.confidence)]
+    reached = [k for k in kept if right[k].mean() >= target and k.sum() >= round(1 / (1 - target))]
+    ranked = ranking(results, ["noisy"], "A")
+    if (cut := ranked.reaching(target)) is None:
+        assert not reached
+    else:
+        np.testing.assert_array_equal(run.confidence >= cut.threshold, reached[0])
+        assert cut[1:] == pytest.approx((reached[0].mean(), right[reached[0]].mean()))
+    assert {tuple(point) for point in ranked.curve()} <= {(k.mean(), right[k].mean()) for k in kept}
     assert ranking(results, ["noisy"], "B") is None
+
+
+def test_thresholds_in_words():
+    ranked = Ranking(
+        np.array([0.99973, 0.9991, 0.6]), np.array([200, 400, 800]), np.array([200, 384, 500])
+    )
+    assert cuts(ranked) == {
+        "95% right": "threshold 0.9 keeps 50.0%",
+        "99% right": "threshold 0.9997 keeps 25.0%",
+        "99.9% right": "too few images to tell",
+    }
+    assert set(cuts(ranked._replace(right=ranked.kept // 2)).values()) == {"out of reach"}
+
+
+def test_a_note_on_columns_that_were_left_out_goes_with_them(invent):
+    said = ["Net + fix is slow.", "Net is frozen.", "Networks are large.", "B beats Net + fix."]
+    config = invent(columns=["Net", "Net + fix", "B"], notes=said).config
+    assert select(config, ["Net", "B"], []).notes == tuple(said[1:])
+    assert select(config, ["Net + fix"], []).notes == (said[0], *said[2:])

@@ -27,7 +27,8 @@ def test_a_line_passes_through_its_cells_and_breaks_at_a_failure(invent):
     results = invent(rows=ROWS, columns="A", accuracy=accuracy, failed=[("hard", "A")])
     cells = measure(results)
     (chart,) = severity_charts(results.config, cells)
-    bars, line = chart.strokes[:2]
+    level, bars, line = chart.strokes[:3]
+    assert heights(chart, level) == [[45, 45]]  # where it breaks
     assert heights(chart, line) == [[90, 80], [35]]
     assert heights(chart, bars)[-1] == pytest.approx(cells["worst", "A"][3:5])
     assert [label.text for label in chart.labels[-4:]] == list(ROWS)

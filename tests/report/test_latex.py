@@ -39,6 +39,25 @@ def test_the_widest_and_longest_table_is_all_on_the_paper(invent, tmp_path):
     assert text.count("70.0") == len(columns) * (76 + 11)  # the grid and its summary
 
 
+@pytest.mark.parametrize(("count", "blocks"), [(0, [6]), (1, [7]), (5, [6, 5])])
+def test_no_column_is_left_alone_and_no_mark_reads_as_a_figure(invent, tmp_path, count, blocks):
+    columns = [
+        "GMM",
+        "SVM",
+        "PCA-SVM",
+        "KPCA-SVM",
+        "VB",
+        "Robust",
+        *(f"Net{i}" for i in range(count)),
+    ]
+    results = invent(columns=columns, published={"accuracy": {"noisy": {"VB": 50, "SVM": 90}}})
+    source = table_latex(results, measure(results))
+    assert [len(found) for found in re.findall(r"begin\{tabular\}\{l(r+)\}", source)] == blocks
+    text = typeset(tmp_path, source)
+    assert re.findall(r"70\.0 ?([a-z+−-]\S*)", text) == ["a", "b"]
+    assert "VB on noisy is above the published 50" in text
+
+
 def test_awkward_labels(invent, tmp_path):
     labels = ["<b>", "50%_x", r"\end{table}", "[数]", "*Þą é", "😀 Ж", "a&b#^~", "W" * 60, "θ=1"]
     results = invent(

@@ -1,11 +1,14 @@
 """Means over rows, and what is said in words."""
 
+import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
+from corruptbench.columns.input import Input
 from corruptbench.config.load import load_config
 from corruptbench.corruptions.suites import SUITES
 from corruptbench.report.analysis.cells import measure
@@ -19,12 +22,12 @@ NAMES = list(SUITES["cifar10-c"].scored)
 
 
 def means_of(results, column="A"):
-    means = summarise(results.config, measure(results))
+    means = summarise(results)
     return {mean.name: mean for mean in means if mean.method == column}
 
 
 def errors_of(results):
-    return {m.method: m.value for m in against_baseline(results.config, measure(results))}
+    return {m.method: m.value for m in against_baseline(results)}
 
 
 def test_mean_corruption_error_by_hand(invent):
@@ -86,10 +89,8 @@ def test_a_part_of_a_suite_says_so(invent, narrowing, names):
 
 def test_one_told_or_failed_cell_reaches_every_mean_over_it(invent):
     suite = {"kind": "mnist-c", "names": ["rotate", "fog", "zigzag"]}
-    results = invent(rows=None, suite=suite, failed=[("fog", "B")])
-    cells = measure(results)
-    cells["rotate", "A"] = cells["rotate", "A"]._replace(told=True)
-    means = summarise(results.config, cells)
+    columns = {"A": "robust", "B": "gmm"}  # Robust trains on warps
+    means = summarise(invent(rows=None, suite=suite, columns=columns, failed=[("fog", "B")]))
     assert {m.name for m in means if m.told} == {"mean of 3 of the 15", "geometry", "rotate"}
     assert {m.name for m in means if m.value is None} == {"mean of 3 of the 15", "tone", "fog"}
 
@@ -116,11 +117,19 @@ def test_the_lead_says_who_wins_where_not_and_what_reproduces(invent):
     accuracy = {(r, c): a for c in table for r, a in zip(rows, table[c], strict=True)}
     published = {"source": "the paper", "accuracy": {"noisy": {"A": 94, "B": 60}}}
     results = invent(rows=rows, each=25, accuracy=accuracy, published=published)
-    assert " ".join(findings(results.config, measure(results))) == (
-        "A has the highest accuracy: 77.5% on average over 2 damaged rows, 12.5 points ahead of B "
-        "(65.0%). By the paired test, A wins 1 row, ties for first in none and loses 1. It loses "
-        "on hidden (20.0 behind B). Its lowest is 60.0%, on hidden. With no damage added it scores "
-        "90.0%, and loses to B (99.0%). Against the paper, 1 of 2 cells reproduces within 3 "
+    a, b = ((results.correct("noisy", c) + results.correct("hidden", c)) / 2 for c in "AB")
+    lead, lost = stats.ttest_rel(a, b), stats.ttest_rel(results.correct("clean", "A"), a)
+
+    def interval(test):
+        return "{:.1f} to {:.1f}".format(*100 * np.array(test.confidence_interval()))
+
+    assert " ".join(findings(results, measure(results))) == (
+        "A has the highest accuracy: 77.5% on average over 2 damaged rows. It is 12.5 points ahead "
+        f"of B (paired 95% interval {interval(lead)}, p under 0.001). With no damage added A scores "
+        f"90.0%, and loses to B (99.0%). The drop under damage is 12.5 points ({interval(lost)}). "
+        "No row takes it under half its clean accuracy. By the paired test, A wins 1 row, ties for "
+        "first in none and loses 2. It loses on hidden (20.0 behind B) and clean (9.0 behind B). "
+        "Its lowest is 60.0%, on hidden. Against the paper, 1 of 2 cells reproduces within 3 "
         "points, with none above the published figure and 1 below."
     )
 
@@ -136,13 +145,18 @@ def test_the_page_says_what_each_repair_bought(invent, write):
     accuracy = {("noisy", c): a for c, a in zip(columns, [60, 85, 55, 90, 70], strict=True)}
     rows = {"clean": "none", "noisy": "impulse"}
     results = invent(rows=rows, columns=columns, accuracy=accuracy, restoring=["Blind"])
-    assert findings(results.config, measure(results))[-1] == (
-        "The repair in Median costs 5.0 points: 55.0% against 60.0% without it. "
-        "The repair in Blind† gains 30.0 points: 90.0% against 60.0% without it."
-    )
+    median, blind = findings(results, measure(results))[-2:]
+    assert median.startswith("The repair in Median costs 5.0 points, which could be chance (")
+    assert median.endswith("It helps on no row beyond chance. It hurts on no row beyond chance.")
+    assert blind.startswith("The repair in Blind† gains 30.0 points, which could be chance (")
+    assert "once corrected for all the pairs of methods): 90.0% against 60.0% without it." in blind
     out = write(results)
     assert "Blind is better than Plain" in (out / "report.html").read_text("utf-8")
-    assert "| mean | 26.0 |" in (out / "table.md").read_text("utf-8")  # of an error of 0.1 in 2
+    clean, damaged = results.data.test.read(), results.rows["noisy"].damaged(np.arange(20)).images
+    before = 10 * np.log10(4 / np.mean((damaged - clean) ** 2))
+    markdown = (out / "table.md").read_text("utf-8")
+    assert "| corruption | unrepaired | Blind |" in markdown and "| clean |  | 26.0 |" in markdown
+    assert f"| mean | {before:.1f} | 26.0 |" in markdown  # 26 is an error of 0.1 in 2
 
 
 def test_the_notes_say_how_the_table_was_made(invent):
@@ -152,6 +166,7 @@ def test_the_notes_say_how_the_table_was_made(invent):
         dataset={"kind": "digits", "normalise": "range"},
         channels=3,
     )
+    results.inputs.update(dict.fromkeys("AB", Input(channels=1)))
     results.training_notes["B"] = ["EM stopped early."]
     for row, stopped in {"clean": 0, "foggy": 1, "noisy": 5}.items():
         draws = results.predictions[row, "A"][0]
@@ -195,3 +210,34 @@ def test_own_rows_enter_no_figure_of_the_suite(invent):
     assert {name: mixed[name] for name in alone} == alone
     assert alone["mCE"].value == pytest.approx(100 * (1 + 40 / 30) / 2)
     assert mixed["noise (own rows)"].value == pytest.approx(5)
+
+
+def test_the_lead_says_where_a_repair_helps_most_and_where_it_hurts(invent):
+    rows = {"clean": "none", "mild": "impulse", "hard": "impulse", "level": "impulse"}
+    table = {"Net": [95, 70, 30, 50], "Fixed": [85, 80, 75, 51]}
+    accuracy = {(r, c): a for c in table for r, a in zip(rows, table[c], strict=True)}
+    columns = {"Net": "gmm", "Fixed": {"kind": "gmm", "repair": "median"}}
+    results = invent(rows=rows, columns=columns, each=25, accuracy=accuracy)
+    assert findings(results, measure(results))[-1].endswith(
+        "It helps most on hard (+45.0) and mild (+10.0). It hurts on clean (−10.0)."
+    )
+
+
+def test_a_lead_that_could_be_chance_is_called_so(invent):
+    results = invent(each=25, accuracy={("noisy", "A"): 72})
+    assert "The difference could be chance" in findings(results, measure(results))[0]
+
+
+def test_under_a_budget_the_means_lead_and_cells_are_called_noisy(cli):
+    Path("b.yaml").write_text(
+        "dataset: digits\nbudget: 120\nmethods: {NB: naive-bayes, NN: nearest-neighbour}\n"
+        "corruptions: {clean: none, a: impulse, b: gaussian, c: block}"
+    )
+    cli("run", "b.yaml", "--jobs", 1, "--quiet")
+    page = Path("results/b/report.html").read_text("utf-8")
+    sections = re.findall(r'<h2 id="(\w+)"', page)
+    assert sections[:4] == ["summary", "compare", "severity", "accuracy"]
+    lead = Path("results/b/table.md").read_text("utf-8").partition("\n|")[0]
+    assert "Its families, from the worst" in lead and "Its lowest" not in lead
+    assert "each damaged row has 40 of the 599 test images" in lead
+    assert "A single cell is noisy: on about 40 images it can be 15 points off" in page

@@ -4,14 +4,23 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 from PIL import Image
+from sklearn.datasets import load_digits
 
 from corruptbench.report import index
 from corruptbench.report.analysis.cells import measure
 from corruptbench.report.figures import gallery
-from corruptbench.report.figures.tiles import MISSING, WRONG, image_tile, mask_tile, score_levels
+from corruptbench.report.figures.tiles import (
+    MISSING,
+    WRONG,
+    DamageScale,
+    damage_scale,
+    image_tile,
+    mask_tile,
+)
 from corruptbench.report.provenance import provenance
 from corruptbench.report.text.latex import table_latex
 from corruptbench.report.text.tables import table_markdown
@@ -60,7 +69,7 @@ def test_odd_tables_render(invent, write, options, count):
     out = write(invent(**options))
     assert len(figures(out)) == count
     page = (out / "report.html").read_text("utf-8")
-    assert page.count('<figure class="drawing">') + page.count("images-") == count - 1
+    assert page.count('<figure class="drawing">') == count - 1
     for name in "cells.csv", "table.md", "table.tex":
         text = (out / name).read_text("utf-8")
         assert ("failed" in text) == ("failed" in options)
@@ -102,9 +111,41 @@ def test_samples_of_one_class_have_a_line_a_corruption(invent, blocks_of):
 
 
 def test_scores_keep_their_order_on_any_scale():
-    np.testing.assert_array_equal(score_levels(np.array([0.1, 0.2])), [0.1, 0.2])
-    np.testing.assert_allclose(score_levels(np.array([-50, 0, 50, np.inf])), [0, 0.5, 1, 1])
-    assert not score_levels(np.full(3, 7.0)).any()
+    scores = np.array([-50, 0, 50, np.inf])
+    np.testing.assert_allclose(DamageScale.of_sizes(scores).levels(scores), [0, 0.5, 1, 1])
+
+
+@pytest.mark.parametrize(
+    ("kind", "change", "level"),
+    [
+        ({"kind": "gmm", "repair": "median"}, 0.08, 1),  # a small change is still damage found
+        ({"kind": "robust", "repair": "median"}, 0.08, 1),
+        ("vb", 0.3, 1),
+        ("vb", 0.002, 0.05),  # but rounding is not
+        ("robust", 0.08, 0.08),  # and a probability stays what it is
+    ],
+)
+def test_a_size_of_change_is_not_drawn_as_a_probability(invent, kind, change, level):
+    results = invent(columns={"B": kind}, change=change)
+    scores = results.runs("noisy", "B")[0].shown_corruption
+    assert np.unique(damage_scale(results, "noisy", "B").levels(scores)) == pytest.approx(
+        [0, level]
+    )
+
+
+def test_a_real_repair_keeps_its_mistakes_and_the_unrepaired_error(cli):
+    Path("r.yaml").write_text(
+        "dataset: digits\ncorruptions: {noisy: {kind: impulse, rate: 0.3}}\n"
+        "methods: {NN: {kind: nearest-neighbour, repair: median}}"
+    )
+    cli("run", "r.yaml", "--jobs", 1, "--quiet")
+    page = Path("results/r/report.html").read_text("utf-8")
+    mistakes = page.partition("as true class → label")[2].partition("Confusion")[0]
+    assert mistakes.count("<figure>") == mistakes.count('aria-label="repaired"') == 6
+    # A hit pixel goes to black or white, which for a value v is off by 1 + v² squared, on average.
+    error = 0.3 * np.mean(1 + (load_digits().data / 8 - 1) ** 2)
+    (found,) = pd.read_csv("results/r/cells.csv")["psnr_unrepaired"]
+    assert found == pytest.approx(10 * np.log10(4 / error), abs=0.15)
 
 
 def test_only_our_own_stale_figures_are_removed(invent, write):
@@ -164,8 +205,8 @@ def test_markdown_and_latex(invent):
         "4 cells: 1 match, 0 above, 1 below (1 declared), 2 with no published figure." in markdown
     )
     latex = table_latex(results, measure(results))
-    assert r"\textsuperscript{$-$1} & \textbf{90.0} \\" + "\n\\midrule\nmCE" in latex
-    assert "{[}1{]} Known gap, A on noisy: less data" in latex
+    assert r"\textsuperscript{a} & \textbf{90.0} \\" + "\n\\midrule\nmCE" in latex
+    assert r"\textsuperscript{a} A on noisy is below the published 80: less data" in latex
     assert "Told the corruption" in latex
 
 

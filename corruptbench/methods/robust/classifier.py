@@ -48,6 +48,7 @@ class RobustClassifier(RestoringClassifier):
     contest: bool = True
 
     takes_colour: ClassVar[bool] = True
+    damage_is_probability: ClassVar[bool] = True
     batch_pixels: ClassVar[int] = 1 << 15
     _constants: ClassVar[Constants] = Constants()
 

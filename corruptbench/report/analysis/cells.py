@@ -1,7 +1,6 @@
 """One cell of the table: its accuracy, its verdict, and its other measures."""
 
 from collections.abc import Mapping
-from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ from corruptbench.config.published import Published
 from corruptbench.config.schema import Column, Config, Row
 from corruptbench.images import BLACK, WHITE, Array
 from corruptbench.report.analysis import statistics
+from corruptbench.report.analysis.differences import compared
 from corruptbench.report.results import Results
 
 MATCHES, ABOVE, BELOW, NOT_COMPARABLE = "matches", "above", "below", "not comparable"
@@ -36,6 +36,7 @@ class Cell(NamedTuple):
     seed_sd: float | None = None
     confidence_auc: float | None = None
     accuracy_at_80: float | None = None
+    psnr_unrepaired: float | None = None
 
 
 Cells = dict[tuple[str, str], Cell]  # by row and column, row by row
@@ -44,7 +45,7 @@ Cells = dict[tuple[str, str], Cell]  # by row and column, row by row
 def measure(results: Results) -> Cells:
     cells = {}
     for row in results.config.rows:
-        p_values = _against_best(results, row.label)
+        p_values = _against_best(results, row)
         for column in results.config.columns:
             cells[row.label, column.label] = _cell(results, row, column, p_values.get(column.label))
     return cells
@@ -81,30 +82,12 @@ def lead_over(figure: float, accuracy: float) -> float:
     return round(round(accuracy, 2) - figure, 2)
 
 
-def pair_p_values(results: Results, row: str) -> dict[tuple[str, str], float]:
-    """The uncorrected paired test of every two columns that answered a row."""
-    scores = {
-        column.label: results.correct_by_seed(row, column.label)
-        for column in results.config.columns
-        if (row, column.label) in results.predictions
-    }
-    pairs = combinations(scores, 2)
-    return {(a, b): statistics.paired_p_value(scores[a] - scores[b]) for a, b in pairs}
-
-
-def _against_best(results: Results, row: str) -> dict[str, float]:
-    """Each other column's p against the row's best.
-
-    Holm's correction runs over all pairs of columns, because the best was picked from the data.
-    """
-    if not (raw := pair_p_values(results, row)):
-        return {}
-    columns = dict.fromkeys(column for pair in raw for column in pair)
-    best = max(columns, key=lambda column: results.correct(row, column).mean())
-    corrected = statistics.holm(np.array(list(raw.values()))).tolist()
-    return {
-        b if a == best else a: p for (a, b), p in zip(raw, corrected, strict=True) if best in (a, b)
-    }
+def _against_best(results: Results, row: Row) -> dict[str, float]:
+    """Each other column's p against the row's best."""
+    differences = compared(results, [row])
+    columns = dict.fromkeys(column for pair in differences for column in pair)
+    best = max(columns, key=lambda c: results.correct(row.label, c).mean(), default=None)
+    return {first: found.p for (first, second), found in differences.items() if second == best}
 
 
 def _cell(results: Results, row: Row, column: Column, p_value: float | None) -> Cell:
@@ -116,6 +99,7 @@ def _cell(results: Results, row: Row, column: Column, p_value: float | None) -> 
     (seeds, count), accuracy = scores.shape, 100 * float(scores.mean())
     low, high = statistics.accuracy_interval(scores)
     squared_error = _mean_of_finite([run.squared_error for run in runs])
+    unrepaired_error = _mean_of_finite([run.unrepaired_error for run in runs])
     return Cell(
         *name,
         accuracy=accuracy,
@@ -128,6 +112,7 @@ def _cell(results: Results, row: Row, column: Column, p_value: float | None) -> 
         told=told,
         p_against_best=p_value,
         psnr=None if squared_error is None else _psnr(squared_error),
+        psnr_unrepaired=_psnr(unrepaired_error) if unrepaired_error else None,
         mask_auc=_mean_of_finite([run.mask_auc for run in runs]),
         seed_sd=100 * float(scores.mean(axis=1).std(ddof=1)) if seeds > 1 else None,
         **_confidence_measures(results, *name),

@@ -26,7 +26,6 @@ class Confusion(NamedTuple):
 class Labelled(NamedTuple):
     """One image of a row, as a column's first training labelled its first draw."""
 
-    image: int  # within the row
     truth: str
     label: str
     right: bool
@@ -57,13 +56,25 @@ def confusion(results: Results, row: str, column: str) -> Confusion:
     return Confusion(clean.classes[kept].tolist(), matrix, pairs)
 
 
-def worst_mistakes(results: Results, row: str, column: str, most: int) -> list[Labelled]:
-    """The most confident wrong labels; the first ones, where a column gives labels only."""
+def worst_mistakes(results: Results, row: str, column: str, most: int) -> list[int]:
+    """The most confident wrong labels; the first ones, where a column gives labels only.
+
+    Those whose restoration was kept come first, so that it can be shown.
+    """
     run = results.runs(row, column)[0]
-    wrong = np.flatnonzero(run.labels != results.rows[row].clean.labels)
-    if run.gives_probabilities:
-        wrong = wrong[np.argsort(run.error_probability[wrong], kind="stable")]
-    return [labelled(results, row, column, image) for image in wrong[:most].tolist()]
+    wrong = run.surest_mistakes(results.rows[row].clean.labels)
+    if run.restores:
+        wrong = wrong[np.argsort(~run.is_shown[wrong], kind="stable")]
+    return wrong[:most].tolist()
+
+
+def only_right(results: Results, row: str, column: str, other: str) -> Array:
+    """The images that `column` labels correctly and `other` does not, in the first draw."""
+    ours, theirs = results.runs(row, column), results.runs(row, other)
+    if not (ours and theirs):
+        return np.empty(0, int)
+    truth = results.rows[row].clean.labels
+    return np.flatnonzero((ours[0].labels == truth) & (theirs[0].labels != truth))
 
 
 def labelled(results: Results, row: str, column: str, image: int) -> Labelled:
@@ -71,7 +82,7 @@ def labelled(results: Results, row: str, column: str, image: int) -> Labelled:
     truth, label = clean.labels[image], run.labels[image]
     error_probability = float(run.error_probability[image]) if run.gives_probabilities else None
     names = _name(clean.classes, truth), _name(clean.classes, label)
-    return Labelled(image, *names, bool(truth == label), error_probability)
+    return Labelled(*names, bool(truth == label), error_probability)
 
 
 def _name(classes: Array, index: int) -> str:

@@ -1,5 +1,6 @@
-"""What `classify --reject P` trades: the share of images kept, against the accuracy on them."""
+"""Rejecting answers of low probability: the share of images kept, against the accuracy on them."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,30 +9,50 @@ import numpy as np
 from corruptbench.images import Array
 from corruptbench.report.results import Results
 
-THRESHOLDS = (0.5, 0.7, 0.9, 0.99, 0.999, 0.9999, 0.999999)
-_CURVE_SHARES = np.arange(1, 21) / 20
+TARGETS = (0.95, 0.99, 0.999)  # accuracies
+_CURVE_POINTS = 50
 
 
-class Kept(NamedTuple):
+class Cut(NamedTuple):
+    """What is left when every answer with a probability under `threshold` is rejected."""
+
+    threshold: float
     share: float
-    accuracy: float  # of those kept, from 0 to 1; NaN if none is
+    accuracy: float
 
 
 class Ranking(NamedTuple):
-    """A column's answers, the surest first."""
+    """Every cut that a threshold can make, from the strictest. Equal answers go together."""
 
-    error_probability: Array
-    right_so_far: Array
+    probability: Array  # the lowest that is kept
+    kept: Array  # counts
+    right: Array
 
-    def kept(self, most_error: float) -> Kept:
-        """Answers of equal probability are kept or rejected together, as by any threshold."""
-        count = int(np.searchsorted(self.error_probability, most_error, side="right"))
-        accuracy = float(self.right_so_far[count - 1] / count) if count else np.nan
-        return Kept(count / len(self.error_probability), accuracy)
+    def reaching(self, target: float) -> Cut | None:
+        """The cut that keeps most, of those that are so accurate on enough answers to show it."""
+        reached = (self.right / self.kept >= target) & (self.kept >= _fewest_to_show(target))
+        if not reached.any():
+            return None
+        last = np.flatnonzero(reached)[-1]
+        rejected = self.probability[last + 1] if last + 1 < len(self.kept) else -1
+        threshold = _shortest_between(rejected, float(self.probability[last]))
+        return Cut(threshold, self.kept[last] / self.kept[-1], self.right[last] / self.kept[last])
 
-    def curve(self) -> list[Kept]:
-        ranks = np.ceil(_CURVE_SHARES * len(self.error_probability)).astype(int) - 1
-        return list(map(self.kept, np.unique(self.error_probability[ranks])))
+    def rules_out(self, target: float) -> bool:
+        """Of a target that no cut reaches: whether more images would hardly change that."""
+        telling = self.kept >= _fewest_to_show(target) / 10
+        return bool(telling.any() and (self.right / self.kept)[telling].max() < target)
+
+    def curve(self) -> Array:
+        """(share kept, accuracy) at evenly spaced shares, as nearly as ties allow."""
+        counts = np.linspace(0, self.kept[-1], _CURVE_POINTS + 1)[1:]
+        cuts = np.unique(np.searchsorted(self.kept, counts))
+        return np.column_stack([self.kept / self.kept[-1], self.right / self.kept])[cuts]
+
+
+def _fewest_to_show(target: float) -> int:
+    """Under this many answers, one mistake is more than the target allows."""
+    return round(1 / (1 - target))
 
 
 def ranking(results: Results, rows: Sequence[str], column: str) -> Ranking | None:
@@ -40,7 +61,15 @@ def ranking(results: Results, rows: Sequence[str], column: str) -> Ranking | Non
     answered = all((row, column) in results.predictions for row in rows)
     if not answered or not all(run.gives_probabilities for run, _ in runs):
         return None
-    error_probability = np.concatenate([run.error_probability for run, _ in runs]).astype(float)
+    confidence = np.concatenate([run.confidence for run, _ in runs])
     right = np.concatenate([run.labels == truth for run, truth in runs])
-    order = np.argsort(error_probability)
-    return Ranking(error_probability[order], np.cumsum(right[order]))
+    levels, level, counts = np.unique(-confidence, return_inverse=True, return_counts=True)
+    return Ranking(-levels, counts.cumsum(), np.bincount(level, right).cumsum())
+
+
+def _shortest_between(rejected: float, kept: float) -> float:
+    """The number with the fewest decimals that is above `rejected` and at most `kept`."""
+    if rejected < 0:
+        return 0
+    rounded_down = (math.floor(kept * 10**digits) / 10**digits for digits in range(1, 16))
+    return next((value for value in rounded_down if rejected < value <= kept), kept)

@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from corruptbench.report.analysis.cells import Cell, Cells
-
-LEVEL = 0.05
+from corruptbench.report.analysis.differences import LEVEL
 
 Outcome: TypeAlias = Literal["wins", "ties", "loses"]
 

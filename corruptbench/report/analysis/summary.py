@@ -5,14 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corruptbench.config.schema import Config, Row
+from corruptbench.config.schema import Column, Config, Row
 from corruptbench.corruptions.suites import SUITES
-from corruptbench.report.analysis.cells import Cells
+from corruptbench.report.analysis.means import mean_accuracy
 from corruptbench.report.privacy import without_folders
+from corruptbench.report.results import Results
 
 CLEAN, MEAN, SEVERITY, FAMILY = "clean", "mean", "severity", "family"
 CORRUPTION, MCE = "corruption", "mCE"
 _MOST_ROWS_AT_A_GLANCE = 12
+_FEWEST_FOR_A_STEADY_CELL = 400  # images, which give an interval of 5 points either way
 
 # AlexNet's top-1 error in percent on ImageNet-C, averaged over the five severities: the figures
 # of Hendrycks & Dietterich (2019), as google-research/augmix lists them in imagenet.py.
@@ -51,7 +53,7 @@ class Mean(NamedTuple):
 
 def has_summary(config: Config) -> bool:
     is_grouped = any(row.suite or row.names_family for row in config.rows)
-    return is_grouped or len(config.rows) > _MOST_ROWS_AT_A_GLANCE
+    return is_grouped or config.budget is not None or len(config.rows) > _MOST_ROWS_AT_A_GLANCE
 
 
 def is_tuning(row: Row) -> bool:
@@ -66,19 +68,19 @@ def scored_rows(config: Config) -> list[Row]:
 
 def grouped(rows: Sequence[Row], key: Callable[[Row], object]) -> dict[str, list[Row]]:
     """In the config's order. Rows whose key is None are left out."""
-    groups: dict[str, list[Row]] = {}
+    found: dict[str, list[Row]] = {}
     for row in rows:
         if key(row) is not None:
-            groups.setdefault(str(key(row)), []).append(row)
-    return groups
+            found.setdefault(str(key(row)), []).append(row)
+    return found
 
 
 def by_series(config: Config) -> dict[str, list[Row]]:
     """The damaged rows, by corruption. Our `contrast` is not a suite's `contrast`."""
     of_the_suite = _suite_words(config)
-    groups = grouped([row for row in config.rows if row.kinds], lambda r: (r.suite, r.series))
+    series = grouped([row for row in config.rows if row.kinds], lambda r: (r.suite, r.series))
     named: dict[str, list[Row]] = {}
-    for rows in groups.values():
+    for rows in series.values():
         name = without_folders(rows[0].series) + " (tuning)" * is_tuning(rows[0])
         if name in named or (name in of_the_suite and not rows[0].suite):
             name += f" ({rows[0].label})"
@@ -102,70 +104,94 @@ def _suite_words(config: Config) -> set[str]:
     return {word for suite in suites for pair in SUITES[suite].families.items() for word in pair}
 
 
-def summarise(config: Config, cells: Cells) -> list[Mean]:
-    means = [
-        mean_of(cells, rows, column.label, group, name)
-        for group, name, rows in _groups(config)
-        for column in config.columns
-    ]
-    return means + against_alexnet(config, cells) + against_baseline(config, cells)
+def has_noisy_cells(results: Results) -> bool:
+    """Whether rows have so few images, as under a `budget`, that their means must lead."""
+    return has_summary(results.config) and typical_row_size(results) < _FEWEST_FOR_A_STEADY_CELL
 
 
-def mean_of(cells: Cells, rows: Sequence[Row], column: str, group: str, name: str) -> Mean:
-    """The interval's ends are the means of the cells' ends.
-
-    That holds however the rows are correlated, and they are, since they damage the same images.
-    """
-    own = [cells[row.label, column] for row in rows]
-    figures = np.array([(c.accuracy, c.ci_low, c.ci_high) for c in own], dtype=float).mean(axis=0)
-    value, low, high = (None, None, None) if np.isnan(figures).any() else figures.tolist()
-    size, told = len({(r.suite, r.series) for r in rows}), any(cell.told for cell in own)
-    return Mean(group, name, column, value, low, high, size, len(rows), told)
+def typical_row_size(results: Results) -> int:
+    rows = scored_rows(results.config) or results.config.rows
+    return round(np.median([len(results.rows[row.label].positions) for row in rows]))
 
 
-def against_baseline(config: Config, cells: Cells) -> list[Mean]:
+def summarise(results: Results) -> list[Mean]:
+    def compute() -> list[Mean]:
+        means = [
+            mean_of(results, rows, column, group, name)
+            for group, name, rows in groups(results.config)
+            for column in results.config.columns
+        ]
+        return means + against_alexnet(results) + against_baseline(results)
+
+    return results.once(summarise, compute)
+
+
+def ranked_means(results: Results) -> list[Mean]:
+    """The overall mean of each column that has one, from the highest."""
+    config = results.config
+    if scored_rows(config):
+        means = [mean for mean in summarise(results) if mean.group == MEAN]
+    else:
+        means = [mean_of(results, config.rows, column, MEAN, "") for column in config.columns]
+    return sorted((m for m in means if m.value is not None), key=lambda m: -(m.value or 0))
+
+
+def mean_of(results: Results, rows: Sequence[Row], column: Column, group: str, name: str) -> Mean:
+    value, low, high = mean_accuracy(results, rows, column.label) or (None, None, None)
+    return Mean(group, name, column.label, value, low, high, *_extent(rows, column))
+
+
+def against_baseline(results: Results) -> list[Mean]:
     """Over the scored rows. A series on which the baseline makes no error is left out."""
+    config = results.config
     if config.baseline not in [column.label for column in config.columns]:
         return []
     series = grouped(scored_rows(config), lambda row: row.series).values()
-    reference = [(rows, _error(cells, rows, str(config.baseline))) for rows in series]
-    return _corruption_errors(config, cells, MCE, [pair for pair in reference if pair[1] != 0])
+    reference = [(rows, _error(results, rows, str(config.baseline))) for rows in series]
+    return _corruption_errors(results, MCE, [pair for pair in reference if pair[1] != 0])
 
 
-def against_alexnet(config: Config, cells: Cells) -> list[Mean]:
+def against_alexnet(results: Results) -> list[Mean]:
     """Over the corruptions that have all five severities, since AlexNet's errors are of all."""
     suite = SUITES["imagenet-c"]
-    scored = [row for row in scored_rows(config) if row.suite == "imagenet-c"]
+    scored = [row for row in scored_rows(results.config) if row.suite == "imagenet-c"]
     reference = [
         (rows, ALEXNET_ERRORS[name])
         for name, rows in grouped(scored, lambda row: row.series).items()
         if {row.severity for row in rows} == set(suite.severities)
     ]
     part = f", {len(reference)} of the {len(suite.scored)}" * (len(reference) < len(suite.scored))
-    return _corruption_errors(config, cells, f"mCE against AlexNet{part}", reference)
+    return _corruption_errors(results, f"mCE against AlexNet{part}", reference)
 
 
 def _corruption_errors(
-    config: Config, cells: Cells, name: str, reference: list[tuple[list[Row], float]]
+    results: Results, name: str, reference: list[tuple[list[Row], float]]
 ) -> list[Mean]:
     """Hendrycks & Dietterich's (2019) measure: 100 × the mean over series of error / reference."""
     if not reference or np.isnan([error for _, error in reference]).any():
         return []
     every_row, means = [row for rows, _ in reference for row in rows], []
-    for column in config.columns:
-        ratios = [_error(cells, rows, column.label) / error for rows, error in reference]
-        mean = mean_of(cells, every_row, column.label, MCE, name)
-        value = None if mean.value is None else 100 * float(np.mean(ratios))
-        means.append(mean._replace(value=value, ci_low=None, ci_high=None))
+    for column in results.config.columns:
+        ratio = np.mean([_error(results, rows, column.label) / error for rows, error in reference])
+        value = None if np.isnan(ratio) else 100 * float(ratio)
+        means.append(Mean(MCE, name, column.label, value, None, None, *_extent(every_row, column)))
     return means
 
 
-def _error(cells: Cells, rows: Sequence[Row], column: str) -> float:
-    accuracies = np.array([cells[row.label, column].accuracy for row in rows], dtype=float)
-    return float(100 - accuracies.mean())
+def _error(results: Results, rows: Sequence[Row], column: str) -> float:
+    """In percent; NaN if a cell failed."""
+    if any((row.label, column) in results.failures for row in rows):
+        return np.nan
+    return 100 - 100 * float(np.mean([results.correct(row.label, column).mean() for row in rows]))
 
 
-def _groups(config: Config) -> Iterator[tuple[str, str, list[Row]]]:
+def _extent(rows: Sequence[Row], column: Column) -> tuple[int, int, bool]:
+    """A mean's `corruptions`, `rows` and `told`."""
+    return len({(row.suite, row.series) for row in rows}), len(rows), any(map(column.is_told, rows))
+
+
+def groups(config: Config) -> Iterator[tuple[str, str, list[Row]]]:
+    """Each accuracy of the summary: its group, its name and its rows."""
     scored = scored_rows(config)
     for row in config.rows:
         if not row.kinds:

@@ -1,7 +1,8 @@
 """Text on a Pillow image, and the PNG file that the image becomes."""
 
 import io
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
@@ -14,16 +15,17 @@ INK, MUTED, RULE = "#1c2128", "#57606a", "#dde1e6"
 MARGIN = 28  # pixels, like every length here
 
 
-class Drawing(NamedTuple):
+@dataclass(frozen=True)
+class Drawing:
     name: str
     caption: str
     image: Image.Image
 
-    @property
+    @cached_property
     def png(self) -> bytes:
         signature, stream = PngImagePlugin.PngInfo(), io.BytesIO()
         signature.add_text("Software", _signature(self.name))
-        self.image.save(stream, "png", pnginfo=signature, compress_level=3)
+        self.image.save(stream, "png", pnginfo=signature, compress_level=2)
         return stream.getvalue()
 
 

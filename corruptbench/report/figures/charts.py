@@ -8,11 +8,12 @@ import numpy as np
 
 from corruptbench.config.schema import Config, Row
 from corruptbench.images import Array
+from corruptbench.report.analysis.breaking import breaking_level
 from corruptbench.report.analysis.cells import Cells
 from corruptbench.report.analysis.rejection import Ranking
 from corruptbench.report.analysis.summary import by_series
 from corruptbench.report.figures.canvas import shortened
-from corruptbench.report.text.wording import TOLD_MARK
+from corruptbench.report.text.wording import TOLD_MARK, share_of
 
 # Okabe and Ito's palette without its yellow, then three of Tol's.
 COLOURS = (
@@ -57,12 +58,15 @@ def severity_charts(config: Config, cells: Cells) -> list[Chart]:
     clean = [row for row in config.rows if not row.kinds]
     series = {name: clean[:1] + rows for name, rows in by_series(config).items()} or {"": clean}
     marks = [v for c in cells.values() for v in (c.ci_low, c.published) if v is not None]
-    lowest = _floor(min(marks, default=0))
+    lowest = _floor(min([*marks, *_breaking_levels(config, cells).values()], default=0))
     return [_severity_chart(name, rows, config, cells, lowest) for name, rows in series.items()]
 
 
 def severity_legend(config: Config, cells: Cells) -> list[tuple[str, list[Stroke]]]:
     entries = [(column.label, key(place)) for place, column in enumerate(config.columns)]
+    if _breaking_levels(config, cells):
+        label = f"breaks: {share_of(config.breaks_below)} its clean accuracy"
+        entries.append((label, [_level(None, np.array([[-13, 0], [13, 0]]))]))
     if any(cell.told for cell in cells.values()):
         entries.append((f"{TOLD_MARK} told the damage", [_rings(None, np.zeros((1, 2)))]))
     if any(cell.published is not None for cell in cells.values()):
@@ -77,7 +81,7 @@ def key(column: int | None, published: bool = False) -> list[Stroke]:
 
 
 def rejection_chart(heading: str, rankings: Sequence[Ranking | None]) -> Chart:
-    curves = {c: 100 * np.array(r.curve()) for c, r in enumerate(rankings) if r}
+    curves = {c: 100 * r.curve() for c, r in enumerate(rankings) if r}
     lowest = _floor(min(curve[:, 1].min() for curve in curves.values()))
     strokes = []
     for column, curve in curves.items():
@@ -93,6 +97,9 @@ def _severity_chart(
 ) -> Chart:
     step, count = (RIGHT - LEFT) / len(rows), len(config.columns)
     ticks, strokes = LEFT + step * (np.arange(len(rows)) + 0.5), []
+    for place, level in _breaking_levels(config, cells).items():
+        ends = np.column_stack([[LEFT, RIGHT], _y(np.full(2, level), lowest)])
+        strokes.append(_level(place, ends))
     for place, column in enumerate(config.columns):
         own = [cells[row.label, column.label] for row in rows]
         figures = np.array([(c.accuracy, c.ci_low, c.ci_high, c.published) for c in own], float)
@@ -132,6 +139,16 @@ def _line(
         Stroke(column, _finite(pieces), 0.8 if published else 1.4, dashes),
         Stroke(column, markers, 0.8, fill="hollow" if published else "solid"),
     ]
+
+
+def _breaking_levels(config: Config, cells: Cells) -> dict[int, float]:
+    levels = (breaking_level(config, cells, column.label) for column in config.columns)
+    return {place: level for place, level in enumerate(levels) if level is not None}
+
+
+def _level(column: int | None, ends: Array) -> Stroke:
+    """Each column's dashes have their own length, so that equal levels both show."""
+    return Stroke(column, [ends], 0.7, (4 + (column or 0) % 3, 3))
 
 
 def _rings(column: int | None, points: Array) -> Stroke:

@@ -4,16 +4,17 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from corruptbench.config.schema import Row
-from corruptbench.images import Array
+from corruptbench.config.schema import Illustration, Row
+from corruptbench.images import Array, Images
 from corruptbench.report.figures.canvas import Drawing
 from corruptbench.report.figures.sheet import Block, sheet, size_for
-from corruptbench.report.figures.tiles import framed, image_tile, mask_tile, score_levels
+from corruptbench.report.figures.tiles import damage_scale, framed, image_tile, mask_tile
 from corruptbench.report.results import Results
 from corruptbench.report.text.escape import for_file_name
 
 _MOST_CLASSES, _MOST_IMAGES = 25, 25  # across one sheet
 _RESTORATION_TILES = 500
+_PIXELS_DRAWN = 4_000_000  # for one sheet by default, since each image is damaged again for it
 
 
 def gallery(results: Results) -> list[Drawing]:
@@ -25,29 +26,30 @@ def gallery(results: Results) -> list[Drawing]:
 
 def samples(results: Results) -> Iterator[Drawing]:
     """A block for each row, with a column for each class. With one class, a line for each row."""
-    rows, test, wanted = results.illustrated_rows(), results.data.test, results.config.illustration
-    classes = np.unique(test.labels)[: min(wanted.classes, _MOST_CLASSES)]
-    each = min(wanted.images, _MOST_IMAGES)
-    depth = min(each, int(np.bincount(test.labels)[classes].max()))
-    size = size_for(test.shape, len(rows) * len(classes) * depth)
-
-    def lines(row: Row) -> list[list[Array | None]]:
-        images = results.rows[row.label]
-        members = [np.flatnonzero(images.clean.labels == label)[:depth] for label in classes]
-        wanted = np.concatenate(members)
-        damaged: list[Array] = list(images.damaged(wanted).images) if len(wanted) else []
-        tiles = {i: image_tile(image, size) for i, image in zip(wanted, damaged, strict=True)}
-        return [
-            [tiles[m[line]] if line < len(m) else None for m in members] for line in range(depth)
-        ]
-
-    names = test.classes[classes].tolist()
-    if len(classes) == 1:
-        across = [[line[0] for line in lines(row)] for row in rows]
-        blocks, labels = [Block(f"Class {names[0]}", [], across)], [row.label for row in rows]
-    else:
-        blocks, labels = [Block(row.label, names, lines(row)) for row in rows], [""] * depth
-    figure = sheet(blocks, size, [labels], _missing_pixels(results))
+    rows, wanted = results.illustrated_rows(), results.config.illustration
+    across, shape = min(wanted.classes, _MOST_CLASSES), results.data.test.shape
+    depth = min(wanted.images, _MOST_IMAGES)
+    if (wanted.classes, wanted.images) == (Illustration.classes, Illustration.images):
+        each_row = _affordable(shape) // len(rows)
+        across, depth = min(across, max(4, each_row)), min(depth, max(1, each_row // across))
+    # Each row shows its own first classes: under a budget, it may lack the others'.
+    members = {
+        row.label: _first_images(results.rows[row.label].clean, across, depth) for row in rows
+    }
+    depth = max(len(images) for by_class in members.values() for images in by_class.values())
+    size = size_for(shape, depth * sum(map(len, members.values())))
+    blocks = []
+    for row, by_class in members.items():
+        read = iter(results.rows[row].damaged(np.concatenate(list(by_class.values()))).images)
+        tiles = [[image_tile(next(read), size) for _ in images] for images in by_class.values()]
+        lines = [[own[i] if i < len(own) else None for own in tiles] for i in range(depth)]
+        blocks.append(Block(row, list(by_class), lines))
+    labels = [""] * depth
+    if len(names := {name for block in blocks for name in block.labels}) == 1:
+        labels = [block.heading for block in blocks]
+        lines = [[line[0] for line in block.lines] for block in blocks]
+        blocks = [Block(f"Class {names.pop()}", [], lines)]
+    figure = sheet(blocks, size, [labels], missing_pixels(results))
     yield Drawing("images-samples.png", "Test images as the methods see them.", figure)
 
 
@@ -55,19 +57,22 @@ def restoration(results: Results) -> Iterator[Drawing]:
     rows = results.illustrated_rows()
     restoring = {column for (_, column), runs in results.predictions.items() if runs[0][0].restores}
     columns = [column.label for column in results.config.columns if column.label in restoring]
-    groups = [["test image", "corrupted", "true mask"]]
+    # Where most damage is everywhere, as in the public suites, the masks are not worth a line.
+    first = (results.rows[row.label] for row in rows)
+    masks = [images.damaged(images.shown[:1]).mask for images in first]
+    has_place = bool(np.mean([mask.any() and not mask.all() for mask in masks]) >= 1 / 3)
+    groups = [["test image", "corrupted", *["true mask"] * has_place]]
     groups += [[f"{column} restored", f"{column} mask"] for column in columns]
     lines = len(rows) * sum(map(len, groups))
+    shape = results.data.test.shape
     most = max(len(results.rows[row.label].shown) for row in rows)
-    count = min(most, max(3, _RESTORATION_TILES // lines))
-    size = size_for(results.data.test.shape, lines * count)
-    blocks = [_restorations(results, row, columns, count, size) for row in rows]
-    key = "Amber marks damaged pixels. "
-    caption = "Test images and their corrupted copies, with the true mask."
-    if columns:
-        key += "A red frame marks an image that the method labelled wrongly. "
-        caption = caption.removesuffix(".") + ", and what each method inferred."
-    figure = sheet(blocks, size, groups, key + _missing_pixels(results))
+    count = min(most, max(3, min(_RESTORATION_TILES // lines, _affordable(shape) // len(rows))))
+    size = size_for(shape, lines * count)
+    blocks = [_restorations(results, row, columns, count, size, has_place) for row in rows]
+    key = "Amber marks damaged pixels. " * (has_place or bool(columns))
+    key += "A red frame marks an image that the method labelled wrongly. " * bool(columns)
+    caption = f"Test images and their corrupted copies{', with each repair' * bool(columns)}."
+    figure = sheet(blocks, size, groups, key + missing_pixels(results))
     yield Drawing("images-restoration.png", caption, figure)
 
 
@@ -93,7 +98,12 @@ def class_pictures(results: Results) -> Iterator[Drawing]:
 
 
 def _restorations(
-    results: Results, row: Row, columns: Sequence[str], count: int, size: tuple[int, int]
+    results: Results,
+    row: Row,
+    columns: Sequence[str],
+    count: int,
+    size: tuple[int, int],
+    masks: bool,
 ) -> Block:
     test, _, kept, read = results.rows[row.label]
     count = min(count, len(kept))
@@ -102,22 +112,33 @@ def _restorations(
     lines = [
         [image_tile(image, size) for image in test.take(shown).read()],
         [image_tile(image, size) for image in damaged.images],
-        [mask_tile(mask, size) for mask in damaged.mask],
     ]
-    stored = np.searchsorted(np.sort(kept), shown)
+    if masks:
+        lines.append([mask_tile(mask, size) for mask in damaged.mask])
     for column in columns:
         runs = results.runs(row.label, column)
         if not runs or not (draw := runs[0]).restores:
             lines += [[], []]
             continue
+        stored = np.cumsum(draw.is_shown)[shown] - 1
         restored = [image_tile(image, size) for image in draw.shown_restored[stored]]
         right = draw.labels[shown] == test.labels[shown]
         lines.append([t if ok else framed(t) for t, ok in zip(restored, right, strict=True)])
-        scores = draw.shown_corruption[stored] if len(draw.shown_corruption) else np.empty(0)
-        lines.append([mask_tile(level, size) for level in score_levels(scores)])
+        levels = damage_scale(results, row.label, column).levels(draw.shown_corruption[stored])
+        lines.append([mask_tile(level, size) for level in levels])
     return Block(row.label, [], lines)
 
 
-def _missing_pixels(results: Results) -> str:
-    first = results.data.test.take(slice(64)).read()
+def _first_images(images: Images, classes: int, each: int) -> dict[str, Array]:
+    first = np.unique(images.labels)[:classes]
+    return {str(images.classes[c]): np.flatnonzero(images.labels == c)[:each] for c in first}
+
+
+def _affordable(shape: tuple[int, ...]) -> int:
+    return _PIXELS_DRAWN // (shape[0] * shape[1])
+
+
+def missing_pixels(results: Results) -> str:
+    test = results.data.test
+    first = test.take(slice(min(64, 1 + _affordable(test.shape) // 20))).read()
     return "Light blue pixels are missing." if np.isnan(first).any() else ""

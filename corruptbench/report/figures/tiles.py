@@ -1,13 +1,17 @@
 """One image, curve or mask as a small RGB picture."""
 
+from typing import NamedTuple
+
 import numpy as np
 from PIL import Image
 
 from corruptbench.images import BLACK, WHITE, Array
+from corruptbench.report.results import Results
 
 MISSING = (86, 180, 233)
 WRONG = (230, 60, 20)
 _INTACT, _DAMAGED = np.array([24, 36, 68]), np.array([255, 200, 70])
+_SMALLEST_FULL_SCALE = 0.04  # so that the rounding in an intact image is not drawn as damage
 
 
 def tile_size(shape: tuple[int, ...], side: int) -> tuple[int, int]:
@@ -22,28 +26,48 @@ def tile_size(shape: tuple[int, ...], side: int) -> tuple[int, int]:
 
 def image_tile(image: Array, size: tuple[int, int]) -> Array:
     """Grey or colour, with missing pixels in blue. A single row or column is drawn as a curve."""
-    level = (np.atleast_3d(image) - BLACK) / (WHITE - BLACK)
+    level = (np.atleast_3d(image).astype(np.float32) - BLACK) / (WHITE - BLACK)
     if 1 in level.shape[:2]:
         level = _trace(level.mean(axis=2).ravel(), size)[..., None]
-    else:
-        level = _resized(level, size)
-    values = np.rint(255 * np.clip(np.nan_to_num(level), 0, 1))
-    return np.where(np.isnan(level).any(axis=2, keepdims=True), MISSING, values).astype(np.uint8)
+    tile = np.empty((*level.shape[:2], 3), np.uint8)
+    tile[:] = np.rint(255 * np.fmin(level.clip(0), 1))  # fmin takes NaN to 1
+    if has_missing := bool(np.isnan(level.sum())):
+        tile[np.isnan(level).any(axis=2)] = MISSING
+    return _resized(tile, size, may_average=not has_missing)
 
 
 def mask_tile(level: Array, size: tuple[int, int]) -> Array:
     """From navy at 0, an intact pixel, to amber at 1."""
-    level = _resized(np.atleast_3d(level.reshape(1, -1) if 1 in level.shape else level), size)
-    return (_INTACT + level * (_DAMAGED - _INTACT)).astype(np.uint8)
+    level = (level.reshape(1, -1) if 1 in level.shape else level)[..., None]
+    return _resized((_INTACT + level * (_DAMAGED - _INTACT)).astype(np.uint8), size)
 
 
-def score_levels(scores: Array) -> Array:
-    """Scores on 0..1. Probabilities stay; any other scale is stretched between percentiles."""
-    finite = scores[np.isfinite(scores)].astype(float)
-    low, high = 0.0, 1.0
-    if len(finite) and (finite.min() < 0 or finite.max() > 1):
-        low, high = np.percentile(finite, [2, 98])
-    return np.clip(np.nan_to_num((scores - low) / (high - low or 1), nan=1), 0, 1)
+class DamageScale(NamedTuple):
+    """The scores that a column's maps of damage draw as navy and as amber."""
+
+    intact: float
+    damaged: float
+    is_probability: bool = False
+
+    @classmethod
+    def of_sizes(cls, scores: Array) -> "DamageScale":
+        """A size of change is mostly far under 1, so the largest ones set the scale."""
+        finite = scores[np.isfinite(scores)].astype(float)
+        low, high = np.percentile(finite, [2, 98]) if len(finite) else (0, 0)
+        intact = float(min(low, 0))
+        return cls(intact, float(max(high, intact + _SMALLEST_FULL_SCALE)))
+
+    def levels(self, scores: Array) -> Array:
+        level = (scores.astype(float) - self.intact) / (self.damaged - self.intact)
+        return np.clip(np.nan_to_num(level, nan=1), 0, 1)
+
+
+def damage_scale(results: Results, row: str, column: str) -> DamageScale:
+    (found,) = (c for c in results.config.columns if c.label == column)
+    if found.method.traits.damage_is_probability and not found.repair:
+        return DamageScale(0, 1, is_probability=True)
+    scores = results.runs(row, column)[0].shown_corruption
+    return results.once((damage_scale, row, column), lambda: DamageScale.of_sizes(scores))
 
 
 def framed(tile: Array) -> Array:
@@ -53,12 +77,11 @@ def framed(tile: Array) -> Array:
     return frame
 
 
-def _resized(image: Array, size: tuple[int, int]) -> Array:
-    """(height, width, channels). Pixels are repeated to enlarge, and averaged to shrink."""
-    shrinks = size[0] < image.shape[0] and not np.isnan(image).any()
-    how = Image.Resampling.BOX if shrinks else Image.Resampling.NEAREST
-    planes = (Image.fromarray(plane) for plane in np.moveaxis(image, 2, 0).astype(np.float32))
-    return np.dstack([np.asarray(plane.resize(size[::-1], how)) for plane in planes])
+def _resized(tile: Array, size: tuple[int, int], may_average: bool = True) -> Array:
+    """Pixels are repeated to enlarge, and averaged to shrink."""
+    averages = may_average and size[0] < len(tile)
+    how = Image.Resampling.BOX if averages else Image.Resampling.NEAREST
+    return np.array(Image.fromarray(tile).resize(size[::-1], how))
 
 
 def _trace(level: Array, size: tuple[int, int]) -> Array:

@@ -5,17 +5,30 @@ import io
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, WebPImagePlugin
+from PIL import Image, ImageOps, WebPImagePlugin
 
 from corruptbench.images import Array
+from corruptbench.report.figures.canvas import Drawing
 from corruptbench.report.figures.tiles import image_tile, mask_tile, tile_size
 
 _LONGEST_SIDE = 112
 _WEBP = WebPImagePlugin.WebPImageFile.format  # or Pillow would load all its formats to find it
 
 
-def data_address(content: bytes, kind: str = "image/png") -> str:
+def data_address(content: bytes, kind: str) -> str:
     return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def address_within(drawing: Drawing, most_bytes: int) -> str:
+    """A figure as it is, if it fits; or else as a JPEG, shrunk until that does."""
+    content, kind, image = drawing.png, "image/png", drawing.image
+    while len(content) > most_bytes and min(image.size) > _LONGEST_SIDE:
+        stream = io.BytesIO()
+        image.save(stream, "jpeg", quality=80)
+        content, kind = stream.getvalue(), "image/jpeg"
+        if len(content) > most_bytes:
+            image = ImageOps.scale(image, 0.95 * (most_bytes / len(content)) ** 0.5)
+    return data_address(content, kind)
 
 
 class Album(NamedTuple):
@@ -41,6 +54,6 @@ class Album(NamedTuple):
         # Without loss, `quality` is only the effort.
         settings = {"lossless": True, "quality": 0} if self.lossless else {"quality": 80}
         image = Image.fromarray(np.ascontiguousarray(tile))
-        image.save(stream, _WEBP, method=1, **settings)
+        image.save(stream, _WEBP, method=0, **settings)
         address = data_address(stream.getvalue(), "image/webp")
         return self.numbers.setdefault(address, len(self.numbers))

@@ -6,16 +6,20 @@ from typing import NamedTuple
 
 from corruptbench.config.schema import Config
 from corruptbench.report.analysis import summary
+from corruptbench.report.analysis.breaking import Break, breaks_at
 from corruptbench.report.analysis.cells import FAILED, Cell, Cells
-from corruptbench.report.analysis.standings import LEVEL, Outcome, standings
+from corruptbench.report.analysis.differences import LEVEL
+from corruptbench.report.analysis.standings import Outcome, standings
+from corruptbench.report.analysis.statistics import wilson_interval
 from corruptbench.report.analysis.summary import Mean
+from corruptbench.report.results import Results
 from corruptbench.report.text.verdicts import (
     cause_numbers,
     causes,
     describe_comparison,
     verdict_text,
 )
-from corruptbench.report.text.wording import TOLD_MARK
+from corruptbench.report.text.wording import TOLD_MARK, share_of, span
 
 SUMMARY_GROUPS = (summary.CLEAN, summary.MEAN, summary.SEVERITY, summary.FAMILY, summary.MCE)
 
@@ -36,7 +40,7 @@ def mean_text(mean: Mean) -> str:
 
 
 def interval_text(figure: Cell | Mean) -> str:
-    return "" if figure.ci_low is None else f"{figure.ci_low:.1f} to {figure.ci_high:.1f}"
+    return span(figure.ci_low, figure.ci_high)
 
 
 def beside_published(cell: Cell) -> str:
@@ -63,30 +67,42 @@ def mean_rows(means: Sequence[Mean], groups: Collection[str]) -> list[list[str]]
 
 
 def accuracy_grid(
-    config: Config, cells: Cells, text: Callable[[Cell], str] = accuracy_text
+    results: Results, cells: Cells, text: Callable[[Cell], str] = accuracy_text
 ) -> Grid:
     """A table with no summary of its own ends in its mean corruption error."""
+    config = results.config
     rows, (down, across) = grid_of(cells, text), _labels(cells)
     found = standings(cells).items()
     outcomes = {(down.index(r) + 1, across.index(c) + 1): s.outcome for (r, c), s in found}
     explanation = "Percent of the test images labelled correctly."
+    if summary.has_noisy_cells(results):
+        explanation += f" {describe_noise(results)}"
     if outcomes:
         explanation += (
             " Bold wins its row. Italics tie for first: the paired test cannot tell them from the "
             f"row's highest at the {LEVEL:.0%} level."
         )
     if not summary.has_summary(config):
-        errors = summary.against_baseline(config, cells)
+        errors = summary.against_baseline(results)
         rows += mean_rows(errors, [summary.MCE])
         explanation += _explain_errors(config, errors)
     return Grid("Accuracy", explanation, rows, outcomes)
 
 
-def summary_grids(config: Config, cells: Cells) -> list[Grid]:
+def describe_noise(results: Results) -> str:
+    size = summary.typical_row_size(results)
+    margin = 100 * (wilson_interval(0.5, size)[1] - 0.5)
+    return (
+        f"A single cell is noisy: on about {size:,} images it can be {margin:.0f} points off. "
+        "Go by the means and the families."
+    )
+
+
+def summary_grids(results: Results, cells: Cells) -> list[Grid]:
     """The summary, if the table is one that has it."""
-    if not summary.has_summary(config):
+    if not summary.has_summary(config := results.config):
         return []
-    means, header = summary.summarise(config, cells), ["summary", *_labels(cells)[1]]
+    means, header = summary.summarise(results), ["summary", *_labels(cells)[1]]
     explanation = "Percent of the test images labelled correctly, averaged over rows."
     if any(map(summary.is_tuning, config.rows)):
         explanation += " The benchmark's tuning corruptions count in no mean."
@@ -98,6 +114,25 @@ def summary_grids(config: Config, cells: Cells) -> list[Grid]:
         explanation += " Rows outside the suite count in none of its figures."
     explanation += _explain_errors(config, means)
     return [Grid("Summary", explanation, [header, *mean_rows(means, SUMMARY_GROUPS)])]
+
+
+def breaking_grids(config: Config, cells: Cells) -> list[Grid]:
+    """For each corruption, the mildest row that breaks each column."""
+    breaks = [breaks_at(config, cells, column.label) for column in config.columns]
+
+    def text(found: Break | None) -> str:
+        if found is None:
+            return FAILED
+        where = found.row.label.removeprefix(f"{found.row.series} ") if found.row else "never"
+        return where + "?" * (not found.is_sure)
+
+    rows = [[name, *(text(own.get(name)) for own in breaks)] for name in summary.by_series(config)]
+    level = f"{share_of(config.breaks_below)} its clean accuracy"
+    explanation = f"The mildest severity at which a method has under {level}."
+    if any(not found.is_sure for own in breaks for found in own.values()):
+        explanation += " With a ?, the cells' intervals allow another answer."
+    header = ["corruption", *_labels(cells)[1]]
+    return [Grid("Where it breaks", explanation, [header, *rows])] if any(breaks) else []
 
 
 def verdict_grids(config: Config, cells: Cells) -> list[Grid]:
@@ -114,6 +149,15 @@ def verdict_grids(config: Config, cells: Cells) -> list[Grid]:
 
     title = "Against the published figures"
     return filled_grids(cells, title, describe_comparison(cells, published), text)
+
+
+def summary_interval_grids(results: Results, cells: Cells) -> list[Grid]:
+    if not summary.has_summary(results.config):
+        return []
+    lines = lines_of(summary.summarise(results), set(SUMMARY_GROUPS) - {summary.MCE})
+    rows = [["summary", *_labels(cells)[1]], *([m[0].name, *map(interval_text, m)] for m in lines)]
+    explanation = "The 95% interval of each mean. An image counts once, in however many rows it is."
+    return [Grid("Intervals of the summary", explanation, rows)]
 
 
 def interval_grids(cells: Cells) -> list[Grid]:

@@ -48,9 +48,24 @@ def measure_grids(config: Config, cells: Cells) -> list[Grid]:
         *_grids(cells, "Calibration", "calibration_error", ".3f", lambda cell: True),
         *_grids(cells, "Knowing its mistakes", "confidence_auc", ".3f", _has_enough_errors),
         *_grids(cells, "The surest 80%", "accuracy_at_80", ".1f"),
-        *_grids(cells, "Restoration", "psnr", ".1f", lambda cell: cell.corruption in scored),
+        *_restoration(cells, lambda cell: cell.corruption in scored),
         *_grids(cells, "Finding the damage", "mask_auc", ".3f"),
     ]
+
+
+def _restoration(cells: Cells, in_mean: Callable[[Cell], bool]) -> list[Grid]:
+    """The unrepaired images' PSNR comes first: once, unless columns were given other pixels."""
+    grids = _grids(cells, "Restoration", "psnr", ".1f", in_mean)
+    for grid in _grids(cells, "Restoration", "psnr_unrepaired", ".1f", in_mean):
+        labels, *columns = zip(*grid.rows, strict=True)
+        distinct = {column[1:]: column[0] for column in reversed(columns)}
+        for figures, method in distinct.items():
+            by_row = dict(zip(labels[1:], figures, strict=True))
+            header, *body = grids[0].rows
+            header.insert(1, "unrepaired" + f", as {method} saw it" * (len(distinct) > 1))
+            for row in body:
+                row.insert(1, by_row.get(row[0], ""))
+    return grids
 
 
 def _grids(

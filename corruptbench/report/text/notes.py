@@ -7,7 +7,12 @@ import numpy as np
 from corruptbench.config.columns import OTHER_FAMILIES, SAME_CORRUPTION
 from corruptbench.config.schema import Config
 from corruptbench.report.analysis.cells import Cells, accuracies, judge_claims
-from corruptbench.report.analysis.summary import against_alexnet, grouped, scored_rows
+from corruptbench.report.analysis.summary import (
+    against_alexnet,
+    grouped,
+    scored_rows,
+    typical_row_size,
+)
 from corruptbench.report.privacy import without_data_files
 from corruptbench.report.results import Results
 from corruptbench.report.text.wording import TOLD_MARK, counted, listed, percent
@@ -34,7 +39,7 @@ def notes(results: Results, cells: Cells, name_files: bool = False) -> list[str]
 def protocol_notes(results: Results, cells: Cells) -> list[str]:
     """What the figures mean, which goes with them even into a paper."""
     published = results.config.published
-    lines = [*_rows(results), *_suite(results, cells), *_columns(results, cells)]
+    lines = [*_rows(results), *_suite(results), *_columns(results, cells)]
     if published.not_comparable:
         lines.insert(0, f"Not comparable with {published.source}: {published.not_comparable}")
     return lines
@@ -43,7 +48,9 @@ def protocol_notes(results: Results, cells: Cells) -> list[str]:
 def describe_sample(results: Results) -> str:
     config, sizes = results.config, [len(images.clean) for images in results.rows.values()]
     words = [counted(max(sizes), "test image")]
-    if min(sizes) < max(sizes):
+    if config.budget and (size := typical_row_size(results)) < (total := len(results.data.test)):
+        words = [f"Under the budget, each damaged row has {size:,} of the {total:,} test images"]
+    elif min(sizes) < max(sizes):
         words = [f"From {min(sizes):,} to {max(sizes):,} test images a row"]
     if (repeats := max(map(config.draws, config.rows))) > 1:
         words.append(f"each random corruption drawn {repeats} times")
@@ -78,7 +85,8 @@ def _rows(results: Results) -> Iterator[str]:
         return f"{'the first ' * int(are_first)}{len(positions):,} of the {total:,}"
 
     stored = [row for row in config.rows if row.is_stored and row.kinds]
-    for held, rows in grouped(stored, lambda row: holding(row.label)).items():
+    whole = [] if config.budget else stored  # a budget takes only some of what the files hold
+    for held, rows in grouped(whole, lambda row: holding(row.label)).items():
         named = _which_rows(config, [row.label for row in rows])
         yield f"The stored files hold {held} test images, for {named}."
     if results.data.copies_note:
@@ -92,7 +100,7 @@ def _rows(results: Results) -> Iterator[str]:
         )
 
 
-def _suite(results: Results, cells: Cells) -> Iterator[str]:
+def _suite(results: Results) -> Iterator[str]:
     config, rows = results.config, scored_rows(results.config)
     if config.absent_rows:
         present = {row.series for row in config.rows if row.suite}
@@ -103,7 +111,7 @@ def _suite(results: Results, cells: Cells) -> Iterator[str]:
     if not rows or rows[0].suite != "imagenet-c":
         return
     sample = min(len(results.rows[row.label].clean) for row in rows), len(results.data.test.classes)
-    if not against_alexnet(config, cells):
+    if not against_alexnet(results):
         yield "There is no mCE against AlexNet: that needs a corruption's 5 severities."
     elif sample != (_IMAGENET_IMAGES, _IMAGENET_CLASSES):
         yield (

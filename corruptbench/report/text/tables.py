@@ -16,17 +16,19 @@ from corruptbench.report.text.verdicts import cause_numbers, causes, count_verdi
 
 def table_markdown(results: Results, cells: Cells) -> str:
     config = results.config
-    first, *others = [*grids.summary_grids(config, cells), grids.accuracy_grid(config, cells)]
+    first, *others = [*grids.summary_grids(results, cells), grids.accuracy_grid(results, cells)]
     judged = any(cell.verdict for cell in cells.values())
     blocks = [
         f"# {for_markdown(config.title)}",
-        for_markdown(" ".join(findings(config, cells))),
+        for_markdown(" ".join(findings(results, cells))),
         for_markdown(f"{first.explanation} {describe_sample(results)}"),
         markdown_grid(first),
         f"{count_verdicts(cells.values(), config.published)}." * judged,
         _bullets(notes(results, cells)),
         *map(_section, others + grids.verdict_grids(config, cells)),
         _bullets(cause.footnote for cause in causes(cells, config.published)),
+        *map(_section, grids.breaking_grids(config, cells)),
+        *map(_section, grids.summary_interval_grids(results, cells)),
         *map(_section, grids.interval_grids(cells) + measure_grids(config, cells)),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
@@ -60,7 +62,7 @@ def table_text(results: Results, cells: Cells) -> str:
     if any(cell.published is not None for cell in cells.values()):
         heading += f" (in brackets: {config.published.source})"
     lines = [for_terminal(heading), ""]
-    for grid in grids.accuracy_grid(config, cells, text), *grids.summary_grids(config, cells):
+    for grid in grids.accuracy_grid(results, cells, text), *grids.summary_grids(results, cells):
         lines += [aligned(grid.rows), ""]
     for note in [cause.footnote for cause in found] + notes(results, cells, name_files=True):
         lines.append(

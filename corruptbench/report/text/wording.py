@@ -25,8 +25,16 @@ def percent(share: float) -> str:
     return "over 99.9%" if 0.999 < share < 1 else f"{100 * share:.1f}%"
 
 
-def kept_text(share: float, accuracy: float) -> str:
-    return f"{percent(share)} kept, {percent(accuracy)} right" if share else "none kept"
+def share_of(share: float) -> str:
+    return "half" if share == 0.5 else f"{100 * share:g}% of"
+
+
+def signed(points: float) -> str:
+    return f"{points:+z.1f}".replace("-", "−")
+
+
+def span(low: float | None, high: float | None) -> str:
+    return "" if low is None else f"{low:z.1f} to {high:z.1f}".replace("-", "−")
 
 
 def p_text(p_value: float) -> str:
