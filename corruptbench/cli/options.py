@@ -58,6 +58,13 @@ _SHARED = [
 ]
 
 
+def finite_points(_: click.Context, __: click.Parameter, points: float | None) -> float | None:
+    """A gate of NaN or infinity could never fail."""
+    if points is not None and not 0 <= points <= 100:
+        raise click.BadParameter(f"{points:g} is not from 0 to 100 points")
+    return points
+
+
 def with_request(command: Callable[..., None]) -> Callable[..., None]:
     """Give `command` the shared options as one `Request`, before its own."""
 

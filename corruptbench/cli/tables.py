@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from corruptbench.cli.options import FILE, with_request
+from corruptbench.cli.options import FILE, finite_points, with_request
 from corruptbench.engine.request import Request
 
 
@@ -26,14 +26,21 @@ def report(request: Request) -> None:
 def _tabulate(request: Request, compute: bool) -> None:
     from corruptbench.api.tables import tabulate
     from corruptbench.engine.session import config_for
+    from corruptbench.report.text.screenful import screenful
     from corruptbench.report.text.tables import table_text
     from corruptbench.report.text.verdicts import count_verdicts
 
     results, cells, folder, failed = tabulate(request, config_for(request), compute)
-    click.echo(table_text(results, cells))
+    if results.config.budget:  # a cell of so few images says little
+        click.echo(
+            screenful(results, cells, Path(request.config) if request.is_whole else None, folder)
+        )
+    else:
+        click.echo(table_text(results, cells))
     if folder and not request.quiet:
         click.echo(f"wrote {folder}", err=True)
-    click.echo(count_verdicts(cells.values(), results.config.published))
+    if not results.config.budget:
+        click.echo(count_verdicts(cells.values(), results.config.published))
     sys.exit(1 if failed else 0)
 
 
@@ -44,7 +51,16 @@ def _tabulate(request: Request, compute: bool) -> None:
 )
 @click.option("--update", is_flag=True, help="Write this run's cells as the expected figures.")
 @click.option("--strict", is_flag=True, help="Fail on declared gaps too.")
-def check(request: Request, against: Path | None, update: bool, strict: bool) -> None:
+@click.option(
+    "--max-drop",
+    type=float,
+    callback=finite_points,
+    metavar="P",
+    help="Fail only on a cell that falls by more than P points. A gain passes.",
+)
+def check(
+    request: Request, against: Path | None, update: bool, strict: bool, max_drop: float | None
+) -> None:
     """Hold the cells against the expected and published figures."""
     from corruptbench.api.tables import tabulate
     from corruptbench.config.inputs import inputs_of
@@ -73,7 +89,7 @@ def check(request: Request, against: Path | None, update: bool, strict: bool) ->
         write_whole(path, cells_csv(cells).encode())
         click.echo(f"wrote {path}", err=True)
     whole = not (request.methods or request.corruptions)
-    found = regressions(cells, read_expected(path) or {}, results.config, strict, whole)
+    found = regressions(cells, read_expected(path) or {}, results.config, strict, whole, max_drop)
     click.echo("\n".join([table_text(results, cells), *(f"FAIL {line}" for line in found)]))
     outcome = "check failed" if found else "check passed"
     click.echo(f"{count_verdicts(cells.values(), results.config.published)}; {outcome}")

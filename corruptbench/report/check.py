@@ -37,9 +37,17 @@ def read_expected(path: Path) -> Expected | None:
 
 
 def regressions(
-    cells: Cells, expected: Expected, config: Config, strict: bool, whole: bool
+    cells: Cells,
+    expected: Expected,
+    config: Config,
+    strict: bool,
+    whole: bool,
+    max_drop: float | None = None,
 ) -> list[str]:
-    """A line for each thing that fails the check. A `whole` table has every expected cell."""
+    """A line for each thing that fails the check. A `whole` table has every expected cell.
+
+    With `max_drop` a cell may fall by so many points, and rise by any.
+    """
     found = []
     for name, cell in cells.items():
         where = f"{cell.method} on {cell.corruption}"
@@ -49,13 +57,24 @@ def regressions(
         ours = f"{where}: {cell.accuracy:.2f}"
         if name not in expected:
             found.append(f"{ours} has no expected figure")
-        elif round(abs(round(cell.accuracy, 2) - expected[name]), 2) > ALLOWED_DRIFT:
-            found.append(f"{ours} is over {ALLOWED_DRIFT} from the expected {expected[name]:.2f}")
+        elif drift := _drift(round(cell.accuracy, 2), expected[name], max_drop):
+            found.append(f"{ours} {drift}")
+        if max_drop is not None and cell.verdict == ABOVE:
+            continue
         if fault := _against_published(cell, config.published, strict):
             found.append(f"{ours} is {cell.verdict} the published {cell.published:g} ({fault})")
     lost = [name for name in expected if whole and name not in cells]
     found += [f"{column} on {row}: expected, but not in the table" for row, column in lost]
     return found + list(_broken_claims(cells, expected, config))
+
+
+def _drift(accuracy: float, expected: float, max_drop: float | None) -> str:
+    fall = round(expected - accuracy, 2)
+    if max_drop is not None:
+        return f"is over {max_drop:g} under the expected {expected:.2f}" * (fall > max_drop)
+    advice = " (with --max-drop a gain passes)" * (fall < 0)
+    moved = f"is over {ALLOWED_DRIFT} from the expected {expected:.2f}{advice}"
+    return moved * (abs(fall) > ALLOWED_DRIFT)
 
 
 def _broken_claims(cells: Cells, expected: Expected, config: Config) -> Iterator[str]:

@@ -18,6 +18,8 @@ _PATTERNS = {
     "provenance.json": rb"",
     "cells.csv": _CELLS_START.encode(),
     "summary.csv": rb"group,name,method,value,ci_low,ci_high,",
+    "summary.json": rb'(?s)\{\n  "methods": .*"breaks_at": .*"comparisons": ',
+    "predictions.csv.gz": rb"\x1f\x8b\x08\x08\0{4}..predictions\.csv\0",
     "table.csv": rb"corruption,",
     "table.md": rb"(?s)# .*\nPercent of the test images labelled correctly",
     "table.tex": rb"(?s)% Needs \\usepackage.*Percent of the test images labelled correctly",

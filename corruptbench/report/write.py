@@ -17,10 +17,12 @@ from corruptbench.report.provenance import provenance
 from corruptbench.report.recognising import report_files
 from corruptbench.report.results import Results
 from corruptbench.report.text.csv_files import cells_csv, summary_csv, table_csv
+from corruptbench.report.text.for_scripts import summary_json, write_predictions
 from corruptbench.report.text.latex import table_latex
 from corruptbench.report.text.tables import table_markdown
 
 _FILES = ("cells.csv", "table.csv", "table.md", "table.tex", "report.html", "provenance.json")
+_FOR_SCRIPTS = ("summary.json", "predictions.csv.gz")
 _FIGURES = ("severity.png", "images-samples.png", "images-restoration.png")
 
 
@@ -28,7 +30,7 @@ def claim_report(path: Path, config: Config, overwrite: bool = False) -> OutputF
     """The report's folder. It is refused now, before the work, if a file would be lost."""
     folder = OutputFolder(path, "report", inputs_of(config), overwrite, report_files(path))
     require_writable(path / "figures" / _FIGURES[0])
-    names = [*_FILES, *(f"figures/{name}" for name in _FIGURES)]
+    names = [*_FILES, *_FOR_SCRIPTS, *(f"figures/{name}" for name in _FIGURES)]
     names += ["summary.csv"] * has_summary(config)
     folder.claim([*(path / name for name in names), *folder.earlier_files()])
     return folder
@@ -54,7 +56,9 @@ def write_report(
         texts["summary.csv"] = summary_csv(summarise(results))
     texts["report.html"] = report_page(results, cells, pictures, origin, texts)
     texts["provenance.json"] = json.dumps(origin, indent=2, ensure_ascii=False) + "\n"
+    texts["summary.json"] = summary_json(results, cells)
     with folder.replaced() as new:
+        write_predictions(new / "predictions.csv.gz", results)
         for name, text in texts.items():
             write_whole(new / name, text.encode())
         for drawing in (severity(results.config, cells), *pictures):
