@@ -93,6 +93,10 @@ class Plugin:
             inputs = one_off_key()
         return cls(target, settings, digest, inputs, [*covered.values()], files, attributes)
 
+    @property
+    def shown_digest(self) -> str:
+        return f"sha256:{self.digest[:16]}"  # bare, it would pass for a commit
+
     def attribute(self, name: str, default: Any = None) -> Any:
         """A class attribute, without an import. A method is True; a broken plug-in has none."""
         return self.attributes.get(name, default)

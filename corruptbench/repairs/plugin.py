@@ -46,7 +46,11 @@ class PluginRepair(RepairKind):
     can_be_saved: ClassVar[bool] = False
 
     def described(self) -> dict[str, Any]:
-        return {"kind": self.plugin.target, **self.plugin.settings, "code": self.plugin.digest[:12]}
+        return {
+            "kind": self.plugin.target,
+            **self.plugin.settings,
+            "code": self.plugin.shown_digest,
+        }
 
     def in_words(self) -> str:
         return f"the repair {self.plugin.target}"

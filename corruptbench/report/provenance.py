@@ -16,7 +16,8 @@ from corruptbench.config.published import Gap
 from corruptbench.config.schema import Column, Row
 from corruptbench.corruptions import kind_of
 from corruptbench.io.atomic import file_digest
-from corruptbench.keys.installation import LIBRARIES, package_digest, versions
+from corruptbench.keys.installation import LIBRARIES, PACKAGE, package_digest, versions
+from corruptbench.keys.origin import commit_of
 from corruptbench.plugins.plugin import Plugin
 from corruptbench.repairs.base import RepairKind
 from corruptbench.report.privacy import without_folders
@@ -64,7 +65,8 @@ def provenance(
         },
         "versions": {
             "corruptbench": version("corruptbench"),
-            "code": package_digest()[:12],
+            **({"commit": commit} if (commit := commit_of(PACKAGE)) else {}),
+            "code": f"sha256:{package_digest()[:16]}",
             "python": platform.python_version(),
             **versions(*LIBRARIES),
         },
@@ -130,7 +132,7 @@ def _plain(value: Any, names: bool = True) -> Any:
     if isinstance(value, Path) and not names:
         return "(not shown)"
     if isinstance(plugin := getattr(value, "plugin", value), Plugin):
-        return {"kind": plugin.target, **_plain(plugin.settings), "code": plugin.digest[:12]}
+        return {"kind": plugin.target, **_plain(plugin.settings), "code": plugin.shown_digest}
     if isinstance(value, Gap):
         return {key: item for key, item in vars(value).items() if item is not None}
     if dataclasses.is_dataclass(value):

@@ -10,6 +10,8 @@ from click.testing import CliRunner
 from PIL import Image
 from sklearn.datasets import load_digits
 
+from corruptbench.keys.installation import PACKAGE
+from corruptbench.keys.origin import commit_of
 from corruptbench.report import index
 from corruptbench.report.analysis.cells import measure
 from corruptbench.report.figures import gallery
@@ -253,4 +255,5 @@ def test_the_index(invent, write, tmp_path):
 def test_provenance_names_the_libraries_that_touch_pixels(invent):
     versions = provenance(invent(), {})["versions"]
     assert {"pillow", "tifffile", "imagecodecs", "h5py", "numpy", "scipy"} <= versions.keys()
+    assert versions["code"].startswith("sha256:") and versions.get("commit") == commit_of(PACKAGE)
     assert any(name.startswith("opencv") for name in versions)
