@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from corruptbench.api.corrupt import corrupt
     from corruptbench.api.random_corruption import RandomCorruption
+    from corruptbench.api.evaluate import evaluate
     from corruptbench.api.repairer import Repairer
     from corruptbench.api.run import run
     from corruptbench.api.saving import load, save
@@ -22,6 +23,7 @@ __all__ = [
     "RobustClassifier",
     "VBClassifier",
     "corrupt",
+    "evaluate",
     "load",
     "run",
     "save",
@@ -36,6 +38,7 @@ _HOMES = {
     "RobustClassifier": "methods.robust.classifier",
     "VBClassifier": "methods.variational.classifier",
     "corrupt": "api.corrupt",
+    "evaluate": "api.evaluate",
     "load": "api.saving",
     "run": "api.run",
     "save": "api.saving",

@@ -5,10 +5,9 @@ import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from corruptbench.api.tables import tabulate
 from corruptbench.columns.live import live_column
@@ -25,6 +24,9 @@ from corruptbench.report.analysis.cells import Cells
 from corruptbench.report.text.csv_files import cells_csv
 from corruptbench.report.text.escape import from_csv
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 _PLACE = "corruptbench.run"
 
 
@@ -37,7 +39,7 @@ def run(
     jobs: int | None = None,
     scheduler: str | None = None,
     quiet: bool = False,
-) -> pd.DataFrame:
+) -> "pd.DataFrame":
     """Compute a table, and give its cells as cells.csv has them.
 
     Parameters
@@ -58,7 +60,9 @@ def run(
         path, tree = Path("table"), extend(_tree(config), Path("table"))
     else:
         tree = read_tree(path := locate(os.fspath(config)))
-    columns = {str(label): _column(str(label), given) for label, given in (methods or {}).items()}
+    columns = {
+        str(label): column_from(str(label), given) for label, given in (methods or {}).items()
+    }
     built = build_config(_PLACE, path, tree, columns)
     folder = None if out is None else Path(out)
     request = Request(
@@ -67,13 +71,15 @@ def run(
     return cells_frame(tabulate(request, built, report=folder is not None).cells)
 
 
-def cells_frame(cells: Cells) -> pd.DataFrame:
+def cells_frame(cells: Cells) -> "pd.DataFrame":
     """cells.csv, with its rounding. Labels are text as the config spells them, even `NA` or `1`."""
+    import pandas as pd  # the command line has no use for it
+
     labels, text = {"corruption": from_csv, "method": from_csv}, io.StringIO(cells_csv(cells))
     return pd.read_csv(text, converters=labels, keep_default_na=False, na_values=[""])
 
 
-def _column(label: str, given: Any) -> Any:
+def column_from(label: str, given: Any) -> Any:
     settings = dict(given) if isinstance(given, Mapping) else {"model": given}
     model = settings.pop("model", None)
     if model is None or isinstance(model, str):
@@ -82,7 +88,7 @@ def _column(label: str, given: Any) -> Any:
     try:
         with under("repair"):
             repair = build_repair(_tree(settings.pop("repair", None)))
-        settings = json.loads(_json(settings))
+        settings = plain(settings)
         taken = pop_input(settings)
         return Column(label, *live_column(model, settings), repair=repair, input=taken)
     except InputError as error:
@@ -93,8 +99,13 @@ def _tree(content: Any) -> Any:
     return parse(_json(content), _PLACE, Path())
 
 
+def plain(content: Any) -> Any:
+    """With lists, strings and numbers in place of arrays, ranges and paths."""
+    return json.loads(_json(content))
+
+
 def _json(content: Any) -> str:
-    def plain(value: Any) -> Any:
+    def converted(value: Any) -> Any:
         if isinstance(value, os.PathLike):
             return os.fspath(value)
         if isinstance(value, Mapping):
@@ -103,4 +114,4 @@ def _json(content: Any) -> str:
             return np.asarray(value).tolist()
         raise InputError(f"a config cannot hold {value!r:.60}; give objects as `methods`")
 
-    return json.dumps(content, default=plain, ensure_ascii=False)
+    return json.dumps(content, default=converted, ensure_ascii=False)

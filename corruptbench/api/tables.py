@@ -27,11 +27,16 @@ def tabulate(
     compute: bool = True,
     report: bool = True,
     guarded: Destination | None = None,
+    strict: bool = False,
 ) -> Table:
-    """`guarded` is another output of the caller's, to be held against the data's files."""
+    """`guarded` is another output of the caller's, to be held against the data's files.
+
+    Under `strict`, the first failure is raised, where it would fail its cells.
+    """
     path = request.folder(config.name) if report else None
     folder = claim_report(path, config, request.overwrite) if path else None
     with open_stages(request, config, guarded or folder) as stages:
+        stages.outputs.strict = strict
         if compute or any(is_one_off(entry.key) for entry in stages.plan.entries()):
             stages.infer()
     results = collect(stages, request.arguments)

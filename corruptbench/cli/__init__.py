@@ -18,6 +18,7 @@ from typing import Any
 
 import click
 
+from corruptbench.cli.evaluate import evaluate
 from corruptbench.cli.inspect import cache, list_kinds
 from corruptbench.cli.own_data import classify, init
 from corruptbench.cli.repair import repair, train_repairer
@@ -89,7 +90,8 @@ class _Messages(logging.Handler):
 def main() -> None:
     """Classify corrupted images, and compare methods on the same damaged pixels.
 
-    CONFIG is a YAML file or the name of a bundled config. Start with `corruptbench run demo`.
+    Start with `corruptbench evaluate MODEL IMAGES`, or with `corruptbench run demo`. CONFIG is a
+    YAML file or the name of a bundled config.
     """
     log = logging.getLogger("corruptbench")
     log.handlers, log.propagate = [_Messages()], False
@@ -97,12 +99,12 @@ def main() -> None:
     # Otherwise a seventh of a warm run goes on searching the imported libraries for cycles.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
-    if click.get_current_context().invoked_subcommand in ("run", "infer", "check"):
+    if click.get_current_context().invoked_subcommand in ("evaluate", "run", "infer", "check"):
         from corruptbench.executors.processes import start_early
 
         start_early(["corruptbench.engine.work"])
 
 
-_STAGES = (download, corrupt, train_prior, infer, report)
-for _command in (run, *_STAGES, check, init, classify, train_repairer, repair, list_kinds, cache):
+_TABLES = (evaluate, run, download, corrupt, train_prior, infer, report, check)
+for _command in (*_TABLES, init, classify, train_repairer, repair, list_kinds, cache):
     main.add_command(_command)

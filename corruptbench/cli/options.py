@@ -21,6 +21,19 @@ overwrite_option = click.option(
     is_flag=True,
     help="Replace files that corruptbench did not write, too; but never an input.",
 )
+jobs_option = click.option(
+    "--jobs",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Worker processes, of one thread each.  [default: one a core]",
+)
+set_option = click.option(
+    "--set",
+    "overrides",
+    multiple=True,
+    metavar="KEY.PATH=VALUE",
+    help="Change a setting of the config; repeatable.",
+)
 _SHARED = [
     click.argument("config"),
     click.option(
@@ -29,12 +42,7 @@ _SHARED = [
         metavar="DIR",
         help="Where the report goes.  [default: results/<name>]",
     ),
-    click.option(
-        "--jobs",
-        type=click.IntRange(min=1),
-        metavar="N",
-        help="Worker processes, of one thread each.  [default: one a core]",
-    ),
+    jobs_option,
     click.option(
         "--method", "methods", multiple=True, metavar="NAME", help="Only this column; repeatable."
     ),
@@ -45,13 +53,7 @@ _SHARED = [
         metavar="NAME",
         help="Only this row; repeatable.",
     ),
-    click.option(
-        "--set",
-        "overrides",
-        multiple=True,
-        metavar="KEY.PATH=VALUE",
-        help="Change a setting of the config; repeatable.",
-    ),
+    set_option,
     click.option("--scheduler", metavar="ADDRESS", help="Compute on this Dask cluster."),
     quiet_option,
     overwrite_option,

@@ -14,7 +14,7 @@ from typing import Any
 import cloudpickle
 
 from corruptbench.columns.base import ColumnKind
-from corruptbench.columns.networks.base import Forward, Network, NormalisingSettings
+from corruptbench.columns.networks.base import Forward, Network, NormalisingSettings, Signature
 from corruptbench.columns.networks.torch_module import forward_of
 from corruptbench.columns.plugin import PluginColumn
 from corruptbench.errors import InputError
@@ -30,14 +30,27 @@ def live_column(model: Any, settings: dict[str, Any]) -> tuple[str, ColumnKind]:
         if settings:
             raise InputError(f"{next(iter(settings))!r} is a setting of networks only")
         return "estimator", PluginColumn(_Object(model), getattr(model, "takes_colour", False))
-    if type(model).__name__ == "ExportedProgram":
-        model = model.module()
+    model = _runnable(model)
     if not callable(model) or isinstance(model, type):
         raise InputError(
             "expected a kind, a torch module, a function from images to logits, or an object with "
             f"`fit` and `predict`, not {model!r:.60}"
         )
     return "network", _Network(model=_Object(model), **validate(NormalisingSettings, settings))
+
+
+def live_signature(model: Any) -> Signature:
+    """An export's own; or else a module's channels, if it starts with a convolution."""
+    if not _is_module(module := _runnable(model)):
+        return Signature()
+    if (signature := _Object(module, is_copy=False).load("cpu").signature) != Signature():
+        return signature
+    first = next((part for part in module.modules() if list(part.parameters(recurse=False))), None)
+    return Signature((None, getattr(first, "in_channels", None), None, None))
+
+
+def _runnable(model: Any) -> Any:
+    return model.module() if type(model).__name__ == "ExportedProgram" else model
 
 
 @dataclass(frozen=True)

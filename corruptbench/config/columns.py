@@ -80,11 +80,14 @@ def _method(kind: Text, settings: dict[str, Any]) -> ColumnKind:
     if ":" in kind:
         plugin = find_plugin(kind, settings)
         return PluginColumn(plugin, bool(plugin.attribute("takes_colour", False)))
-    for name in NOT_IN_CONFIGS:
-        if name in settings:
-            raise SettingError((name,), "comes from the data set and the seed, not from a method")
+    for key in NOT_IN_CONFIGS:
+        if key in settings:
+            raise SettingError((key,), "comes from the data set and the seed, not from a method")
     if kind == "torch" and "model" in settings:
         settings["model"] = _model_function(settings)
+    name = settings.get("name") if kind == "huggingface" else None
+    if isinstance(name, Text) and (name.folder / name).is_dir():
+        settings["name"] = str(name.folder / name)
     method = built_in(METHODS | COLUMNS, kind, settings)
     if kind not in METHODS:
         return method

@@ -56,4 +56,5 @@ def find_plugin(target: Text, settings: dict[str, Any], loads_weights: bool = Fa
     names = depends if isinstance(depends, list | None) else [depends]
     if not all(isinstance(name, Text) for name in names or ()):
         raise SettingError(("depends",), "should be a list of file names")
-    return Plugin.find(str(target), typed(settings), target.folder, names, loads_weights)
+    folder, _, name = target.rpartition("/")  # as in ../models/mine:build
+    return Plugin.find(name, typed(settings), target.folder / folder, names, loads_weights)

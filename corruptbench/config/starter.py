@@ -8,8 +8,10 @@ from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
 
+from corruptbench.columns.networks.imagenet import are_wordnet_ids
 from corruptbench.config.document import MOST_BYTES
 from corruptbench.config.survey import Survey, survey
+from corruptbench.formats.names import entries
 from corruptbench.io.atomic import write_whole
 from corruptbench.io.destination import claim_file
 
@@ -44,6 +46,19 @@ methods:  # the table's columns
   # Forest: {{kind: "sklearn.ensemble:RandomForestClassifier"}}  # any module:Class
 """
 
+_FEWEST_IMAGENET_CLASSES = 20  # fewer, such as Imagenette's ten, may well be meant for training
+_IMAGENET_TEMPLATE = """\
+# Found {classes:,} of ImageNet's classes, so these images test a trained network.
+# `corruptbench evaluate MODEL FOLDER` does the same without a config.
+dataset: {{kind: files, test: {path}, colour: true, resize: 256, crop: 224}}
+suite: imagenet-c
+budget: 3000  # damaged images in all; `all` takes every image in every row
+
+methods:
+  ResNet-50: {{kind: huggingface, name: microsoft/resnet-50}}
+  # Mine: {{kind: onnx, path: net.onnx, mean: imagenet, std: imagenet}}
+"""
+
 
 def write_starter(
     data: Path, target: Path | None, overrides: Sequence[str], overwrite: bool = False
@@ -52,14 +67,21 @@ def write_starter(
     if target is None:
         name = data.resolve().name.partition(".")[0]
         target = Path(re.sub(r"\W+", "-", name).strip("-") or "images").with_suffix(".yaml")
-    found = survey(data, overrides)
-    text = _TEMPLATE.format(
-        training=found.training_images,
-        test=found.test_images,
-        classes=found.classes,
-        dataset="\n".join(_dataset_lines(found, target.parent)),
-        methods="\n".join(_method_lines(found)),
-    )
+    folders = [entry.name for entry in entries(data) if entry.is_dir()] if data.is_dir() else []
+    if len(folders) >= _FEWEST_IMAGENET_CLASSES and are_wordnet_ids(folders) and not overrides:
+        path = Path(os.path.relpath(data.resolve(), target.parent.resolve())).as_posix()
+        text = _IMAGENET_TEMPLATE.format(
+            classes=len(folders), path=json.dumps(path, ensure_ascii=False)
+        )
+    else:
+        found = survey(data, overrides)
+        text = _TEMPLATE.format(
+            training=found.training_images,
+            test=found.test_images,
+            classes=found.classes,
+            dataset="\n".join(_dataset_lines(found, target.parent)),
+            methods="\n".join(_method_lines(found)),
+        )
     content = text.encode(errors="backslashreplace")
     claim_file(target, lambda path: _is_unedited(path, content), [data], overwrite)
     write_whole(target, _first_line(content) + content)

@@ -99,7 +99,8 @@ class Files(Source):
         if not is_test.any():
             raise InputError(
                 f"{self.path}: no class has two different images, so none can be a test; to test "
-                "a trained network on all of them, give it as `test` in place of `path`"
+                "a trained network on all of them, run `corruptbench evaluate MODEL FOLDER`, or "
+                "give it as `test` in place of `path`"
             )
         repeats = np.flatnonzero(~np.isin(np.flatnonzero(is_test), pictures))
         return whole.take(~is_test), whole.take(is_test), repeats

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from corruptbench.engine.work import Unopened
+from corruptbench.errors import InputError
 from corruptbench.executors.tasks import Failure, Unkeyed
 from corruptbench.store.cache import Cache, Entry
 
@@ -23,12 +24,14 @@ class TaskInfo(NamedTuple):
     about: str
     stored: bool = True  # or else the result lives for this run only
     model: tuple[str, str] = ("", "")  # the key and label of the model that it opens
+    images: int = 1  # its weight in the progress bar
 
 
 @dataclass
 class Outputs:
     cache: Cache
     table: str  # its name, for the entries' headers
+    strict: bool = False  # whether the first failure ends the run
     failures: dict[Entry | str, str] = field(default_factory=dict)  # never cached
     unkeyed: dict[Entry, str] = field(default_factory=dict)  # with the file that each rests on
     _in_memory: dict[Entry, Any] = field(default_factory=dict)
@@ -51,6 +54,8 @@ class Outputs:
 
     def fail(self, name: Entry | str, about: str, cause: str) -> None:
         message = f"{about} failed: {cause}"
+        if self.strict:
+            raise InputError(message)
         if message not in self.failures.values():
             log.error("%s", message)
         self.failures[name] = message

@@ -81,7 +81,7 @@ def train_in_rounds(
         arguments = part, state, seed, done + 1 == part.rounds
         return Task(TaskInfo(entry, label, part.stored), _advance, sample, arguments)
 
-    with progress_bar(executor, "train repairer", total, show, done) as count_one:
+    with progress_bar(executor, "train repairer", total, show, done) as count:
         while active:
             for task, result in executor.run(map(next_round, list(active.values()))):
                 training, label, done, _ = active.pop(task.info.entry)
@@ -94,7 +94,7 @@ def train_in_rounds(
                     outputs.cache.path(earlier).unlink(missing_ok=True)
                 if entry != training.entry:
                     active[training.entry] = _Progress(training, label, done + 1, result)
-                count_one()
+                count(1)
 
 
 def _resumed(training: RepairerTraining, label: str, outputs: Outputs) -> _Progress:

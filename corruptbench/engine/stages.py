@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeVar
@@ -86,7 +87,11 @@ class Stages:
         self._train(models)
         for executor, travels in (self.executor, True), (DriverExecutor(), False):
             jobs = [pending[m.column.key] for m in models if m.column.kind.travels == travels]
-            total = sum(len(run.chunks) for runs in jobs for run in runs)
+            if self.outputs.strict and len(jobs) > 1:  # or the last one's fault would show late
+                bare = [[runs[0]._replace(chunks={})] for runs in jobs]
+                trials = [task for runs in bare for task in self._inference_tasks(runs)]
+                self._run("try", trials, len(trials), executor)
+            total = sum(len(some) for runs in jobs for run in runs for some in run.chunks.values())
             total += sum(not self.is_inspected(runs[0].model) for runs in jobs)
             tasks = (task for runs in jobs for task in self._inference_tasks(runs))
             self._run("infer", tasks, total, executor)
@@ -185,7 +190,9 @@ class Stages:
                     self.outputs.fail(entry, about, str(error))
                     break
                 shown = np.isin(indices, bound.shown)
-                yield Task(info(entry, about), work.predict, fitted, (source, shown))
+                yield Task(
+                    info(entry, about, images=len(indices)), work.predict, fitted, (source, shown)
+                )
 
     def _sent(self, pixels: _Sendable) -> _Sendable:
         return pixels if self.executor.shares_disk else pixels.loaded()
@@ -195,8 +202,8 @@ class Stages:
     ) -> None:
         start = time.perf_counter()
         if total:
-            for task, result in tracked(
-                executor or self.executor, tasks, total, stage, self.progress
-            ):
-                self.outputs.keep(task.info, result)
+            finished = tracked(executor or self.executor, tasks, total, stage, self.progress)
+            with closing(finished):  # so that the bar ends before any message
+                for task, result in finished:
+                    self.outputs.keep(task.info, result)
         self.seconds[stage] = self.seconds.get(stage, 0) + time.perf_counter() - start

@@ -3,7 +3,7 @@
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -16,24 +16,24 @@ _REFRESH_SECONDS = 1.0
 
 def tracked(
     executor: Executor, tasks: Iterable[Task], total: int, stage: str, show: bool
-) -> Iterator[tuple[Task, Any]]:
-    """`executor.run(tasks)` under a bar. A task is named by `task.info[1]`."""
-    with progress_bar(executor, stage, total, show) as count_one:
-        for finished in executor.run(tasks):
-            yield finished
-            count_one()
+) -> Generator[tuple[Task, Any], None, None]:
+    """`executor.run(tasks)` under a bar. A task's `info` has its name and its `images`."""
+    with progress_bar(executor, stage, total, show) as count:
+        for task, result in executor.run(tasks):
+            yield task, result
+            count(task.info.images)
 
 
 @contextmanager
 def progress_bar(
     executor: Executor, stage: str, total: int, show: bool, finished: int = 0
-) -> Iterator[Callable[[], object]]:
-    """Gives a function that counts one more task as finished."""
+) -> Iterator[Callable[[int], object]]:
+    """Gives a function that counts more of the `total` as finished."""
     if not show or not total:
-        yield lambda: None
+        yield lambda _: None
         return
     done = threading.Event()
-    with _Bar(executor, total=total, initial=finished, desc=stage, unit="task") as bar:
+    with _Bar(executor, total=total, initial=finished, desc=stage) as bar:
         ticker = threading.Thread(target=_refresh, args=(bar, done), daemon=True)
         ticker.start()
         try:
@@ -48,14 +48,15 @@ class _Bar(tqdm):  # type: ignore[type-arg]
         self._executor = executor
         # Without the rate, which would crowd out the name on a narrow terminal.
         layout = "{l_bar}{bar}| {n_fmt}/{total_fmt} [{elapsed}<{remaining}{postfix}]"
-        super().__init__(bar_format=layout, **options)
+        # The time left is from the pace of many tasks, since workers finish them in bursts.
+        super().__init__(bar_format=layout, smoothing=0.05, **options)
 
     @property
     def format_dict(self) -> Any:
         name = None
         if running := self._executor.running():
             task, start = min(running, key=lambda pair: pair[1])
-            name = f"{task.info[1]} for {self.format_interval(time.monotonic() - start)}"
+            name = f"{task.info.about} for {self.format_interval(time.monotonic() - start)}"
         return {**super().format_dict, "postfix": name}
 
 

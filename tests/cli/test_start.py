@@ -68,5 +68,5 @@ def test_a_run_of_one_network_imports_nothing_that_it_does_not_use(tmp_path):
     run = subprocess.run(command, cwd=tmp_path, env=timing, capture_output=True, text=True)
     imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
     assert run.returncode == 0 and "onnxruntime" in imported
-    unused = "cv2 matplotlib numba onnx pandas requests scipy.stats sklearn torch"
+    unused = "cv2 matplotlib numba onnx pandas requests scipy.optimize scipy.stats sklearn torch"
     assert not imported & set(unused.split())

@@ -13,6 +13,7 @@ import numpy as np
 import psutil
 import pytest
 
+from corruptbench.engine.outputs import TaskInfo
 from corruptbench.executors import local, processes, progress
 from corruptbench.executors.local import LocalExecutor
 from corruptbench.executors.tasks import Failure, Task
@@ -172,7 +173,7 @@ def test_a_plug_in_may_start_processes_and_print(executor):
 def test_the_bar_names_a_stuck_task_while_nothing_finishes(single, capsys, monkeypatch):
     monkeypatch.setattr(progress, "_REFRESH_SECONDS", 0.1)
     tasks = [
-        Task((None, name), lambda _, seconds: time.sleep(seconds), None, (seconds,))
+        Task(TaskInfo(None, name), lambda _, seconds: time.sleep(seconds), None, (seconds,))
         for name, seconds in [("Quick on clean", 0), ("Slow on fog", 1.8), ("Next on fog", 0)]
     ]
     assert len(list(progress.tracked(single, tasks, 3, "infer", show=True))) == 3

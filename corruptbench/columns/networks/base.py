@@ -17,7 +17,7 @@ from corruptbench.columns.networks.outputs import (
     chosen_output,
     probability_unit,
 )
-from corruptbench.columns.networks.sanity import BYTES, Scaling, find_fault
+from corruptbench.columns.networks.sanity import BYTES, IMAGENET, Scaling, find_fault
 from corruptbench.errors import InputError
 from corruptbench.images import BLACK, WHITE, Array, Domain
 from corruptbench.settings import Positive, SettingError
@@ -26,14 +26,19 @@ from corruptbench.settings import Positive, SettingError
 _BATCH_VALUES_ON_CPU = 1 << 17
 
 
+class Signature(NamedTuple):
+    """The input that a network's file states."""
+
+    shape: tuple[int | None, ...] = (None,) * 4  # None for a size that is free
+    takes_bytes: bool = False
+
+
 class Forward(NamedTuple):
     """A loaded network."""
 
     run: Callable[[Array], Any]  # from a float32 batch to one array, or several
     device: str  # never `auto`
-    # The shape that its file states for the input, with None for a size that is free.
-    takes: tuple[int | None, ...] = (None,) * 4
-    takes_bytes: bool = False
+    signature: Signature = Signature()
 
 
 @dataclass(frozen=True)
@@ -63,7 +68,7 @@ class Weights(Protocol):
 class NetworkSettings(ColumnKind):
     """A subclass's `prepare` gives a `Network`."""
 
-    classes: Literal["sorted"] | tuple[str | int, ...] | Path | None = None
+    classes: Literal["imagenet", "indices", "sorted"] | tuple[str | int, ...] | Path | None = None
     device: str = "auto"
 
     def __post_init__(self) -> None:
@@ -75,20 +80,21 @@ class NetworkSettings(ColumnKind):
 
 @dataclass(frozen=True, kw_only=True)
 class NormalisingSettings(NetworkSettings):
-    mean: float | tuple[float, ...] | None = None
-    std: Positive | tuple[Positive, ...] | None = None
+    mean: Literal["imagenet"] | float | tuple[float, ...] | None = None
+    std: Literal["imagenet"] | Positive | tuple[Positive, ...] | None = None
     bgr: bool = False
     output: str | int | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if np.abs(self.mean or 0).max() > 1:
+        if self.mean != "imagenet" and np.abs(self.mean or 0).max() > 1:
             cause = "is taken from pixels of 0 to 1, so divide it and `std` by 255"
             raise SettingError(("mean",), cause)
 
     def network(self, weights: Weights, domain: Domain) -> "Network":
         mean, std = (
-            tuple(np.ravel(values).tolist()) for values in (self.mean or 0.0, self.std or 1.0)
+            usual if given == "imagenet" else tuple(np.ravel(given).tolist())
+            for given, usual in ((self.mean or 0.0, IMAGENET.mean), (self.std or 1.0, IMAGENET.std))
         )
         for name, values in (("mean", mean), ("std", std)):
             if len(values) not in (1, domain.channels):
@@ -119,12 +125,12 @@ class _Running(Model):
     def __init__(self, network: Network, domain: Domain) -> None:
         self._forward = forward = network.weights.load(network.device)
         self.device, self._domain, self._stated = forward.device, domain, network.scaling
-        if forward.takes_bytes:
+        if forward.signature.takes_bytes:
             if network.scaling and network.scaling[:2] != Scaling()[:2]:
                 raise InputError("the network takes bytes, 0 to 255, so leave out `mean` and `std`")
             self._stated = BYTES._replace(bgr=bool(network.scaling and network.scaling.bgr))
         self._scaling = self._stated or Scaling()
-        self._axes, self._shape = _layout(forward.takes, domain)
+        self._axes, self._shape = _layout(forward.signature.shape, domain)
         count, outputs = self._warm_up(domain)
         classes = len(network.classes.listed or domain.classes)
         self._output = chosen_output(outputs, network.output, count, classes)
@@ -140,10 +146,10 @@ class _Running(Model):
         return find_fault(self._scores, self._stated, images, truth, self._label_of, self._domain)
 
     def _scores(self, images: Array, scaling: Scaling) -> Array:
-        size = self._forward.takes[0]
+        size = self._forward.signature.shape[0]
         if size is None:
             fitting = max(1, _BATCH_VALUES_ON_CPU // images[0].size)
-            size = max(fitting, 8) if self.device == "cpu" else len(images)
+            size = max(fitting, 4) if self.device == "cpu" else len(images)
         scores = []
         for start in range(0, len(images), size):
             some = images[start : start + size]
@@ -159,15 +165,15 @@ class _Running(Model):
         batch = images[..., :: -1 if scaling.bgr else 1].transpose(self._axes).copy()
         batch *= (1 / (WHITE - BLACK) / std).astype(np.float32)
         batch += ((-BLACK / (WHITE - BLACK) - mean) / std).astype(np.float32)
-        if self._forward.takes_bytes:
+        if self._forward.signature.takes_bytes:
             np.rint(batch.clip(0, 255), out=batch)
-        if count := self._forward.takes[0]:  # a fixed batch is filled with repeats
+        if count := self._forward.signature.shape[0]:  # a fixed batch is filled with repeats
             batch = np.resize(batch, (count, *self._shape))
         return by_name(self._forward.run(batch.reshape(-1, *self._shape)))
 
     def _warm_up(self, domain: Domain) -> tuple[int, dict[str, Array]]:
         """Its outputs for a few images of noise, and how many those were."""
-        count = self._forward.takes[0] or 3
+        count = self._forward.signature.shape[0] or 3
         noise = np.random.default_rng(0).uniform(size=(count, *domain.shape, domain.channels))
         try:
             return count, self._outputs((2 * noise - 1).astype(np.float32), self._scaling)

@@ -1,6 +1,7 @@
 """Which of the data set's classes each of a network's outputs stands for."""
 
 import json
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from corruptbench.columns.base import NO_CLASS
+from corruptbench.columns.networks import imagenet
 from corruptbench.errors import InputError
 from corruptbench.images import Array, Domain
 from corruptbench.io.table import read_cells, read_lines
@@ -21,6 +23,9 @@ class ClassNames:
 
     listed: tuple[int, ...] | None = None  # each output's label; None for the data set's order
     may_have_header: bool = False
+    # Without a list: the one for a network with ImageNet's many outputs, or why there is none.
+    if_imagenet: tuple[int, ...] | str = ""
+    indices: tuple[int, ...] = ()  # or each class's output, however many others there are
 
     @classmethod
     def stated(
@@ -31,6 +36,12 @@ class ClassNames:
             return cls._carried(own, domain)
         if classes == "sorted":  # as text, which is how torchvision's ImageFolder numbers them
             return cls(tuple(np.argsort(domain.classes).tolist()))
+        if classes == "imagenet":
+            return cls(_matched(imagenet.imagenet_names(), domain, "ImageNet"))
+        if classes == "indices":
+            if not np.char.isdecimal(domain.classes).all():
+                raise InputError("`classes: indices` needs classes that are numbers from 0")
+            return cls(indices=tuple(map(int, domain.classes)))
         if not isinstance(classes, Path):
             return cls(_matched([[str(name)] for name in classes], domain, "`classes`"))
         listed = _matched(_read(classes), domain, str(classes))
@@ -40,11 +51,26 @@ class ClassNames:
     def _carried(cls, names: Sequence[str], domain: Domain) -> Self:
         """From the names that a network carries. `LABEL_0` and the like say nothing."""
         entries = [[name, name.partition(",")[0]] for name in names]
-        if set(map(_plain, domain.classes)).isdisjoint(_plain(n) for e in entries for n in e):
-            return cls()
-        return cls(_matched(entries, domain, "the network's own list (`classes` replaces it)"))
+        usual = imagenet.imagenet_names()
+        if [_plain(entry[1]) for entry in entries] == [_plain(entry[0]) for entry in usual]:
+            entries = [own + more for own, more in zip(entries, usual, strict=True)]
+        if not set(map(_plain, domain.classes)).isdisjoint(_plain(n) for e in entries for n in e):
+            return cls(_matched(entries, domain, "the network's own list (`classes` replaces it)"))
+        try:
+            return cls(if_imagenet=_matched(usual, domain, "ImageNet"))
+        except InputError as error:
+            return cls(if_imagenet=str(error))
 
     def labels(self, outputs: int, domain: Domain) -> Array:
+        has_background = outputs == imagenet.CLASSES + 1  # first, as TensorFlow's networks have it
+        is_imagenets = outputs - has_background == imagenet.CLASSES
+        listed = self.if_imagenet if self.listed is None else self.listed
+        if is_imagenets and isinstance(listed, tuple) and len(listed) == imagenet.CLASSES:
+            return np.array([NO_CLASS] * has_background + list(listed))
+        if self.indices and max(self.indices) < outputs:
+            labels = np.full(outputs, NO_CLASS)
+            labels[list(self.indices)] = np.arange(len(self.indices))
+            return labels
         if self.listed is None:
             if outputs == 1 and len(domain.classes) == 2:
                 raise InputError(
@@ -52,9 +78,11 @@ class ClassNames:
                     "return [0, z]"
                 )
             if outputs != len(domain.classes):
+                why = f", and {self.if_imagenet}" if is_imagenets and self.if_imagenet else ""
                 raise InputError(
                     f"the network has {outputs:,} classes, but the data set has "
-                    f"{len(domain.classes):,}; name the network's, in its order, with `classes`"
+                    f"{len(domain.classes):,}{why}; name the network's, in its order, with "
+                    "`classes`"
                 )
             return np.arange(outputs)
         if len(self.listed) - outputs not in (0, int(self.may_have_header)):
@@ -118,4 +146,5 @@ def _matched(entries: list[list[str]], domain: Domain, place: str) -> tuple[int,
 
 
 def _plain(name: str) -> str:
-    return unicodedata.normalize("NFC", name).strip().replace("_", " ").casefold()
+    name = unicodedata.normalize("NFC", name).strip().replace("_", " ").casefold()
+    return re.sub(r"^0+(?=\d+$)", "", name)

@@ -8,6 +8,7 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
+from corruptbench.columns.networks.base import Signature
 from corruptbench.errors import InputError
 
 # Compiled kernels, pickled objects and the pickled older layout are none of these.
@@ -23,6 +24,24 @@ _SIZE_WORD = re.compile(
     r"[su]\d+|Symbol|Integer|Rational|Add|Mul|Pow|Max|Min|(Python)?Mod|(Floor|Ceil|Clean|IntTrue)Div"
     r"|(Floor|Ceil|Trunc)ToInt|(E|Une)quality|(Strict)?(Greater|Less)Than|And|Or|Not"
 )
+_UINT8 = 1  # in the archive's numbering of types
+
+
+def export_signature(path: Path) -> Signature | None:
+    """Read without PyTorch, which takes seconds to import. None if the file is no export."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            name = next(name for name in archive.namelist() if name.endswith("/models/model.json"))
+            module = json.loads(archive.read(name))["graph_module"]
+        given = next(
+            s["user_input"] for s in module["signature"]["input_specs"] if "user_input" in s
+        )
+        image = module["graph"]["tensor_values"][given["arg"]["as_tensor"]["name"]]
+        return Signature(
+            tuple(size.get("as_int") for size in image["sizes"]), image["dtype"] == _UINT8
+        )
+    except (zipfile.BadZipFile, StopIteration, LookupError, ValueError):
+        return None
 
 
 def refuse_code(path: Path, content: bytes) -> None:

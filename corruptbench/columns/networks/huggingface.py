@@ -3,7 +3,7 @@
 import json
 import tempfile
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partialmethod
 from pathlib import Path
 from typing import Any
 
@@ -67,9 +67,13 @@ class HuggingFace(NetworkSettings):
 
     def _download(self, weights: str) -> Path:
         from huggingface_hub import snapshot_download
+        from huggingface_hub.utils import tqdm
 
+        # Files that are there already get no bar.
+        bar = type("Bar", (tqdm,), {"__init__": partialmethod(tqdm.__init__, delay=2)})
         try:
-            return Path(snapshot_download(self.name, allow_patterns=[weights, *_SETTINGS]))
+            names = [weights, *_SETTINGS]
+            return Path(snapshot_download(self.name, allow_patterns=names, tqdm_class=bar))
         except Exception as error:
             cause = str(error).strip().partition("\n")[0]
             raise InputError(f"{self.name} is no folder, and the hub gives none: {cause}") from None

@@ -3,7 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from corruptbench.columns.networks.base import Forward, Network, NetworkFile, NormalisingSettings
+from corruptbench.columns.networks.base import (
+    Forward,
+    Network,
+    NetworkFile,
+    NormalisingSettings,
+    Signature,
+)
 from corruptbench.errors import InputError
 from corruptbench.images import Array, Domain
 from corruptbench.io.downloads import Fetch
@@ -26,6 +32,12 @@ class Onnx(NormalisingSettings):
     path: Path
 
     def prepare(self, domain: Domain, fetch: Fetch) -> Network:
+        return self.network(self._graph(), domain)
+
+    def signature(self) -> Signature:
+        return self._graph().load("cpu").signature
+
+    def _graph(self) -> "_Graph":
         require_extra("onnx", "onnxruntime", "onnx")
         file = NetworkFile.read(self.path)
         # `onnx` takes a second to import, and most files need nothing of it.
@@ -34,7 +46,7 @@ class Onnx(NormalisingSettings):
                 file = NetworkFile.read(self.path, _with_external_weights(self.path, file.content))
             except Exception as error:
                 raise InputError(f"{self.path}: not a whole ONNX network ({error})") from None
-        return self.network(_Graph(file), domain)
+        return _Graph(file)
 
 
 def _with_external_weights(path: Path, content: bytes) -> bytes:
@@ -88,10 +100,6 @@ class _Graph:
             outputs = session.run(names, {image.name: batch.astype(dtype, copy=False)})
             return dict(zip(names, outputs, strict=True))
 
-        return Forward(
-            run,
-            "cpu" if session.get_providers()[0] == _CPU else "cuda" + colon + number,
-            tuple(size if isinstance(size, int) and size > 0 else None for size in image.shape)
-            or (None,) * 4,
-            dtype == "uint8",
-        )
+        shape = tuple(size if isinstance(size, int) and size > 0 else None for size in image.shape)
+        used = "cpu" if session.get_providers()[0] == _CPU else "cuda" + colon + number
+        return Forward(run, used, Signature(shape or Signature().shape, dtype == "uint8"))

@@ -77,11 +77,11 @@ def find_fault(
         return _wrong_order(order, label_of, classes)
     advice = "Check its weights, its `classes`, and the `mean` and `std` of its training"
     # Fewer images of the other classes might all be missed by a network that is merely weak.
+    if np.mean(answers == NO_CLASS) > 0.95 and wrong.sum() >= 4:
+        return f"{scored}, and nearly always answers a class that the data set lacks. {advice}"
     if len(given) == 1 and wrong.sum() >= 4:
-        name = (
-            "no class of the data set's" if given[0] == NO_CLASS else repr(str(classes[given[0]]))
-        )
-        return f"it answers {name} for all of {len(truth):,} clean images. {advice}"
+        name = str(classes[given[0]])
+        return f"it answers {name!r} for all of {len(truth):,} clean images. {advice}"
     chance = sum(np.mean(truth == label) * n for label, n in zip(given, counts, strict=True))
     # One that ranks the truth last has its classes in order, and has earned its figure.
     is_contrary = np.mean(label_of[outputs.argmin(axis=1)] == truth) > 0.5

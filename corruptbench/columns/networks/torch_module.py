@@ -7,7 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from corruptbench.columns.networks.base import Forward, Network, NetworkFile, NormalisingSettings
+from corruptbench.columns.networks.base import (
+    Forward,
+    Network,
+    NetworkFile,
+    NormalisingSettings,
+    Signature,
+)
 from corruptbench.columns.networks.export_archive import refuse_code
 from corruptbench.columns.networks.state_dict import load_state
 from corruptbench.errors import InputError
@@ -119,7 +125,7 @@ def forward_of(
     if example is None:
         return Forward(run, device)
     takes = tuple(size if isinstance(size, int) else None for size in example.shape)
-    return Forward(run, device, takes, dtype == torch.uint8)
+    return Forward(run, device, Signature(takes, dtype == torch.uint8))
 
 
 def _was_traced_in_training(module: Any) -> bool:
