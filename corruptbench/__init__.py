@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from corruptbench.api.corrupt import corrupt
-    from corruptbench.api.random_corruption import RandomCorruption
     from corruptbench.api.evaluate import evaluate
+    from corruptbench.api.random_corruption import RandomCorruption
     from corruptbench.api.repairer import Repairer
     from corruptbench.api.run import run
     from corruptbench.api.saving import load, save
