@@ -17,6 +17,8 @@ Positive = Annotated[float, Gt(0)]
 NonNegative = Annotated[float, Ge(0)]
 Fraction = Annotated[float, Ge(0), Le(1)]
 
+NO_SETTING = {"is_setting": False}  # the metadata of a field that no config can give
+
 
 class SettingError(InputError):
     """A bad setting. `path` lets a config point at the line."""
@@ -41,6 +43,10 @@ def settings_of(instance: Any) -> dict[str, Any]:
     return {field.name: getattr(instance, field.name) for field in dataclasses.fields(instance)}
 
 
+def setting_fields(kind: type) -> list[dataclasses.Field[Any]]:
+    return [field for field in dataclasses.fields(kind) if field.metadata.get("is_setting", True)]
+
+
 def validate(kind: type, given: Mapping[str, Any]) -> dict[str, Any]:
     """Check `given` against the fields of `kind`, and convert each value to its field's type."""
     schema = _schema(kind)
@@ -58,7 +64,7 @@ def validate(kind: type, given: Mapping[str, Any]) -> dict[str, Any]:
 def _schema(kind: type) -> type[BaseModel]:
     hints = get_type_hints(kind, include_extras=True)
     fields: dict[str, Any] = {}
-    for field in dataclasses.fields(kind):
+    for field in setting_fields(kind):
         required = field.default is field.default_factory is dataclasses.MISSING
         fields[field.name] = (hints[field.name], ... if required else None)
     config = ConfigDict(allow_inf_nan=False, arbitrary_types_allowed=True)

@@ -41,7 +41,7 @@ def changed(tmp_path_factory):
     def keys():
         forget()
         plan = plan_for(config, Cache(path.parent), False)
-        found = {c.label: [list(run.chunks) for run in plan.runs(c)] for c in config.columns}
+        found = {c.label: [list(run.episodes) for run in plan.runs(c)] for c in config.columns}
         return found | {"repairer": plan.models(config.columns[-1])[0].learned[-1]}
 
     before = keys()

@@ -12,7 +12,7 @@ from corruptbench.api.run import cells_frame, column_from, plain
 from corruptbench.api.tables import Table, tabulate
 from corruptbench.config.candidates import Candidate, candidate
 from corruptbench.config.document import from_values, typed
-from corruptbench.config.draft import PLACE, Options, as_yaml, draft, labelled
+from corruptbench.config.draft import PLACE, REPAIRED, Options, as_yaml, draft, labelled
 from corruptbench.config.inputs import inputs_of
 from corruptbench.config.load import build_config
 from corruptbench.config.sources import apply_override
@@ -42,6 +42,7 @@ def evaluate(
     classes: Any = None,
     mean: Any = None,
     std: Any = None,
+    repair: bool = False,
     resize: int | tuple[int, int] | None = None,
     crop: int | tuple[int, int] | None = None,
     out: _PathLike | None = None,
@@ -64,7 +65,9 @@ def evaluate(
     if not isinstance(model, Mapping):
         model = labelled([model]) if isinstance(model, str | os.PathLike) else {"model": model}
     folders = [stored] if isinstance(stored, str | os.PathLike) else stored
-    options = Options(plain(suite), list(map(Path, folders)), *plain([budget, classes, mean, std]))
+    options = Options(
+        plain(suite), list(map(Path, folders)), *plain([budget, classes, mean, std, repair])
+    )
     dataset = {key: size for key, size in plain({"resize": resize, "crop": crop}).items() if size}
     folder = None if out is None else Path(out)
     request = Request("", out=folder, jobs=jobs, quiet=quiet, overwrite=overwrite)
@@ -103,6 +106,9 @@ def evaluation(
         for label, column in drafted["methods"].items()
         if not isinstance(column.get("model", ""), str)
     }
+    for label in live.keys() & candidates.keys() if options.repair else ():
+        twin = label + REPAIRED  # one object, so that the report pairs them
+        live[twin] = replace(live[twin], method=live[label].method)
     drafted["methods"] |= dict.fromkeys(live)
     tree = from_values(plain(drafted), PLACE, Path())
     for override in request.overrides:

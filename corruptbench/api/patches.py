@@ -16,9 +16,9 @@ from corruptbench.formats.preprocessing import Size, is_colour
 from corruptbench.formats.rewriting.editing import open_editable
 from corruptbench.images import FILE_SCALE, Array, PixelScale
 from corruptbench.keys.fingerprint import rng_for
+from corruptbench.methods.repair.cues import LARGEST_SIZE
 
-_LARGEST_SIDE = 224
-_MOST_PIXELS = 52_000_000  # CIFAR-10's training set, or a thousand of the largest patches
+_MOST_PIXELS = 72_000_000  # 800 photographs of 300×300, or 270 of the largest patches
 _SHARE_TOO_SMALL = 0.1  # so that a few thumbnails do not decide the patches' size
 
 log = logging.getLogger(__name__)
@@ -33,10 +33,10 @@ def read_patches(paths: Sequence[Path], scale: PixelScale | None, seed: int, sho
     if not sizes:
         raise InputError(f"{a_few(paths)}: there is no image file to learn from")
     usual = np.quantile(list(sizes.values()), _SHARE_TOO_SMALL, axis=0, method="higher")
-    height, width = np.minimum(usual, _LARGEST_SIDE).tolist()
+    height, width = np.minimum(usual, LARGEST_SIZE).tolist()
     files = [file for file, size in sizes.items() if size[0] >= height and size[1] >= width]
     if not files:  # the low ones and the narrow ones together are all of them
-        height, width = np.minimum(np.min(list(sizes.values()), axis=0), _LARGEST_SIDE).tolist()
+        height, width = np.minimum(np.min(list(sizes.values()), axis=0), LARGEST_SIZE).tolist()
         files = list(sizes)
     if small := sorted(sizes.keys() - set(files)):
         log.warning("left out, as smaller than %d×%d: %s", height, width, a_few(small))

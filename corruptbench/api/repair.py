@@ -17,6 +17,7 @@ from corruptbench.formats.image.file import as_png
 from corruptbench.formats.rewriting.editing import Editable, open_editable
 from corruptbench.images import BLACK, FILE_SCALE, WHITE, Array, PixelScale
 from corruptbench.methods.repair.tiles import RepairImages, RepairTiles, tiled
+from corruptbench.repairs.blind import PretrainedRepair
 from corruptbench.store.model_file import ClassifierFile, read_model
 
 
@@ -31,10 +32,12 @@ class FileRepair(NamedTuple):
     channels: int | None  # None where it takes either
 
     @classmethod
-    def of(cls, model: Path) -> "FileRepair":
-        if repair := (saved := read_model(model)).repair:
+    def of(cls, model: Path | None) -> "FileRepair":
+        """With no model file, the pretrained repairer."""
+        saved = read_model(model) if model else None
+        if repair := saved.repair if saved else PretrainedRepair():
             return cls(repair.open_tiled(usable_cores()), repair.channels)
-        assert isinstance(saved, ClassifierFile)
+        assert model and isinstance(saved, ClassifierFile)
         return cls(tiled(_by_classifier(model, saved)), saved.column.domain.channels)
 
     def perform(self, job: Job, scale: PixelScale | None) -> str | None:
@@ -43,7 +46,7 @@ class FileRepair(NamedTuple):
             if is_folder(job.source):
                 raise InputError("the folder holds no image files")
             file = open_editable(job.source, scale)
-            damage = np.empty(file.shape[:2], np.uint8)
+            damage = np.empty(file.shape[:2] if job.damage else (0, 0), np.uint8)
             job.repaired.write(file.with_tiles(self._tiles(file, damage)))
             if job.damage is not None:
                 job.damage.write(as_png(damage))
@@ -63,19 +66,20 @@ class FileRepair(NamedTuple):
             region = file.read(rows, columns)[None]
             return region if stored == channels else region[..., :1].repeat(channels, axis=3)
 
-        for rows, columns, repaired, moved in self.repair(read, height, width):
-            damage[rows, columns] = np.rint(FILE_SCALE.high * moved[0].clip(0, 1))
+        for rows, columns, repaired, found in self.repair(read, height, width):
+            if damage.size:
+                damage[rows, columns] = np.rint(FILE_SCALE.high * found[0].clip(0, 1))
             yield rows, columns, repaired[0]
 
 
 def plan_jobs(
-    model: Path, paths: Sequence[Path], out: Path, maps: Path | None, overwrite: bool
+    model: Path | None, paths: Sequence[Path], out: Path, maps: Path | None, overwrite: bool
 ) -> list[Job]:
     """One for each file. If any would replace a file that it may not, all are refused."""
     files = files_of(paths, [out, maps] if maps else [out])
     named = zip(below_common_folder(paths, files), files, strict=True)
     once = {(str(name), os.path.realpath(file)): file for name, file in named}
-    names, inputs = [name for name, _ in once], [model, *paths, *files]
+    names, inputs = [name for name, _ in once], [*filter(None, [model]), *paths, *files]
     repairs = claim_all(out, names, inputs, overwrite)
     damage = claim_all(maps, [f"{n}.damage.png" for n in names], inputs, overwrite) if maps else []
     places = Counter(os.path.realpath(target.path) for target in repairs + damage)

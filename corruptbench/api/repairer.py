@@ -1,7 +1,7 @@
 """`Repairer`: learns from clean, unlabelled images to undo damage that it is not told of."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -16,14 +16,15 @@ from corruptbench.errors import InputError
 from corruptbench.executors.in_driver import DriverExecutor
 from corruptbench.images import BLACK, WHITE, Array, PixelScale
 from corruptbench.io.arrays import as_batch, scale_of
-from corruptbench.io.image_hashes import NO_HASHES, pixel_hashes
+from corruptbench.io.image_hashes import pixel_hashes
 from corruptbench.keys.fingerprint import key_of
 from corruptbench.methods.base import Repair
 from corruptbench.methods.repair.damage import Family
+from corruptbench.methods.repair.part import RepairPart
 from corruptbench.methods.repair.weights import Trained
 from corruptbench.methods.threads import for_each
 from corruptbench.repairs.base import RepairImages
-from corruptbench.repairs.blind import BlindRepair, TrainedRepair
+from corruptbench.repairs.blind import BlindRepair, PretrainedRepair
 from corruptbench.settings import Count, Natural, settings_of, validate
 from corruptbench.store.cache import Cache
 
@@ -42,7 +43,7 @@ class Repairer(TransformerMixin, BaseEstimator):
     verbose: bool = True
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        """Learn from clean images, (n, height, width) or (n, height, width, channels).
+        """Train the shipped weights further on clean images, grey or colour.
 
         The state is cached about once a minute. The same call again goes on from there, or
         returns at once if training had ended. `y` is ignored.
@@ -52,20 +53,12 @@ class Repairer(TransformerMixin, BaseEstimator):
         repair.check(given.shape[3])
         if not len(given):
             raise InputError("a repairer needs at least one image to learn from")
-        images = image_set(given, np.zeros(len(given)), np.zeros(1), scale)
-        key, outputs = key_of(pixels_key(images), scale), Outputs(Cache.default(), "Repairer")
-        training = RepairerTraining.on(key, repair.training, self.random_state)
-        train_in_rounds([(training, "training")], images, outputs, DriverExecutor(), self.verbose)
-        if (learned := training.learned(outputs)) is None:
-            raise InputError(outputs.failures[training.entry])
-        return self.assemble(learned, pixel_hashes(given))
+        learned = train_cached(repair.part(), given, scale, self.random_state, self.verbose)
+        return self.assemble(replace(repair.assemble(learned), trained_on=pixel_hashes(given)))
 
-    def assemble(self, trained: Trained, trained_on: Array = NO_HASHES) -> Self:
+    def assemble(self, repair: PretrainedRepair) -> Self:
         """Become a fitted repairer from weights that were learned elsewhere."""
-        self.repair_ = TrainedRepair(
-            self.steps, self.leave_out, trained=trained, trained_on=trained_on
-        )
-        self.channels_ = trained.channels
+        self.repair_, self.channels_ = repair, repair.trained.channels
         self._opened: RepairImages | None = None
         return self
 
@@ -76,7 +69,7 @@ class Repairer(TransformerMixin, BaseEstimator):
     def restore(self, X: ArrayLike) -> Repair:
         """The repaired images, and a map of the damage, (n, height, width).
 
-        The map is how far the repair moved each pixel: 0 for not at all, 1 for black to white.
+        The map is the probability that each pixel was overwritten, and so filled in.
         """
         check_is_fitted(self)
         batch = as_batch(X)
@@ -116,3 +109,16 @@ class Repairer(TransformerMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
         return tags
+
+
+def train_cached(
+    part: RepairPart, given: Array, scale: PixelScale, seed: int, show: bool
+) -> Trained:
+    """In this process, from the last round that the cache holds."""
+    images = image_set(given, np.zeros(len(given)), np.zeros(1), scale)
+    outputs = Outputs(Cache.default(), "Repairer")
+    training = RepairerTraining.on(key_of(pixels_key(images), scale), part, seed)
+    train_in_rounds([(training, "training")], images, outputs, DriverExecutor(), show)
+    if (learned := training.learned(outputs)) is None:
+        raise InputError(outputs.failures[training.entry])
+    return learned

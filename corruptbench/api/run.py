@@ -2,6 +2,7 @@
 
 import io
 import json
+import logging
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,7 +11,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from corruptbench.api.tables import tabulate
-from corruptbench.columns.live import live_column
+from corruptbench.columns.adaptation.plugin import LiveAdaptation
+from corruptbench.columns.live import is_training, live_column
+from corruptbench.config.adaptation import build_adaptation, check_adaptation, stream_keys
 from corruptbench.config.columns import pop_input
 from corruptbench.config.document import parse
 from corruptbench.config.kinds import under
@@ -28,6 +31,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _PLACE = "corruptbench.run"
+
+log = logging.getLogger(__name__)
 
 
 def run(
@@ -48,7 +53,8 @@ def run(
     methods : columns to add, by label. Each is what a config would say, or an object: a torch
         module, a function from (n, channels, height, width) in 0..1 to logits, or an estimator
         to train. `{"model": network, "mean": ...}` gives a network its settings, and
-        `"repair"` a repair, as in a config. None leaves out the config's column of that label.
+        `"repair"`, `"adapt"` and `"stream"` are as in a config; `"adapt"` may also be a class.
+        None leaves out the config's column of that label.
     out : a folder to write the report to. Without it nothing is written but the cache.
     overwrite, jobs, scheduler, quiet : as on the command line.
     """
@@ -88,9 +94,17 @@ def column_from(label: str, given: Any) -> Any:
     try:
         with under("repair"):
             repair = build_repair(_tree(settings.pop("repair", None)))
+        how = settings.pop("adapt", None)
+        adapt = LiveAdaptation(how) if callable(how) else build_adaptation(_tree(how))
         settings = plain(settings)
-        taken = pop_input(settings)
-        return Column(label, *live_column(model, settings), repair=repair, input=taken)
+        stream, taken = stream_keys(settings.pop("stream", None)), pop_input(settings)
+        kind, method = live_column(model, settings)
+        check_adaptation(method, adapt, stream)
+        if adapt is None and is_training(model):
+            log.warning("%s is in training mode, but runs frozen; give it `adapt` to adapt", label)
+        return Column(
+            label, kind, method, repair=repair, input=taken, adapt=adapt, stream_keys=stream
+        )
     except InputError as error:
         raise InputError(f"methods[{label!r}]: {error}") from None
 

@@ -22,7 +22,9 @@ from corruptbench.formats.scales import file_scale_for
 from corruptbench.images import BLACK, WHITE, Array, Domain, squeezed
 from corruptbench.io.destination import claim_file
 from corruptbench.methods.base import ImageClassifier
+from corruptbench.repairs import PRETRAINED
 from corruptbench.repairs.base import RepairImages, RepairKind
+from corruptbench.repairs.blind import PretrainedRepair
 from corruptbench.settings import settings_of, validate
 from corruptbench.store import model_file
 from corruptbench.store.model_file import ClassifierFile, RepairerFile
@@ -62,11 +64,13 @@ def load(path: str | os.PathLike[str]) -> Any:
     """Read the classifier or repairer that a model file holds. No code in the file can run.
 
     A column with a `repair`, `resize` or `crop` comes as a pipeline of that and the classifier.
+    The name "pretrained" gives the repairer that ships with the package.
     """
+    if path == PRETRAINED:
+        return Repairer().assemble(PretrainedRepair())
     saved = model_file.read_model(Path(path))
     if isinstance(saved, RepairerFile):
-        repairer = Repairer(**validate(Repairer, saved.settings))
-        return repairer.assemble(saved.repair.trained, saved.repair.trained_on)
+        return Repairer(**validate(Repairer, saved.settings)).assemble(saved.repair)
     column = saved.column
     model = column.kind.settings.assemble(column.domain, column.parts)
     model.trained_on_, model.loaded_with_ = saved.trained_on, (saved.files, saved.was_augmented)

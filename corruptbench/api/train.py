@@ -20,7 +20,7 @@ from corruptbench.formats.names import is_image_name
 from corruptbench.images import PixelScale
 from corruptbench.io.destination import claim_file
 from corruptbench.repairs.blind import BlindRepair
-from corruptbench.settings import validate
+from corruptbench.settings import settings_of, validate
 from corruptbench.store.model_file import (
     ClassifierFile,
     RepairerFile,
@@ -65,7 +65,7 @@ def train_and_save(request: Request, path: Path) -> bool:
         write_classifier(path, saved)
     else:
         repair: Any = fitted.repair
-        settings = {"steps": repair.steps, "leave_out": repair.leave_out}
+        settings = settings_of(repair.training)
         write_repairer(path, RepairerFile(replace(repair, trained_on=trained_on), settings))
     return True
 

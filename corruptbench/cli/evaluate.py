@@ -86,6 +86,9 @@ class _RememberingWords(click.Command):
 )
 @click.option("--std", callback=_numbers, metavar="R,G,B", help="What they are then divided by.")
 @click.option(
+    "--repair", is_flag=True, help="Add each model again, behind the pretrained repairer."
+)
+@click.option(
     "--max-drop",
     type=float,
     callback=finite_points,

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import click
 
-from corruptbench.cli.options import FILE, FOLDER, model_argument, overwrite_option, quiet_option
+from corruptbench.cli.options import FILE, FOLDER, overwrite_option, quiet_option
+from corruptbench.repairs import PRETRAINED
 
 log = logging.getLogger(__name__)
 
@@ -18,6 +19,11 @@ def _checked_scale(
     if scale and not -math.inf < scale[0] < scale[1] < math.inf:
         raise click.BadParameter("should be black and then white, with black the lower")
     return scale
+
+
+def _model_file(context: click.Context, parameter: click.Parameter, text: str) -> Path | None:
+    existing = click.Path(exists=True, dir_okay=False)
+    return None if text == PRETRAINED else Path(str(existing.convert(text, parameter, context)))
 
 
 _paths = click.argument(
@@ -60,7 +66,7 @@ def train_repairer(
     quiet: bool,
     overwrite: bool,
 ) -> None:
-    """Train a repairer on clean image files, which need no labels.
+    """Train the pretrained repairer further on clean image files, which need no labels.
 
     Each PATH is a file or a folder. If training is stopped, the same command goes on with it.
     """
@@ -73,7 +79,7 @@ def train_repairer(
 
 
 @click.command()
-@model_argument
+@click.argument("model", callback=_model_file)
 @_paths
 @click.option("--out", required=True, type=FOLDER, metavar="DIR", help="For the repaired files.")
 @click.option("--damage", type=FOLDER, metavar="DIR", help="Also write maps of the damage here.")
@@ -81,7 +87,7 @@ def train_repairer(
 @quiet_option
 @overwrite_option
 def repair(
-    model: Path,
+    model: Path | None,
     paths: tuple[Path, ...],
     out: Path,
     damage: Path | None,
@@ -89,10 +95,10 @@ def repair(
     quiet: bool,
     overwrite: bool,
 ) -> None:
-    """Repair image files and folders with a saved model.
+    """Repair image files and folders.
 
-    MODEL comes from `train-repairer`, or is a Robust or VB model. Each file keeps its name, format,
-    size and depth, and no input is ever replaced.
+    MODEL is `pretrained`, a file from `train-repairer`, or a Robust or VB model. Each file keeps
+    its name, format, size and depth, and no input is ever replaced.
     """
     from tqdm import tqdm
 

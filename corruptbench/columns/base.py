@@ -4,6 +4,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from corruptbench.columns.adaptation.base import Adaptation
 from corruptbench.columns.input import Input
 from corruptbench.images import Array, Domain
 from corruptbench.io.downloads import Fetch, RemoteFile
@@ -76,6 +77,10 @@ class Model:
     restores: bool = False  # whether it is sure to give restored images
     can_reject: bool = False  # whether its probability falls on noise and blanks
 
+    def started(self, seed: int) -> "Model":
+        """The model for one episode. One that adapts gives a copy, and stays as it is itself."""
+        return self
+
     def label(self, chunk: Chunk) -> Answer:
         """All that it takes to go from pixels to labels. This call alone is timed."""
         raise NotImplementedError
@@ -97,6 +102,7 @@ class ColumnKind:
 
     remote_files: ClassVar[tuple[RemoteFile, ...]] = ()
     is_checked: ClassVar[bool] = False  # true if its cells count only once `find_fault` finds none
+    can_adapt: ClassVar[bool] = False
     travels: bool = True  # false if it cannot be copied to a worker, so that the driver runs it
 
     @property
@@ -118,6 +124,10 @@ class ColumnKind:
         Here and in `open`, `domain` describes the images as the column's input gives them.
         """
         return self
+
+    def adapted(self, adaptation: Adaptation) -> "ColumnKind":
+        """Of a prepared kind that `can_adapt`."""
+        raise NotImplementedError
 
     def for_row(
         self, label: str, draw: int, positions: Array, available: Array, recipe: str

@@ -2,7 +2,7 @@
 
 import time
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -43,6 +43,16 @@ class FittedColumn:
         return OpenColumn(model, self.input, self.repair.open(threads) if self.repair else None)
 
 
+class _Forgetful(Model):
+    """Starts afresh for each batch."""
+
+    def __init__(self, model: Model, seed: int) -> None:
+        self._model, self._seed, self.device = model, seed, model.device
+
+    def label(self, chunk: Chunk) -> Answer:
+        return self._model.started(self._seed).label(chunk)
+
+
 @dataclass(frozen=True)
 class OpenColumn:
     model: Model
@@ -58,14 +68,20 @@ class OpenColumn:
         """What makes an image comparable with its restoration. A repair comes before the input."""
         return Input() if self.repair else self.input
 
-    def answer(self, chunk: Chunk) -> tuple[Answer, float]:
-        """Also the seconds from pixels to labels."""
+    def started(self, seed: int, resets_each_batch: bool) -> "OpenColumn":
+        """The column for one episode."""
+        model = _Forgetful(self.model, seed) if resets_each_batch else self.model.started(seed)
+        return replace(self, model=model)
+
+    def answer(self, chunk: Chunk, batch: int | None = None) -> tuple[Answer, float]:
+        """Also the seconds from pixels to labels. The model is given `batch` images at a time."""
         start = time.perf_counter()
         images, damage = self.repair(chunk.images) if self.repair else (chunk.images, None)
         seconds, answers = time.perf_counter() - start, []
         # The input may be far larger than the images, so it is made a few at a time.
-        for indices in chunks((len(images), *self.input.shape_after(images.shape[1:]))):
-            start, some = time.perf_counter(), slice(indices[0], indices[-1] + 1)
+        size = batch or len(next(chunks((len(images), *self.input.shape_after(images.shape[1:])))))
+        for first in range(0, len(images), size):
+            start, some = time.perf_counter(), slice(first, first + size)
             given = Chunk(self.input.give(images[some]), chunk.groups[some], chunk.positions[some])
             answer = self.model.label(given)
             seconds += time.perf_counter() - start

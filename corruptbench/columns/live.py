@@ -49,6 +49,14 @@ def live_signature(model: Any) -> Signature:
     return Signature((None, getattr(first, "in_channels", None), None, None))
 
 
+def is_training(model: Any) -> bool:
+    """Whether it is a module whose batch normalisation would follow the batch."""
+    if not _is_module(model):
+        return False
+    kind = sys.modules["torch"].nn.modules.batchnorm._BatchNorm
+    return any(isinstance(part, kind) and part.training for part in model.modules())
+
+
 def _runnable(model: Any) -> Any:
     return model.module() if type(model).__name__ == "ExportedProgram" else model
 
@@ -99,6 +107,8 @@ def _can_be_copied(network: Any) -> bool:
 @dataclass(frozen=True, kw_only=True)
 class _Network(NormalisingSettings):
     model: _Object = field(repr=False)
+
+    can_adapt = True
 
     def prepare(self, domain: Domain, fetch: Fetch) -> Network:
         travels = _can_be_copied(self.model.value)

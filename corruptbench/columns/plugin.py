@@ -12,6 +12,7 @@ import cloudpickle
 import numpy as np
 
 from corruptbench.columns.base import Answer, Chunk, ColumnKind, Model, Traits
+from corruptbench.columns.dependence import dependence_fault
 from corruptbench.columns.input import Input
 from corruptbench.errors import InputError
 from corruptbench.images import Array, Domain, flatten, squeezed
@@ -52,6 +53,7 @@ class PluginColumn(ColumnKind):
     colour: bool = False
 
     traits = Traits(takes_nan=True, caches_parts=False)  # the plug-in takes NaN, or fails
+    is_checked = True
 
     def stated_input(self, data: Domain) -> Input:
         return Input(channels=None if self.colour else 1)
@@ -102,6 +104,13 @@ class _Unpickled(Model):
         if np.isnan(scores[is_whole]).any():
             raise InputError("restore gave a damage score of nan")
         return answer._replace(restored=restored, corruption=scores)
+
+    def find_fault(self, images: Array, truth: Array) -> str | None:
+        def score(some: Array) -> Array:
+            return np.eye(self._classes)[self.label(Chunk.of(some)).labels]
+
+        needs_groups = getattr(self._model, "needs_groups", False)
+        return None if needs_groups else dependence_fault(score, images)
 
     def _error_probability(self, chunk: Chunk, labels: Array) -> Array:
         """Left by the most probable class, which ties and Platt scaling can part from the label."""

@@ -7,6 +7,16 @@ import numpy as np
 
 from corruptbench.images import Array
 
+_EACH_IMAGE = (
+    "labels",
+    "error_probability",
+    "converged",
+    "squared_error",
+    "mask_auc",
+    "is_shown",
+    "unrepaired_error",
+)
+
 
 class Predictions(NamedTuple):
     """An array that the column cannot give is empty."""
@@ -34,6 +44,17 @@ class Predictions(NamedTuple):
     @property
     def restores(self) -> bool:
         return len(self.squared_error) > 0
+
+    def take(self, indices: Array) -> "Predictions":
+        """Of these images, in this order."""
+        taken = {
+            name: values[indices] for name in _EACH_IMAGE if len(values := getattr(self, name))
+        }
+        if self.restores:
+            kept = (self.is_shown.cumsum() - 1)[indices][taken["is_shown"]]
+            taken["shown_restored"] = self.shown_restored[kept]
+            taken["shown_corruption"] = self.shown_corruption[kept]
+        return self._replace(seconds=self.seconds * len(indices) / len(self.labels), **taken)
 
     def kept_at(self, image: int) -> int | None:
         """The image's place in `shown_restored`, if it is there."""

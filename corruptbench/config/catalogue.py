@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from corruptbench.columns import COLUMNS
+from corruptbench.columns.adaptation import ADAPTATIONS
 from corruptbench.config.kinds import NOT_IN_CONFIGS
 from corruptbench.config.sources import bundled_configs, read_tree
 from corruptbench.corruptions import CORRUPTIONS
@@ -14,7 +15,7 @@ from corruptbench.corruptions.suites import SUITES
 from corruptbench.datasets import DATASETS
 from corruptbench.methods import METHODS
 from corruptbench.repairs import REPAIRS
-from corruptbench.settings import load_kind
+from corruptbench.settings import load_kind, setting_fields
 
 
 class Item(NamedTuple):
@@ -30,6 +31,7 @@ def catalogue() -> dict[str, list[Item]]:
         "datasets": _kinds(DATASETS),
         "methods": _kinds(METHODS | COLUMNS),
         "repairs": _kinds(REPAIRS),
+        "adaptations": _kinds(ADAPTATIONS),
         "corruptions": _kinds({name: home for name, home in CORRUPTIONS.items() if "/" not in name})
         + [_suite(name) for name in SUITES],
     }
@@ -39,7 +41,7 @@ def _kinds(registry: Mapping[str, str]) -> list[Item]:
     items = []
     for name in registry:
         kind = load_kind(registry, name)
-        fields = [field for field in dataclasses.fields(kind) if field.name not in NOT_IN_CONFIGS]
+        fields = [field for field in setting_fields(kind) if field.name not in NOT_IN_CONFIGS]
         settings = "  ".join(f"{field.name}={_as_typed(field.default)}" for field in fields)
         items.append(Item(name, (inspect.getdoc(kind) or "").partition("\n")[0], settings))
     return items

@@ -11,6 +11,7 @@ from corruptbench.columns.base import ColumnKind
 from corruptbench.columns.input import Input
 from corruptbench.columns.plugin import PluginColumn
 from corruptbench.columns.saved import Saved, SavedColumn
+from corruptbench.config.adaptation import build_adaptation, check_adaptation, stream_keys
 from corruptbench.config.corruptions import build_augment
 from corruptbench.config.document import Text
 from corruptbench.config.kinds import (
@@ -60,13 +61,18 @@ def build_column(label: str, spec: Any, rows: Sequence[Row]) -> Column:
                 (key,), "predictions were made elsewhere, so nothing can come before"
             )
     augment, taken = settings.pop("augment", None), pop_input(settings)
+    adapt = build_adaptation(settings.pop("adapt", None))
+    stream = stream_keys(settings.pop("stream", None))
     with under("repair"):
         repair = build_repair(settings.pop("repair", None))
     if kind == "saved":
         method, repair = _saved(built_in(COLUMNS, kind, settings), repair)
     else:
         method = _method(kind, settings)
-    column = Column(str(label), str(kind), method, repair=repair, input=taken)
+    check_adaptation(method, adapt, stream)
+    column = Column(
+        str(label), str(kind), method, repair=repair, input=taken, adapt=adapt, stream_keys=stream
+    )
     with under("augment"):
         if augment is not None and not column.method.parts():
             raise SettingError((), f"a column of the kind `{kind}` is not trained here")

@@ -18,13 +18,16 @@ from corruptbench.config.kinds import build_dataset, under
 from corruptbench.datasets.files import Files
 from corruptbench.errors import InputError
 from corruptbench.io.resizing import Size
+from corruptbench.repairs import PRETRAINED, REPAIRS
 
 PLACE = "evaluate"
+REPAIRED = ", repaired"  # after a model's label
 _THUMBNAIL = (8, 8)  # so that no size is refused before one is chosen
 _SAMPLED_IMAGES = 16
 _LARGEST_KEPT_SIDE = 512
 _IMAGENET = Input(256, (224, 224))
 _PATH_KEYS = ("test", "path", "name", "classes", "weights", "repair")
+_KEYWORDS = {"classes": ("imagenet", "sorted", "indices"), "repair": tuple(REPAIRS)}
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +42,7 @@ class Options:
     classes: Any = None
     mean: Any = None
     std: Any = None
+    repair: bool = False  # whether to add each model again, behind the pretrained repairer
     label_classes: Any = None  # what labels from Python say of `classes`, where nothing else does
 
 
@@ -66,6 +70,11 @@ def draft(
         label: {"kind": "stored", "path": str(path)}
         for label, path in labelled(options.stored, taken=["clean"]).items()
     }
+    columns = {
+        label: _column(model, shape, bool(steps.crop), options) for label, model in models.items()
+    }
+    if options.repair:
+        columns |= {label + REPAIRED: c | {"repair": PRETRAINED} for label, c in columns.items()}
     return {
         "name": PLACE,
         "title": f"{' and '.join(models)} under {name}",
@@ -73,10 +82,7 @@ def draft(
         "suite": suite,
         **({"corruptions": stored} if stored else {}),
         "budget": options.budget,
-        "methods": {
-            label: _column(model, shape, bool(steps.crop), options)
-            for label, model in models.items()
-        },
+        "methods": columns,
     }
 
 
@@ -105,7 +111,7 @@ def as_yaml(tree: dict[str, Any], folder: Path) -> str:
         if key == "model" and colon and (local.is_dir() or local.with_suffix(".py").is_file()):
             place = Path(module)
             return f"{relative(place.parent)}/{place.name}:{function}".removeprefix("./")
-        is_keyword = key == "classes" and node in ("imagenet", "sorted", "indices")
+        is_keyword = node in _KEYWORDS.get(key, ())
         path = Path(node).expanduser()
         return relative(path) if key in _PATH_KEYS and path.exists() and not is_keyword else node
 

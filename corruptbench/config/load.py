@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 from annotated_types import Gt, Le
 
+from corruptbench.config.adaptation import stream_keys
 from corruptbench.config.budget import spread
 from corruptbench.config.columns import build_column
 from corruptbench.config.document import place_of, untyped
@@ -36,6 +37,7 @@ class _TopLevel:
     repeats: Annotated[Count, Le(MOST_REPEATS)] = 1
     seeds: Annotated[Count, Le(MOST_REPEATS)] = 1
     budget: Count | Literal["all"] | None = None
+    stream: Any = None
     published: dict[str, Any] | None = None
     claims: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     notes: str | tuple[str, ...] = ()
@@ -99,7 +101,11 @@ def _build(path: Path, tree: dict[str, Any], added: dict[str, Any]) -> Config:
         suite = SuiteRows([], [], []) if top.suite is None else build_suite(tree["suite"])
     rows = _rows(tree.get("corruptions") or {}, suite.rows)
     specs = tree.get("methods") or {}
-    columns = _columns(specs, added, rows)
+    usual = stream_keys(top.stream)
+    columns = [
+        replace(column, stream_keys={**usual, **column.stream_keys}) if column.adapt else column
+        for column in _columns(specs, added, rows)
+    ]
     column_labels = [*specs, *added]
     # A narrowed suite keeps what was published or claimed about its other rows.
     row_labels = list(dict.fromkeys([*(row.label for row in rows), *suite.labels]))
@@ -125,6 +131,7 @@ def _build(path: Path, tree: dict[str, Any], added: dict[str, Any]) -> Config:
         dataset_kind=dataset_kind,
         dataset=dataset,
         rows=tuple(rows),
+        all_rows=tuple(rows),
         absent_rows=tuple(suite.absent),
         columns=tuple(columns),
         published=published,
@@ -144,8 +151,8 @@ def _within_budget(config: Config, budget: int) -> Config:
     damaged = [row for row in config.rows if row.kinds]
     clean, samples = spread(budget, [config.draws(row) for row in damaged])
     by_label = {row.label: sample for row, sample in zip(damaged, samples, strict=True)}
-    rows = (replace(row, sample=by_label.get(row.label, clean)) for row in config.rows)
-    return replace(config, rows=tuple(rows))
+    rows = tuple(replace(row, sample=by_label.get(row.label, clean)) for row in config.rows)
+    return replace(config, rows=rows, all_rows=rows)
 
 
 def _rows(specs: dict[str, Any], of_suite: list[Row]) -> list[Row]:

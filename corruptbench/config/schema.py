@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from corruptbench.columns.adaptation.base import Adaptation
 from corruptbench.columns.base import ColumnKind
 from corruptbench.columns.input import Input
 from corruptbench.config.budget import Sample
 from corruptbench.config.published import Published
+from corruptbench.config.stream import Stream
 from corruptbench.corruptions.base import Corruption
 from corruptbench.corruptions.suites import SUITES
 from corruptbench.datasets.base import Source
@@ -16,7 +18,7 @@ from corruptbench.datasets.stored import StoredRow
 from corruptbench.repairs.base import RepairKind
 from corruptbench.settings import Count, Natural
 
-_DROPOUTS = ("lines", "occlusion")  # a repairer's imitation of noise has lost lines and boxes
+_OVERWRITING = {"lines", "occlusion"}  # like a repairer's occluders, and its impulses too
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ class Row:
         names = [kind.rpartition("/")[2] for kind in self.kinds]
         filed = [suite.families.get(name) for suite in SUITES.values() for name in names]
         found = self.families.union(filter(None, [*filed, *(step.family for step in self.steps)]))
-        return found if found.isdisjoint(_DROPOUTS) else found | {"noise"}
+        return found if found.isdisjoint(_OVERWRITING) else found | {"noise", "occlusion"}
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,17 @@ class Column:
     augment_by_row: Mapping[str, tuple[Corruption, ...]] = field(default_factory=dict)
     repair: RepairKind | None = None
     input: Input = field(default_factory=Input)  # as far as the config states it
+    adapt: Adaptation | None = None
+    stream_keys: Mapping[str, Any] = field(default_factory=dict)  # its own, then the config's too
+
+    @property
+    def stream(self) -> Stream | None:
+        return Stream(**self.stream_keys) if self.adapt else None
+
+    @property
+    def is_seeded(self) -> bool:
+        """Whether `seeds` repeats it: its training, or the order of its stream."""
+        return self.is_trained or self.adapt is not None
 
     @property
     def is_trained(self) -> bool:
@@ -122,6 +135,7 @@ class Config:
     dataset_kind: str
     dataset: Source
     rows: tuple[Row, ...]
+    all_rows: tuple[Row, ...]  # before any filter; a stream that spans rows runs over these
     absent_rows: tuple[str, ...]  # of the suite: wanted, but not in its folder
     columns: tuple[Column, ...]
     published: Published

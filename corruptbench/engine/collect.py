@@ -22,10 +22,12 @@ def collect(stages: Stages, arguments: list[str]) -> Results:
         return InputError(f"the cache lacks the predictions of {what}; run `{command}` first")
 
     def joined(column: Column, run: Run) -> Predictions:
-        chunks = [stages.outputs.answer(entry, Predictions) for entry in run.chunks]
-        if any(chunk is None for chunk in chunks):
-            raise missing(f"{column.label} on {run.row.label}")
-        return join([chunk for chunk in chunks if chunk is not None])
+        pieces = []
+        for entry, episode in run.episodes.items():
+            if (answers := stages.outputs.answer(entry, Predictions)) is None:
+                raise missing(f"{column.label} on {run.row.label}")
+            pieces.append(answers.take(episode.places_of(plan.bound(run.row))))
+        return join(pieces)
 
     predictions, failures = {}, {}
     for column in config.columns:
@@ -71,7 +73,7 @@ def _with_comparability(plan: Plan) -> Config:
 
 def _row_to_judge_order(stages: Stages, column: Column) -> Row | None:
     """For a frozen column: a clean row or, if it was not tried on clean images, the cleanest."""
-    if column.method.parts() or column.repair:
+    if column.method.parts() or column.repair or column.adapt:
         return None
     was_tried = stages.plan.models(column)[0].column.kind.is_checked
     rows = [row for row in stages.plan.config.rows if not (was_tried and row.kinds)]

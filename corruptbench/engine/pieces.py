@@ -1,6 +1,7 @@
-"""Where one chunk's pixels come from. It is sent to a worker, which reads or draws them itself."""
+"""Where an episode's pixels come from. It is sent to a worker, which reads or draws them itself."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -52,3 +53,24 @@ class ToRead(ChunkSource):
     def loaded(self) -> ChunkSource:
         masks = self.masks and InMemory(self.masks.read())
         return ToRead(self.clean.loaded(), self.positions, self.stored.loaded(), masks)
+
+
+class Stretch(NamedTuple):
+    """As many of an episode's images as are in memory at once."""
+
+    sources: list[ChunkSource]
+    shown: list[Array]  # for each, true where a restoration is kept, whatever the outcome
+    places: Array  # among the episode's answers, in the order given. Sorted, they are the sources'
+
+
+class Script(NamedTuple):
+    """An episode, as a worker gets it."""
+
+    stretches: list[Stretch]
+    batch: int | None = None  # None for a frozen column, which may take any
+    resets_each_batch: bool = False
+    seed: int = 0
+
+    def loaded(self) -> "Script":
+        stretches = [s._replace(sources=[c.loaded() for c in s.sources]) for s in self.stretches]
+        return self._replace(stretches=stretches)

@@ -14,9 +14,11 @@ from corruptbench.columns.fitted import FittedColumn
 from corruptbench.columns.input import Input
 from corruptbench.config.budget import ring_of
 from corruptbench.config.schema import Column, Config, Row
+from corruptbench.config.stream import Stream
 from corruptbench.corruptions.base import Corruption
 from corruptbench.datasets.base import Dataset
 from corruptbench.engine import checks, training, work
+from corruptbench.engine.episodes import Episode, Visit, rows_streamed_with
 from corruptbench.engine.overlap import refuse_overlap
 from corruptbench.engine.rounds import RepairerTraining
 from corruptbench.engine.rows import BoundRow, GeneratedRow, RowOnDisk
@@ -54,7 +56,7 @@ class Run(NamedTuple):
     model: ModelPlan
     row: Row
     number: int
-    chunks: dict[Entry, Array]
+    episodes: dict[Entry, Episode]
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +66,7 @@ class Plan:
     fetch: Fetch
     _rows: dict[str, BoundRow] = field(default_factory=dict)
     _columns: dict[str, tuple[ColumnKind, Input]] = field(default_factory=dict)
+    _episodes: dict[object, Episode] = field(default_factory=dict)
     _cells: dict[tuple[str, str], list[list[Run]]] = field(default_factory=dict)
 
     def draws(self) -> list[tuple[Row, int]]:
@@ -84,7 +87,7 @@ class Plan:
         name, numbers = (row.label, column.label), range(self.config.draws(row))
         if name not in self._cells:
             first = self.config.seed
-            seeds = range(first, first + (self.config.seeds if column.is_trained else 1))
+            seeds = range(first, first + (self.config.seeds if column.is_seeded else 1))
             self._cells[name] = [[self._run(column, row, n, s) for n in numbers] for s in seeds]
         return self._cells[name]
 
@@ -97,7 +100,7 @@ class Plan:
     def entries(self) -> set[Entry]:
         entries = set[Entry]()
         for column in self.config.columns:
-            entries.update(entry for run in self.runs(column) for entry in run.chunks)
+            entries.update(entry for run in self.runs(column) for entry in run.episodes)
             for model in self.models(column):
                 entries.update(model.learned, filter(None, [model.inspection]))
                 entries.update(model.repair_training.checkpoints if model.repair_training else ())
@@ -141,9 +144,28 @@ class Plan:
         model = self._model(
             column, kind, Recipe(augment * self._copies(kind, augment), taken, seed)
         )
-        cell = key_of(model.column.key, bound.key(number), bound.shown)
-        chunks = {Entry("predictions", key_of(cell, int(r[0]), len(r))): r for r in bound.chunks}
-        return Run(model, row, number, chunks)
+        if column.stream:
+            stream = column.stream.for_size(*model.column.domain.shape)
+            episodes = [self._streamed(row, number, stream, seed)]
+        else:
+            episodes = [self._chunk(row, number, indices) for indices in bound.chunks]
+        entries = {Entry("predictions", key_of(model.column.key, e.key)): e for e in episodes}
+        return Run(model, row, number, entries)
+
+    def _chunk(self, row: Row, number: int, indices: Array) -> Episode:
+        episode = Episode([[Visit(self.bound(row), number, indices)]])
+        return self._episodes.setdefault((row.label, number, indices[0]), episode)
+
+    def _streamed(self, row: Row, number: int, stream: Stream, seed: int) -> Episode:
+        def visit(other: Row) -> Visit:
+            """A row that draws nothing has one draw, which then comes in every stream."""
+            bound, last = self.bound(other), self.config.draws(other) - 1
+            return Visit(bound, min(number, last), np.arange(len(bound.positions)))
+
+        groups = rows_streamed_with(row, self.config.all_rows, stream)
+        if (name := (groups[0][0].label, number, stream, seed)) not in self._episodes:
+            self._episodes[name] = Episode([list(map(visit, g)) for g in groups], stream, seed)
+        return self._episodes[name]
 
     def _prepare(self, column: Column) -> tuple[ColumnKind, Input]:
         if column.method.parts() and self.data.train is None:
@@ -160,7 +182,8 @@ class Plan:
         test = self.data.test
         stated = column.method.stated_input(test.domain).overridden_by(column.input)
         taken = stated.simplified(test.shape)
-        return column.method.prepare(self._domain(taken), self.fetch), taken
+        kind = column.method.prepare(self._domain(taken), self.fetch)
+        return kind.adapted(column.adapt) if column.adapt else kind, taken
 
     def _model(self, column: Column, kind: ColumnKind, recipe: Recipe) -> ModelPlan:
         domain, train_key, repair = self._domain(recipe.input), self.data.train_key, column.repair

@@ -16,7 +16,7 @@ from corruptbench.engine import training, work
 from corruptbench.engine.checks import check_sample
 from corruptbench.engine.disk import announce_disk
 from corruptbench.engine.outputs import Outputs, TaskInfo
-from corruptbench.engine.pieces import ChunkSource
+from corruptbench.engine.pieces import ChunkSource, Script
 from corruptbench.engine.plan import ModelPlan, Plan, Run
 from corruptbench.engine.rounds import train_in_rounds
 from corruptbench.errors import InputError
@@ -28,7 +28,7 @@ from corruptbench.methods.part import result_type
 from corruptbench.store.cache import Entry
 
 _BYTES_AN_ANSWER, _BYTES_AN_ENTRY = 20, 8000
-_Sendable = TypeVar("_Sendable", ChunkSource, Images)
+_Sendable = TypeVar("_Sendable", ChunkSource, Script, Images)
 
 
 @dataclass
@@ -72,26 +72,26 @@ class Stages:
         pending: dict[str, list[Run]] = {}  # by model
         for run in (run for column in plan.config.columns for run in plan.runs(column)):
             missing = {
-                entry: indices
-                for entry, indices in run.chunks.items()
+                entry: episode
+                for entry, episode in run.episodes.items()
                 if entry not in seen and self.outputs.answer(entry, Predictions) is None
             }
             seen.update(missing)
             if not self.is_inspected(run.model) or missing:
-                pending.setdefault(run.model.column.key, []).append(run._replace(chunks=missing))
+                pending.setdefault(run.model.column.key, []).append(run._replace(episodes=missing))
         models = [runs[0].model for runs in pending.values()]
         self._refuse_missing_pixels(models)
-        sizes = [len(r) for runs in pending.values() for run in runs for r in run.chunks.values()]
+        sizes = [len(e) for runs in pending.values() for run in runs for e in run.episodes.values()]
         size = sum(sizes) * _BYTES_AN_ANSWER + len(sizes) * _BYTES_AN_ENTRY
         announce_disk("the predictions", size, self.outputs.cache.home)
         self._train(models)
         for executor, travels in (self.executor, True), (DriverExecutor(), False):
             jobs = [pending[m.column.key] for m in models if m.column.kind.travels == travels]
             if self.outputs.strict and len(jobs) > 1:  # or the last one's fault would show late
-                bare = [[runs[0]._replace(chunks={})] for runs in jobs]
+                bare = [[runs[0]._replace(episodes={})] for runs in jobs]
                 trials = [task for runs in bare for task in self._inference_tasks(runs)]
                 self._run("try", trials, len(trials), executor)
-            total = sum(len(some) for runs in jobs for run in runs for some in run.chunks.values())
+            total = sum(len(e) for runs in jobs for run in runs for e in run.episodes.values())
             total += sum(not self.is_inspected(runs[0].model) for runs in jobs)
             tasks = (task for runs in jobs for task in self._inference_tasks(runs))
             self._run("infer", tasks, total, executor)
@@ -129,7 +129,7 @@ class Stages:
     def _failure(self, run: Run) -> str | None:
         if not self.failures:
             return None
-        needed = [*run.model.learned, run.model.column.key, run.model.inspection, *run.chunks]
+        needed = [*run.model.learned, run.model.column.key, run.model.inspection, *run.episodes]
         return next(
             (self.failures[name] for name in needed if name and name in self.failures), None
         )
@@ -179,20 +179,18 @@ class Stages:
                 (clean, model.recipe.seed),
             )
         for run in runs:
-            bound, about = self.plan.bound(run.row), f"{model.label} on {run.row.label}"
-            for entry, indices in run.chunks.items():
+            for entry, episode in run.episodes.items():
+                about = f"{model.label} on {run.row.label}"
+                about += " and the rows streamed with it" * (len(episode.visits) > 1)
                 self.is_inspected(model)
                 if self._failure(run):
                     break
                 try:
-                    source = self._sent(bound.source(run.number, indices))
+                    script = self._sent(episode.script())
                 except InputError as error:
                     self.outputs.fail(entry, about, str(error))
                     break
-                shown = np.isin(indices, bound.shown)
-                yield Task(
-                    info(entry, about, images=len(indices)), work.predict, fitted, (source, shown)
-                )
+                yield Task(info(entry, about, images=len(episode)), work.predict, fitted, (script,))
 
     def _sent(self, pixels: _Sendable) -> _Sendable:
         return pixels if self.executor.shares_disk else pixels.loaded()

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +10,9 @@ import numpy as np
 from corruptbench.columns.base import Answer, Chunk, Learned
 from corruptbench.columns.fitted import FittedColumn, OpenColumn
 from corruptbench.columns.input import Input
-from corruptbench.columns.predictions import Predictions, area_under_roc
+from corruptbench.columns.predictions import Predictions, area_under_roc, join
 from corruptbench.corruptions.base import Damaged
-from corruptbench.engine.pieces import ChunkSource
+from corruptbench.engine.pieces import ChunkSource, Script, Stretch
 from corruptbench.errors import InputError
 from corruptbench.executors.tasks import Failure, attempt
 from corruptbench.images import Array, Images, flatten
@@ -50,24 +51,13 @@ def try_reading(_: None, source: ChunkSource) -> None:
     source.read()
 
 
-def predict(fitted: FittedColumn, source: ChunkSource, shown: Array) -> Predictions | Unopened:
-    """`shown` is true for the few images whose restoration is kept, whatever the outcome."""
+def predict(fitted: FittedColumn, script: Script) -> Predictions | Unopened:
     if isinstance(opened := _open(fitted), Failure):
         return Unopened(opened.cause)
-    damaged = source.read()
-    if not fitted.takes_nan:
-        who = "its repair" if fitted.repair else "it"
-        refuse_missing_pixels(damaged.images, source.positions, who)
-    answer, seconds = opened.answer(Chunk(damaged.images, source.clean.groups, source.positions))
-    error_probability, device = answer.error_probability, opened.model.device
-    labelled = Predictions(
-        answer.labels.astype(np.int32),
-        np.empty(0) if error_probability is None else error_probability.astype(np.float32),
-        seconds,
-        np.empty(0) if answer.converged is None else answer.converged,
-        devices=np.array([device] if device else [], "S"),
-    )
-    return _with_restoration(labelled, answer, opened.restored_frame, source, damaged, shown)
+    column = opened.started(script.seed, script.resets_each_batch)
+    found = [p for s in script.stretches for p in _predictions(fitted, column, s, script.batch)]
+    places = np.concatenate([np.sort(stretch.places) for stretch in script.stretches])
+    return join(found).take(np.argsort(places))
 
 
 def inspect(fitted: FittedColumn, clean: Images | None, seed: int) -> Inspection | Unopened:
@@ -99,6 +89,36 @@ def _open(fitted: FittedColumn) -> OpenColumn | Failure:
                 return opened
             _opened[fitted.key] = opened
         return _opened[fitted.key]
+
+
+def _predictions(
+    fitted: FittedColumn, column: OpenColumn, stretch: Stretch, batch: int | None
+) -> Iterator[Predictions]:
+    """For each of the stretch's sources, in its own order."""
+    sources = stretch.sources
+    damaged = [source.read() for source in sources]
+    chunks = [
+        Chunk(d.images, s.clean.groups, s.positions) for d, s in zip(damaged, sources, strict=True)
+    ]
+    ascending = np.argsort(stretch.places)
+    given = Chunk._make(np.concatenate(f)[np.argsort(ascending)] for f in zip(*chunks, strict=True))
+    if not fitted.takes_nan:
+        refuse_missing_pixels(
+            given.images, given.positions, "its repair" if fitted.repair else "it"
+        )
+    whole, seconds = column.answer(given, batch)
+    owned = np.split(ascending, np.cumsum([len(source.positions) for source in sources])[:-1])
+    for source, pixels, shown, own in zip(sources, damaged, stretch.shown, owned, strict=True):
+        answer = Answer._make(None if field is None else field[own] for field in whole)
+        error_probability, device = answer.error_probability, column.model.device
+        labelled = Predictions(
+            answer.labels.astype(np.int32),
+            np.empty(0) if error_probability is None else error_probability.astype(np.float32),
+            seconds * len(own) / len(ascending),
+            np.empty(0) if answer.converged is None else answer.converged,
+            devices=np.array([device] if device else [], "S"),
+        )
+        yield _with_restoration(labelled, answer, column.restored_frame, source, pixels, shown)
 
 
 def _with_restoration(

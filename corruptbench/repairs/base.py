@@ -49,6 +49,11 @@ class RepairKind:
         """The weights that a model file stores."""
         return None
 
+    @property
+    def damage_is_probability(self) -> bool:
+        """Or else its map of the damage holds sizes of change."""
+        return False
+
     def described(self) -> dict[str, Any]:
         """Its kind and settings, as a config would give them."""
         raise NotImplementedError

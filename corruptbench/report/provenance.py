@@ -114,6 +114,9 @@ def _column(column: Column, results: Results) -> dict[str, Any]:
     if taken := results.inputs.get(column.label):
         shape = taken.shape_after(results.data.test.shape)
         settings["input"] = {"shape": list(shape), "steps": taken.in_words()}
+        if column.adapt and column.stream:
+            settings["adapt"] = _plain(column.adapt.described())
+            settings["stream"] = _plain(column.stream.for_size(*shape[:2]))
     if column.repair is not None:
         settings["repair"] = _repair(column.repair)
     augment = column.augment_rule or _plain(column.augment)

@@ -19,10 +19,9 @@ from corruptbench.images import Array, Domain, PixelScale
 from corruptbench.io.image_hashes import NO_HASHES
 from corruptbench.methods import METHODS
 from corruptbench.methods.part import result_type
-from corruptbench.methods.repair.weights import Trained
 from corruptbench.repairs import REPAIRS
 from corruptbench.repairs.base import RepairKind
-from corruptbench.repairs.blind import TrainedRepair
+from corruptbench.repairs.blind import PretrainedRepair
 from corruptbench.settings import SettingError, load_kind, settings_of, validate
 from corruptbench.store import hdf5, migrations
 from corruptbench.store.schema import PARTS, as_stored, from_stored
@@ -34,7 +33,7 @@ _KINDS = {f"corruptbench.{home}": kind for kind, home in METHODS.items()}
 
 
 class RepairerFile(NamedTuple):
-    repair: TrainedRepair
+    repair: PretrainedRepair
     settings: dict[str, Any]  # of `Repairer`
 
 
@@ -75,7 +74,8 @@ def kind_of(model: object) -> str:
 
 
 def write_repairer(path: Path, saved: RepairerFile) -> None:
-    _write(path, {"kind": _REPAIRER, "settings": saved.settings}, {}, saved.repair, NO_HASHES)
+    header = {"kind": _REPAIRER, "settings": saved.settings, "repair": saved.repair.described()}
+    _write(path, header, {}, saved.repair, NO_HASHES)
 
 
 def write_classifier(path: Path, saved: ClassifierFile) -> None:
@@ -167,14 +167,14 @@ def _content(path: Path, header: dict[str, Any], file: h5py.Group) -> Classifier
 
     def repair(kind: str, **settings: Any) -> Any:
         chosen = load_kind(REPAIRS, kind)
-        if (untrained := chosen(**validate(chosen, settings))).part() is None:
-            return untrained
-        learned = from_stored(file[_REPAIRER], PARTS[_REPAIRER], Trained)
-        return replace(untrained.assemble(learned), path=path, trained_on=trained_on)
+        stated = chosen(**validate(chosen, settings))
+        if not (stated.part() or stated.learned):
+            return stated
+        trained = stated.assemble(migrations.repairer_in(file[_REPAIRER]))
+        return replace(trained, path=path, trained_on=trained_on)
 
     if header["kind"] == _REPAIRER:
-        own = {key: header["settings"][key] for key in ("steps", "leave_out")}
-        return RepairerFile(repair("blind", **own), header["settings"])
+        return RepairerFile(repair(**header["repair"]), header["settings"])
     kind = load_kind(METHODS, header["kind"])
     method = EstimatorColumn(kind(**validate(kind, header["settings"])))
     parts = {

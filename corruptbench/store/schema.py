@@ -43,6 +43,11 @@ _NETWORK = _record(
     "convolutions weights bias",
     convolutions=[_record("kernel scale offset mean variance stride pool")],
 )
+_U_NET = _record(
+    "design layers",
+    design=_record("widths encoder_blocks decoder_blocks channels finds"),
+    layers=[_record("kernel bias")],
+)
 
 # By the name that `ImageClassifier.parts` gives each part, which is its group in the file.
 PARTS: dict[str, Layout] = {
@@ -62,7 +67,7 @@ PARTS: dict[str, Layout] = {
     "examples": _record("images labels"),
     "normals": _record("labels counts means variances unit smoothing"),
     "network": _record("network temperature best_epoch epochs", network=_NETWORK),
-    "repairer": _record("layers", layers=[_record("kernel bias")]),
+    "repairer": _record("restorer finders", restorer=_U_NET, finders=[_U_NET]),
 }
 
 

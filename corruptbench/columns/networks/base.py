@@ -1,15 +1,21 @@
-"""What every frozen network shares: its settings, its batches, and logits to answers."""
+"""What every network shares: its settings, its batches, and logits to answers."""
 
 import hashlib
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from contextlib import AbstractContextManager
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol, Self
 
 import numpy as np
 
+from corruptbench.columns.adaptation.base import Adaptation
 from corruptbench.columns.base import Answer, Chunk, ColumnKind, Model
+from corruptbench.columns.dependence import dependence_fault
+from corruptbench.columns.networks.adapting import Adapting
 from corruptbench.columns.networks.class_names import ClassNames
 from corruptbench.columns.networks.outputs import (
     answer_of,
@@ -33,12 +39,22 @@ class Signature(NamedTuple):
     takes_bytes: bool = False
 
 
+class Adaptable(NamedTuple):
+    """What an adaptation needs of a PyTorch network."""
+
+    module: Any
+    dtype: Any  # of its input
+    context: Callable[[], AbstractContextManager[Any]]  # in which its code can be imported
+    colours: tuple[Array, Array] | None = None  # a matrix and an offset that pixels pass first
+
+
 class Forward(NamedTuple):
     """A loaded network."""
 
     run: Callable[[Array], Any]  # from a float32 batch to one array, or several
     device: str  # never `auto`
     signature: Signature = Signature()
+    adaptable: Adaptable | None = None
 
 
 @dataclass(frozen=True)
@@ -114,8 +130,12 @@ class Network(ColumnKind):
     scaling: Scaling | None = None  # None where nobody stated it
     output: str | None = None
     travels: bool = True
+    adaptation: Adaptation | None = None
 
     is_checked = True
+
+    def adapted(self, adaptation: Adaptation) -> "Network":
+        return replace(self, adaptation=adaptation)
 
     def open(self, domain: Domain, parts: dict[str, Any]) -> Model:
         return _Running(self, domain)
@@ -136,6 +156,16 @@ class _Running(Model):
         self._output = chosen_output(outputs, network.output, count, classes)
         self._unit = probability_unit(outputs[self._output].reshape(count, -1))
         self._label_of = network.classes.labels(outputs[self._output][0].size, domain)
+        self._adaptation = network.adaptation
+        self.started(seed=0)  # one with nothing to adapt fails here, once for all its rows
+
+    def started(self, seed: int) -> Model:
+        if self._adaptation is None:
+            return self
+        if (source := self._forward.adaptable) is None:
+            raise InputError("`adapt` needs a PyTorch module, and a function has nothing to adapt")
+        device, copied = self._forward.device, partial(self._copied, source)
+        return Adapting(self._adaptation, copied, device, source.context, self._label_of, seed)
 
     def label(self, chunk: Chunk) -> Answer:
         scores = self._scores(chunk.images, self._scaling)
@@ -143,7 +173,19 @@ class _Running(Model):
         return answer._replace(labels=self._label_of[answer.labels])
 
     def find_fault(self, images: Array, truth: Array) -> str | None:
-        return find_fault(self._scores, self._stated, images, truth, self._label_of, self._domain)
+        score = partial(self._scores, scaling=self._scaling)
+        return (None if self._adaptation else dependence_fault(score, images)) or find_fault(
+            self._scores, self._stated, images, truth, self._label_of, self._domain
+        )
+
+    def _copied(self, source: Adaptable) -> Any:
+        from corruptbench.columns.networks.from_pixels import FromPixels, colour_map
+
+        prepare = colour_map(self._scaling, source.colours, source.dtype)
+        module = FromPixels(deepcopy(source.module), prepare, self._output, self._unit)
+        for part in module.modules():  # `eval` would stop at an exported part
+            part.training = False
+        return module
 
     def _scores(self, images: Array, scaling: Scaling) -> Array:
         size = self._forward.signature.shape[0]
@@ -178,6 +220,11 @@ class _Running(Model):
         try:
             return count, self._outputs((2 * noise - 1).astype(np.float32), self._scaling)
         except Exception as error:
+            if re.search("require.? ?_?grad|[Ii]nference (mode|tensor)", str(error)):
+                raise InputError(
+                    f"it takes gradients, but a column is frozen unless it has `adapt`: give the "
+                    f"plain network `adapt: tent`, or your own `module:Class` ({error})"
+                ) from None
             raise InputError(
                 f"{type(error).__name__}: {error}. The network was given an array of the input "
                 f"size {_shape_text((None, *self._shape))}, since {_images_are(domain)}"

@@ -27,9 +27,11 @@ _SETTINGS = ("config.json", "*processor_config.json", "*.index.json")
 
 @dataclass(frozen=True, kw_only=True)
 class HuggingFace(NetworkSettings):
-    """A frozen image classifier, by its `name` on the Hugging Face hub or its folder."""
+    """An image classifier, by its `name` on the Hugging Face hub or its folder."""
 
     name: str
+
+    can_adapt = True
 
     def stated_input(self, data: Domain | None = None) -> Input:
         """From its processor's settings: transformers itself takes seconds to import."""
@@ -116,4 +118,6 @@ class _Pretrained:
             mixed = mixing @ batch.reshape(len(batch), 3, -1) + black[:, None]
             return forward.run(mixed.reshape(len(batch), -1, *batch.shape[2:]))
 
-        return forward._replace(run=run)
+        assert forward.adaptable
+        adaptable = forward.adaptable._replace(colours=(mixing, black))
+        return forward._replace(run=run, adaptable=adaptable)

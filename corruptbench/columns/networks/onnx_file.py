@@ -13,7 +13,6 @@ from corruptbench.columns.networks.base import (
 from corruptbench.errors import InputError
 from corruptbench.images import Array, Domain
 from corruptbench.io.downloads import Fetch
-from corruptbench.plugins.extras import require_extra
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 _VERSION_FIELD = b"\x08"  # with which every ONNX file begins
@@ -38,7 +37,6 @@ class Onnx(NormalisingSettings):
         return self._graph().load("cpu").signature
 
     def _graph(self) -> "_Graph":
-        require_extra("onnx", "onnxruntime", "onnx")
         file = NetworkFile.read(self.path)
         # `onnx` takes a second to import, and most files need nothing of it.
         if b"location" in file.content or not file.content.startswith(_VERSION_FIELD):

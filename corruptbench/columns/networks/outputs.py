@@ -13,6 +13,10 @@ _ROUNDING = 0.02  # bfloat16 keeps two or three digits
 
 
 def by_name(returned: Any) -> dict[str, Array]:
+    return {name: _array(value) for name, value in named(returned).items()}
+
+
+def named(returned: Any) -> dict[str, Any]:
     """A network's outputs, named by their keys, their fields or their places."""
     if isinstance(returned, tuple) and hasattr(returned, "_asdict"):
         returned = returned._asdict()
@@ -20,8 +24,8 @@ def by_name(returned: Any) -> dict[str, Array]:
     if isinstance(returned, tuple | list) and any(getattr(r, "ndim", 0) > 1 for r in returned):
         returned = dict(enumerate(returned))
     if isinstance(returned, Mapping):
-        return {str(name): _array(value) for name, value in returned.items()}
-    return {"0": _array(returned)}
+        return {str(name): value for name, value in returned.items()}
+    return {"0": returned}
 
 
 def chosen_output(outputs: dict[str, Array], wanted: str | None, count: int, classes: int) -> str:

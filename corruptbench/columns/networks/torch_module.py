@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from corruptbench.columns.networks.base import (
+    Adaptable,
     Forward,
     Network,
     NetworkFile,
@@ -33,11 +34,13 @@ _TRACED_MODES = {
 
 @dataclass(frozen=True, kw_only=True)
 class Torch(NormalisingSettings):
-    """A frozen PyTorch network: `model` names a function that builds it, or `path` its export."""
+    """A PyTorch network: `model` names a function that builds it, or `path` its export."""
 
     model: Any = None  # `module:function` in a config, which finds it as a `Plugin`
     path: Path | None = None
     weights: Path | None = None  # a state dict to load into it
+
+    can_adapt = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -122,10 +125,11 @@ def forward_of(
             for part in training:
                 part.training = True
 
+    forward = Forward(run, device, adaptable=Adaptable(module, dtype, context))
     if example is None:
-        return Forward(run, device)
+        return forward
     takes = tuple(size if isinstance(size, int) else None for size in example.shape)
-    return Forward(run, device, Signature(takes, dtype == torch.uint8))
+    return forward._replace(signature=Signature(takes, dtype == torch.uint8))
 
 
 def _was_traced_in_training(module: Any) -> bool:

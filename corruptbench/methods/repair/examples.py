@@ -1,24 +1,37 @@
-"""What training sees: crops of the clean images, each beside a damaged copy."""
+"""What training sees: clean scenes, each beside a damaged copy."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from corruptbench.errors import InputError
 from corruptbench.images import Array
-from corruptbench.methods.repair.damage import Family, damaged
-from corruptbench.methods.repair.network import MULTIPLE, SMALLEST_SIDE
+from corruptbench.methods.repair import damage, scenes
+from corruptbench.methods.repair.cues import LARGEST_SIZE
+from corruptbench.methods.repair.damage import covers, digital, noise
+from corruptbench.methods.repair.damage.fields import log_uniform, reach_of
+from corruptbench.methods.repair.network import SMALLEST_SIDE
+from corruptbench.methods.repair.stages import Stage
 
-_LARGEST_CROP = 64
-_BATCH_PIXELS = 16 * 32 * 32  # so that a step takes the same time for images of any size
-_MOST_REDUCTION, _MOST_REACH = 3, 3.0
+_THUMBNAIL, _PHOTOGRAPH = 32, 200  # sides, in pixels
+_SHARE_SMALLER, _SHARE_LARGER = 0.1, 0.12  # of the batches from photographs
+_SHARE_FRAMED, _SHARE_DRAWN = 0.03, 0.04
+_SHARE_SAVED = 0.25  # as JPEG, after the damage
+
+
+class Batch(NamedTuple):
+    damaged: Array  # (n, 3, side, side), from −1 to 1
+    clean: Array
+    overwritten: Array  # (n, 1, side, side), boolean
+    size: float  # the side of the pictures that these are crops of
 
 
 @dataclass(frozen=True, eq=False)
 class Examples:
     images: Array  # (n, height, width, channels), from −1 to 1
-    families: Collection[Family]
+    indices: Array  # of those to use
+    stage: Stage
     rng: np.random.Generator
 
     def __post_init__(self) -> None:
@@ -29,22 +42,61 @@ class Examples:
                 f"pixels, not {height}×{width}"
             )
 
-    def batch(self) -> tuple[Array, Array]:
-        """Damaged images and their originals, both (n, channels, side, side) from −1 to 1."""
-        shortest = min(self.images.shape[1:3])
-        side = min(shortest // MULTIPLE * MULTIPLE, _LARGEST_CROP)
-        # Damage to a larger picture spans more pixels, though not in proportion.
-        reach = float(np.clip((shortest / 32) ** 0.6, 1, _MOST_REACH))
-        rows = self.rng.integers(len(self.images), size=_BATCH_PIXELS // side**2)
-        clean = [(self._crop(self.images[row], side) + 1) / 2 for row in rows]
-        copies = [damaged(image, self.families, self.rng, reach) for image in clean]
-        pairs = 2 * np.array([copies, clean], np.float32).transpose(0, 1, 4, 2, 3) - 1
-        return pairs[0], pairs[1]
+    def batch(self) -> Batch:
+        size = self._size()
+        side = min(int(size) // SMALLEST_SIDE * SMALLEST_SIDE, self.stage.crop)
+        count = max(self.stage.pixels // side**2, 1)
+        examples = [self._example(side, size) for _ in range(count)]
+        damaged, clean, masks = map(np.array, zip(*examples, strict=True))
+        pairs = 2 * np.array([damaged, clean], np.float32).transpose(0, 1, 4, 2, 3) - 1
+        return Batch(pairs[0], pairs[1], masks[:, None], size)
 
-    def _crop(self, image: Array, side: int) -> Array:
-        """Perhaps mirrored, and perhaps reduced, so that a crop can hold a whole scene."""
-        reduction = self.rng.integers(min(min(image.shape[:2]) // side, _MOST_REDUCTION)) + 1
-        span = side * reduction
-        top, left = self.rng.integers(np.array(image.shape[:2]) - span + 1)
-        crop = image[top : top + span, left : left + span][:, :: self.rng.choice([-1, 1])]
-        return crop.reshape(side, reduction, side, reduction, -1).mean(axis=(1, 3))
+    def _size(self) -> float:
+        """Photographs also stand in for thumbnails, and for larger photographs."""
+        own, chance = min(self.images.shape[1:3]), self.rng.random()
+        if own < _PHOTOGRAPH:
+            return own
+        if chance < _SHARE_SMALLER:
+            return _THUMBNAIL if self.rng.random() < 0.5 else log_uniform(self.rng, _THUMBNAIL, 180)
+        return LARGEST_SIZE if chance > 1 - _SHARE_LARGER else self.rng.uniform(0.7, 1) * own
+
+    def _example(self, side: int, size: float) -> tuple[Array, Array, Array]:
+        stage, rng, reach = self.stage, self.rng, reach_of(size)
+        families = stage.families
+        shapes = {
+            shape: odds
+            for shape, odds in damage.SHAPES.items()
+            if "occlusion" in families
+            and (stage.text_and_grids or shape not in (covers.text, covers.grid))
+        }
+        image, mask = self._scene(side, size), np.zeros((side, side), bool)
+        is_covered = rng.random() < stage.share_covered
+        if shapes and size >= _PHOTOGRAPH and not is_covered and rng.random() < _SHARE_DRAWN:
+            image = scenes.drawing(side, shapes, rng, reach)
+        clean = image
+        if rng.random() < (0.2 if is_covered else stage.share_changed):
+            # Large photographs come from cameras, whose noise is their usual damage.
+            is_noisy = "noise" in families and size == LARGEST_SIZE and rng.random() < 0.3
+            image = (
+                damage.as_stored(noise.sensor(image, rng, reach))
+                if is_noisy
+                else damage.changed(image, families, rng, reach)
+            )
+        if is_covered:
+            image, mask = damage.overwritten(image, shapes, "noise" in families, rng, reach)
+            if "noise" in families and rng.random() < 0.08:
+                image = damage.as_stored(image + rng.normal(0, rng.uniform(0, 0.04), image.shape))
+        is_photograph = size >= _PHOTOGRAPH and "digital" in families
+        if is_photograph and image is not clean and rng.random() < _SHARE_SAVED:
+            image = digital.saved(image, rng)
+        return image, clean, mask
+
+    def _scene(self, side: int, size: float) -> Array:
+        rng, own = self.rng, min(self.images.shape[1:3])
+        zoom = size / own
+        if zoom > 1:  # a large photograph is as sharp as this one, or softer
+            zoom = log_uniform(rng, 0.8, 3)
+        elif zoom > 0.7 and rng.random() < 0.2:
+            zoom = 1
+        scene = scenes.crop(self.images[rng.choice(self.indices)], side, zoom, rng)
+        return scenes.framed(scene, rng) if rng.random() < _SHARE_FRAMED else scene

@@ -4,12 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 
 from corruptbench.images import Array
 from corruptbench.methods.repair.network import layout
-from corruptbench.methods.repair.weights import Trained
+from corruptbench.methods.repair.weights import Network
 
 _OPSET, _FORMAT = 17, 8  # old enough for every onnxruntime that we allow
 
@@ -31,8 +32,9 @@ class Value:
 class Graph:
     """The network's operations, which here add nodes."""
 
-    def __init__(self, trained: Trained) -> None:
-        self._layers = dict(zip(layout(trained.channels), trained.layers, strict=True))
+    def __init__(self, network: Network) -> None:
+        self.design = network.design
+        self._layers = dict(zip(layout(network.design), network.layers, strict=True))
         self._inputs: list[Any] = []
         self._nodes: list[Any] = []
         self._weights: list[Any] = []
@@ -48,7 +50,7 @@ class Graph:
         return Value(self, name)
 
     def convolve(self, layer: str, maps: Value) -> Value:
-        kernel, bias = self._layers[layer]
+        kernel, bias = (values.astype(np.float32) for values in self._layers[layer])
         names = f"{layer} kernel", f"{layer} bias"
         self._weights += map(numpy_helper.from_array, (kernel, bias), names)
         side = kernel.shape[-1]

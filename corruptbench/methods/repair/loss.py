@@ -8,24 +8,34 @@ _MOST_FILTERS = 16
 _LEAST_VARIANCE = 0.004  # whitening stops short of amplifying what is fainter
 _WINDOW = 5
 _TEXTURE_WEIGHT = 3.0
+_INTACT_WEIGHT = 4.0
 
 
-def whitening_filters(clean: torch.Tensor) -> torch.Tensor:
+def whitening_filters(clean: list[torch.Tensor]) -> torch.Tensor:
     """The leading principal components of small patches, each over its deviation."""
-    patches = functional.unfold(clean, _SIDE).transpose(0, 1).flatten(1)
+    patches = torch.cat([functional.unfold(c, _SIDE).transpose(0, 1).flatten(1) for c in clean], 1)
     variances, components = torch.linalg.eigh(patches.double().cov())
     filters = (components / (variances + _LEAST_VARIANCE).sqrt()).T[-_MOST_FILTERS:].float()
-    shape = len(filters), clean.shape[1], _SIDE, _SIDE
+    shape = len(filters), -1, _SIDE, _SIDE
     return filters.reshape(shape).contiguous(memory_format=torch.channels_last)
 
 
-def loss(repaired: torch.Tensor, clean: torch.Tensor, filters: torch.Tensor) -> torch.Tensor:
+def finder_loss(odds: torch.Tensor, overwritten: torch.Tensor) -> torch.Tensor:
+    """Cross-entropy. An image with nothing overwritten counts for more, as it does in life."""
+    weights = torch.where(overwritten.any(dim=(2, 3), keepdim=True), 1.0, _INTACT_WEIGHT)
+    return functional.binary_cross_entropy_with_logits(odds, overwritten.float(), weights)
+
+
+def restorer_loss(
+    repaired: torch.Tensor, clean: torch.Tensor, filters: torch.Tensor
+) -> torch.Tensor:
     """|y − x| + |Wy − Wx| + 3 |P(|Wy| − |Wx|)|, for filters W and a local mean P.
 
     The first two terms smooth away whatever is uncertain. The third asks for as much texture as
     the original has, without asking where exactly it lies.
     """
-    found, wanted = (functional.conv2d(images, filters) for images in (repaired, clean))
-    texture = functional.avg_pool2d(found.abs() - wanted.abs(), _WINDOW, ceil_mode=True)
-    pixels, edges = (repaired - clean).abs().mean(), (found - wanted).abs().mean()
+    # Filtering the difference keeps a small one exact in low precision.
+    error, wanted = (functional.conv2d(images, filters) for images in (repaired - clean, clean))
+    texture = functional.avg_pool2d((wanted + error).abs() - wanted.abs(), _WINDOW, ceil_mode=True)
+    pixels, edges = (repaired - clean).abs().mean(), error.abs().mean()
     return pixels + edges + _TEXTURE_WEIGHT * texture.abs().mean()

@@ -1,30 +1,26 @@
-"""The network, written once: training runs it on torch's tensors, and inference on ONNX's.
+"""The two networks, written once: training runs them on torch's tensors, and inference on ONNX's.
 
-An encoder describes the image at three resolutions. The means of its features over the whole image
-give a code for the damage, and that code scales and shifts the features of a decoder.
+Both are U-Nets. The means of the encoder's features over the whole image give a code for the
+damage, and that code scales and shifts the decoder's features. They differ in their last layers.
 """
 
-from collections.abc import Iterable
-from itertools import product
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from corruptbench.images import Array
-from corruptbench.methods.repair.weights import Layer
+from corruptbench.methods.repair.cues import statistics_count
+from corruptbench.methods.repair.weights import Design, Layer, Network
 
 Maps: TypeAlias = Any  # (n, channels, height, width), with + and *
 
-MULTIPLE = 4  # of which an image's sides must be
+RESTORER = Design(np.array([16, 32, 64, 128]), np.array([0, 1, 1, 1]), np.array([0, 2, 2, 1]))
+FINDER = Design(
+    np.array([16, 32, 48, 64]), np.array([0, 0, 1, 1]), np.array([0, 1, 0, 1]), finds=True
+)
 SMALLEST_SIDE = 8
-MARGIN = 36  # pixels; given the code, nothing further away changes a pixel's repair
 
-_FINE, _MIDDLE, _COARSE, _CODE = 16, 48, 80, 64  # channels
-_LEAST_VARIANCE = 4e-4  # of an image from −1 to 1
-_LEAST_CURVATURE = 0.01
-# (down, across) to half of a pixel's 24 neighbours; the others lie opposite.
-_OFFSETS = [offset for offset in product(range(3), range(-2, 3)) if offset > (0, 0)]
+_CODE = 64  # channels
 
 
 class Shape(NamedTuple):
@@ -36,13 +32,9 @@ class Shape(NamedTuple):
     gain: float  # of the first weights; a small one starts its branch near zero
 
 
-class Inputs(NamedTuple):
-    stacked: Array  # the images and the next two, as channels
-    standard: Array  # the images less their mean, over their deviation
-    detail: Array  # that, less its local mean
-
-
 class Operations(Protocol):
+    design: Design
+
     def convolve(self, layer: str, maps: Maps) -> Maps: ...
 
     def relu(self, maps: Maps) -> Maps: ...
@@ -51,109 +43,69 @@ class Operations(Protocol):
         """Every four channels become one of twice the height and width."""
 
 
-def layout(channels: int) -> dict[str, Shape]:
+def layout(design: Design) -> dict[str, Shape]:
     """Every layer, in the order in which they are stored."""
+    widths, channels = design.widths.tolist(), design.channels
+    fine, levels = widths[0], range(1, len(widths))
 
     def block(name: str, width: int) -> dict[str, Shape]:
         first, second = Shape(width, width, 3, 1.2), Shape(width, width, 3, 0.2)
         return {f"{name}.in": first, f"{name}.out": second}
 
-    def steered(name: str, width: int) -> dict[str, Shape]:
-        steering = Shape(_CODE, width, 1, 0.1)
-        return {**block(name, width), f"{name}.scale": steering, f"{name}.shift": steering}
-
-    statistics = channels + 1 + len(_OFFSETS) + 1
-    return {
-        "stem": Shape(3 * channels, _FINE, 3, 1),
-        "to middle": Shape(_FINE, _MIDDLE, 2, 1.4),
-        **block("middle", _MIDDLE),
-        "to coarse": Shape(_MIDDLE, _COARSE, 2, 1),
-        **block("coarse", _COARSE),
-        "code.in": Shape(_FINE + _MIDDLE + _COARSE + statistics, _CODE, 1, 1.4),
-        "code.out": Shape(_CODE, _CODE, 1, 1.4),
-        **steered("coarse 1", _COARSE),
-        "from coarse": Shape(_COARSE, 4 * _MIDDLE, 1, 0.5),
-        **steered("middle 1", _MIDDLE),
-        **steered("middle 2", _MIDDLE),
-        "from middle": Shape(_MIDDLE, 4 * _FINE, 1, 0.5),
-        "from fine": Shape(_FINE, _FINE, 1, 0.4),
-        "from code": Shape(_CODE, _FINE, 1, 0.1),
-        "filters": Shape(channels, _FINE, 5, 1),
+    layers = {"stem": Shape(3 * channels, fine, 3, 1)}
+    for level in levels:
+        layers[f"down {level}"] = Shape(widths[level - 1], widths[level], 2, 1.2)
+        for number in range(design.encoder_blocks[level]):
+            layers |= block(f"encoder {level}.{number}", widths[level])
+    layers["code.in"] = Shape(sum(widths) + statistics_count(channels), _CODE, 1, 1.4)
+    layers["code.out"] = Shape(_CODE, _CODE, 1, 1.4)
+    for level in reversed(levels):
+        for number in range(design.decoder_blocks[level]):
+            name, steering = f"decoder {level}.{number}", Shape(_CODE, widths[level], 1, 0.1)
+            layers |= block(name, widths[level])
+            layers |= {f"{name}.scale": steering, f"{name}.shift": steering}
+        layers[f"up {level}"] = Shape(widths[level], 4 * widths[level - 1], 1, 0.5)
+    layers |= {"from fine": Shape(fine, fine, 1, 0.4), "from code": Shape(_CODE, fine, 1, 0.1)}
+    if design.finds:
+        return layers | {"hidden": Shape(fine, fine, 1, 1.4), "odds": Shape(fine, 1, 1, 0.5)}
+    return layers | {
+        "filters": Shape(channels, fine, 5, 1),
         "contrast": Shape(_CODE, 1, 1, 0.02),
-        "correction": Shape(_FINE, channels, 3, 0.02),
+        "correction": Shape(fine, channels, 3, 0.02),
     }
 
 
-def statistics(images: Array) -> Array:
-    """What is measured on whole images, as (n, measures, 1, 1).
-
-    First come each channel's mean and the log of the deviation from those. Then comes the log of
-    the mean second difference along each offset, which shows blur, its direction, and noise.
-    """
-    return statistics_of_tiles([(images, images)])
-
-
-def statistics_of_tiles(tiles: Iterable[tuple[Array, Array]]) -> Array:
-    """Each tile comes alone, and with the 4 pixels above and left of it that its windows reach."""
-    means, variances, roughness, pixels, windows = [], [], [], [], []
-    for tile, widened in tiles:
-        means.append(tile.mean(axis=(2, 3)))
-        variances.append(tile.var(axis=(2, 3)))
-        around = sliding_window_view(widened.mean(axis=1), (5, 5), axis=(1, 2))
-        twice = 2 * around[..., 2, 2]
-        differences = (
-            twice - around[..., 2 + y, 2 + x] - around[..., 2 - y, 2 - x] for y, x in _OFFSETS
-        )
-        roughness.append(np.stack([np.abs(d).mean(axis=(1, 2)) for d in differences], axis=1))
-        pixels.append(tile[0, 0].size)
-        windows.append(twice[0].size)
-    mean, sizes = _pooled(means, pixels), _pooled(roughness, windows)
-    variance = _pooled(np.add(variances, (means - mean) ** 2), pixels)
-    deviation = np.sqrt(variance.mean(axis=1, keepdims=True) + _LEAST_VARIANCE)
-    curvature = np.log((sizes / deviation + _LEAST_CURVATURE) / np.linalg.norm(_OFFSETS, axis=1))
-    level = curvature.mean(axis=1, keepdims=True)
-    # The factors and the offset bring each to about mean 0 and variance 1.
-    measures = mean, np.log(deviation), 5 * (curvature - level), 2 * (level + 1.2)
-    return np.concatenate(measures, axis=1, dtype=np.float32)[..., None, None]
-
-
-def _pooled(values: Any, counts: list[int]) -> Array:
-    return np.asarray(np.average(values, axis=0, weights=counts), np.float32)
-
-
-def inputs(images: Array, statistics: Array) -> Inputs:
-    """Of whole images, or of a tile with the whole's `statistics`."""
-    channels = images.shape[1]
-    standard = (images - statistics[:, :channels]) * np.exp(-statistics[:, [channels]])
-    padded = np.pad(standard, ((0, 0), (0, 0), (1, 1), (1, 1)), "edge")
-    columns = padded[:, :, :-2] + padded[:, :, 1:-1] + padded[:, :, 2:]
-    smooth = (columns[..., :-2] + columns[..., 1:-1] + columns[..., 2:]) / 9
-    detail = 4 * (standard - smooth)  # amplified, or training would be slow to notice it
-    return Inputs(np.concatenate([images, standard, detail], axis=1), standard, detail)
-
-
 def encode(do: Operations, stacked: Maps) -> list[Maps]:
-    """Features at full, half and quarter resolution."""
-    fine = do.relu(do.convolve("stem", stacked))
-    middle = _block(do, "middle", do.convolve("to middle", fine))
-    return [fine, middle, _block(do, "coarse", do.convolve("to coarse", middle))]
+    """The features of each level."""
+    features = [do.relu(do.convolve("stem", stacked))]
+    for level in range(1, len(do.design.widths)):
+        maps = do.convolve(f"down {level}", features[-1])
+        for number in range(do.design.encoder_blocks[level]):
+            maps = _block(do, f"encoder {level}.{number}", maps)
+        features.append(maps)
+    return features
 
 
-def correction(
+def decode(
     do: Operations, standard: Maps, detail: Maps, features: list[Maps], summary: Maps
 ) -> Maps:
-    """What to add to the images. `summary` is each feature's mean above 0, then `statistics`.
+    """The finder's log odds that a pixel was overwritten, or what the restorer adds to the images.
 
-    The decoder gives each pixel its own mixture of linear filters. So to sharpen or to smooth, it
-    need only say how much, and not draw the image again.
+    `summary` is each feature's mean above 0, then the survey's statistics. The restorer gives each
+    pixel its own mixture of linear filters. So to sharpen or to smooth, it need only say how much,
+    and not draw the image again.
     """
-    fine, middle, coarse = features
     code = do.relu(do.convolve("code.out", do.relu(do.convolve("code.in", summary))))
-    coarse = _block(do, "coarse 1", coarse, code)
-    middle = middle + do.enlarge(do.convolve("from coarse", coarse))
-    middle = _block(do, "middle 2", _block(do, "middle 1", middle, code), code)
-    gains = do.enlarge(do.convolve("from middle", middle)) + do.convolve("from fine", fine)
-    filtered = (gains + do.convolve("from code", code)) * do.convolve("filters", detail)
+    skips = [do.convolve("from fine", features[0]), *features[1:]]
+    maps = skips[-1]
+    for level in reversed(range(1, len(skips))):
+        for number in range(do.design.decoder_blocks[level]):
+            maps = _block(do, f"decoder {level}.{number}", maps, code)
+        maps = skips[level - 1] + do.enlarge(do.convolve(f"up {level}", maps))
+    maps = maps + do.convolve("from code", code)
+    if do.design.finds:
+        return do.convolve("odds", do.relu(do.convolve("hidden", do.relu(maps))))
+    filtered = maps * do.convolve("filters", detail)
     return do.convolve("correction", filtered) + do.convolve("contrast", code) * standard
 
 
@@ -164,20 +116,25 @@ def _block(do: Operations, name: str, maps: Maps, code: Maps | None = None) -> M
     return maps + do.convolve(f"{name}.out", do.relu(hidden))
 
 
-def initial_weights(channels: int, rng: np.random.Generator) -> Array:
+def untrained(design: Design, rng: np.random.Generator) -> Network:
     values: list[Any] = []
-    for name, (before, after, side, gain) in layout(channels).items():
+    for name, (before, after, side, gain) in layout(design).items():
         fan_in = before * side * side
         values.append(rng.normal(0, gain / fan_in**0.5, after * fan_in))
         # A factor that starts at 1 lets the other through: every scale, and every second filter.
         values.append(np.arange(after) % 2 if name == "filters" else [".scale" in name] * after)
-    return np.concatenate(values, dtype=np.float32)
+    return from_flat(np.concatenate(values, dtype=np.float32), design)
 
 
-def as_layers(weights: Array, channels: int) -> list[Layer]:
+def from_flat(weights: Array, design: Design) -> Network:
     """Views of flat weights. In memory a kernel's inputs come last, which convolves fastest."""
     layers = []
-    for before, after, side, _ in layout(channels).values():
+    for before, after, side, _ in layout(design).values():
         kernel, bias, weights = np.split(weights, np.cumsum([after * side * side * before, after]))
         layers.append(Layer(kernel.reshape(after, side, side, before).transpose(0, 3, 1, 2), bias))
-    return layers
+    return Network(design, layers)
+
+
+def as_flat(network: Network) -> Array:
+    pairs = [(kernel.transpose(0, 2, 3, 1).ravel(), bias) for kernel, bias in network.layers]
+    return np.concatenate([values for pair in pairs for values in pair], dtype=np.float32)

@@ -1,48 +1,87 @@
 """What a repairer learns, in rounds: each can be stored, and the next started from it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
 
 from corruptbench.images import Array
 from corruptbench.keys.fingerprint import rng_for
-from corruptbench.methods.repair.damage import KINDS, Family
+from corruptbench.methods.repair import network
 from corruptbench.methods.repair.examples import Examples
-from corruptbench.methods.repair.network import as_layers, initial_weights
+from corruptbench.methods.repair.stages import Stage
 from corruptbench.methods.repair.weights import State, Trained
-from corruptbench.settings import Count
 
-NAMED_STEPS = {"quick": 1000, "full": 16_000}
-_STEPS_IN_ROUND = 500
+HELD_OUT = slice(15, None, 16)  # of the images, on which no step is taken
+
+_STEPS_IN_ROUND = 250
+_SHARES_KEPT = 0, 0.35, 0.7, 1  # of a stage's change to the starting weights
+_HELD_OUT_BATCHES = 32
 
 
 @dataclass(frozen=True)
 class RepairPart:
-    steps: Count = NAMED_STEPS["full"]
-    leave_out: Family | None = None
+    stages: tuple[Stage, ...]
+    start: Trained | None = field(default=None, repr=False)
 
     rng_name = "repair"
     stored: ClassVar[bool] = True
 
     @property
-    def families(self) -> frozenset[Family]:
-        """The families of damage that training imitates."""
-        return frozenset(KINDS.keys() - {self.leave_out})
+    def rounds(self) -> int:
+        return len(self._schedule)
 
     @property
-    def rounds(self) -> int:
-        return -(-self.steps // _STEPS_IN_ROUND)
+    def _schedule(self) -> list[tuple[Stage, range]]:
+        return [
+            (stage, range(first, min(first + _STEPS_IN_ROUND, stage.steps + 1)))
+            for stage in self.stages
+            for first in range(1, stage.steps + 1, _STEPS_IN_ROUND)
+        ]
 
     def advance(self, images: Array, state: State | None, seed: int) -> State:
         """One more round, on clean (n, height, width, channels) images from −1 to 1."""
         from corruptbench.methods.repair.training import train
 
-        if state is None:
-            weights = initial_weights(images.shape[3], rng_for(seed, self.rng_name))
-            state = State(0, images.shape[3], weights, *np.zeros((2, len(weights)), np.float32))
-        examples = Examples(images, self.families, rng_for(seed, self.rng_name, state.step))
-        return train(state, examples, min(state.step + _STEPS_IN_ROUND, self.steps), self.steps)
+        state = state or self.first_state(seed)
+        (stage, steps), indices = self._schedule[state.rounds], np.arange(len(images))
+        rng = rng_for(seed, self.rng_name, state.rounds)
+        # Of a few images the last is held out, and a lone one must serve twice.
+        held_out = indices[HELD_OUT] if len(indices[HELD_OUT]) else indices[-1:]
+        used = np.delete(indices, held_out) if len(indices) > 1 else indices
+        state = train(state, Examples(images, used, stage, rng), steps)
+        if self.start is None or steps[-1] < stage.steps:
+            return state
+        kept = _best_blend(self.start, state.trained, images, held_out, stage, seed)
+        return state._replace(trained=kept)
+
+    def first_state(self, seed: int) -> State:
+        rng = rng_for(seed, self.rng_name)
+        restorer, finder = (network.untrained(d, rng) for d in (network.RESTORER, network.FINDER))
+        return State(0, self.start or Trained(restorer, [finder]), *np.zeros((2, 0), np.float32))
 
     def finish(self, state: State) -> Trained:
-        return Trained(as_layers(state.weights, state.channels))
+        return state.trained
+
+
+def _best_blend(
+    start: Trained, trained: Trained, images: Array, held_out: Array, stage: Stage, seed: int
+) -> Trained:
+    """Keep as much of the stage's change as helps on held-out images, which may be none of it.
+
+    Weights between a model's and its fine-tuned copy's work too (Wortsman et al., 2022).
+    """
+    from corruptbench.methods.repair.training import mean_loss
+
+    before, after = (t.finders[0] if stage.finds else t.restorer for t in (start, trained))
+    first, last = network.as_flat(before), network.as_flat(after)
+    blends = [
+        trained.replacing(network.from_flat(first + share * (last - first), after.design))
+        for share in _SHARES_KEPT
+    ]
+
+    def loss(blend: Trained) -> float:
+        examples = Examples(images, held_out, stage, rng_for(seed, "held out"))
+        return mean_loss(blend, examples, min(stage.steps, _HELD_OUT_BATCHES))
+
+    return min(blends, key=loss)

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from corruptbench.images import Array
 
-TILE = 256  # pixels, without its margins. The network's working memory grows with its square
+TILE = 384  # pixels, without its margins. The network's working memory grows with its square
 
 # From (n, height, width, channels) images, black at -1 and white at 1, to the repaired ones and a
 # map of the damage, (n, height, width), higher = more likely damaged.
@@ -29,6 +29,12 @@ class Span(NamedTuple):
 
     own: slice
     outer: slice  # with the margins
+
+    @classmethod
+    def around(cls, own: slice, margin: int, multiple: int) -> "Span":
+        """With margins that start at a multiple, and that may end beyond the image."""
+        start = max(own.start - margin, 0) // multiple * multiple
+        return cls(own, slice(start, own.stop + margin))
 
     def inner(self, reduction: int = 1, before: int = 0) -> slice:
         """Where `own` lies within `outer`, with up to `before` pixels ahead of it."""

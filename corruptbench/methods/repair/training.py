@@ -1,31 +1,27 @@
-"""Gradient steps: Muon (Jordan et al., 2024) for the hidden kernels, and Adam for the rest."""
+"""Training one of the two networks, while the other stands still."""
+
+from contextlib import AbstractContextManager
 
 import numpy as np
 import torch
 from torch.nn import functional
 
 from corruptbench.images import Array
-from corruptbench.methods.repair import network
-from corruptbench.methods.repair.examples import Examples
-from corruptbench.methods.repair.loss import loss, whitening_filters
-from corruptbench.methods.repair.weights import State
-
-_MUON_RATE, _ADAM_RATE = 0.01, 0.003  # for a short training; a longer one takes smaller steps
-_SHORT = 600  # steps
-_WARM_UP, _COOL_DOWN = 0.03, 0.7  # shares of the steps
-_MOMENTUM_DECAY, _VARIANCE_DECAY = 0.95, 0.99
-_WEIGHT_DECAY = 0.02
-_FEWEST_MUON_OUTPUTS = 8  # the last layers have fewer
-_QUINTIC = 3.4445, -4.775, 2.0315  # five of its iterations take most of (0, 1] near to 1
+from corruptbench.methods.repair import cues, fill, network, optimiser
+from corruptbench.methods.repair.examples import Batch, Examples
+from corruptbench.methods.repair.features import FeatureLoss
+from corruptbench.methods.repair.loss import finder_loss, restorer_loss, whitening_filters
+from corruptbench.methods.repair.weights import Design, Network, State, Trained
 
 
 class TorchOperations:
-    """The network's operations, on tensors that share the memory of flat `weights`."""
+    """A network's operations, on tensors that share the memory of the flat `weights`."""
 
-    def __init__(self, weights: Array, channels: int) -> None:
-        self.parameters = [values.requires_grad_() for values in _views(weights, channels)]
+    def __init__(self, start: Network) -> None:
+        self.design, self.weights = start.design, network.as_flat(start)
+        self.parameters = [values.requires_grad_() for values in _views(self.weights, self.design)]
         pairs = zip(self.parameters[::2], self.parameters[1::2], strict=True)
-        self._layers = dict(zip(network.layout(channels), pairs, strict=True))
+        self._layers = dict(zip(network.layout(self.design), pairs, strict=True))
 
     def convolve(self, layer: str, maps: torch.Tensor) -> torch.Tensor:
         kernel, bias = self._layers[layer]
@@ -38,76 +34,86 @@ class TorchOperations:
     def enlarge(self, maps: torch.Tensor) -> torch.Tensor:
         return functional.pixel_shuffle(maps, 2)
 
-    def repaired(self, images: Array) -> torch.Tensor:
-        """Of (n, channels, height, width) images."""
-        statistics = network.statistics(images)
-        stacked, standard, detail = map(_tensor, network.inputs(images, statistics))
+    def output(self, images: Array, size: float) -> torch.Tensor:
+        """Of (n, channels, height, width) crops, from pictures whose side is `size`."""
+        survey = cues.survey([(images, images)], size, self.design.finds)
+        stacked, standard, detail = map(_tensor, cues.inputs(images, survey))
         features = network.encode(self, stacked)
         means = [maps.relu().mean((2, 3), keepdim=True) for maps in features]
-        summary = torch.cat([*means, _tensor(statistics)], dim=1)
-        return _tensor(images) + network.correction(self, standard, detail, features, summary)
+        summary = torch.cat([*means, _tensor(survey.statistics)], dim=1)
+        return network.decode(self, standard, detail, features, summary).float()
 
 
-def train(start: State, examples: Examples, until: int, steps: int) -> State:
-    """Go on from `start` to step `until`, of a schedule that ends at `steps`."""
-    weights, momentum, variance = (np.array(values, np.float32) for values in start[2:])
-    model = TorchOperations(weights, start.channels)
-    moments = _views(momentum, start.channels), _views(variance, start.channels)
-    filters = whitening_filters(torch.cat([_tensor(examples.batch()[1]) for _ in range(8)]))
-    for step in range(start.step + 1, until + 1):
-        damaged, clean = examples.batch()
-        with torch.enable_grad():  # the caller, or a plug-in, may have turned gradients off
-            error = loss(model.repaired(damaged), _tensor(clean), filters)
-            gradients = torch.autograd.grad(error, model.parameters)
+class Objective:
+    """A stage's loss on a batch, for the network that it trains."""
+
+    def __init__(self, trained: Trained, examples: Examples) -> None:
+        self._stage = stage = examples.stage
+        self.model = TorchOperations(trained.finders[0] if stage.finds else trained.restorer)
+        self._finders = [TorchOperations(f) for f in trained.finders if stage.share_covered]
+        self._filters = whitening_filters([_tensor(examples.batch().clean) for _ in range(4)])
+        self._features = FeatureLoss() if stage.feature_weight else None
+
+    def __call__(self, batch: Batch) -> torch.Tensor:
+        if self._stage.finds:
+            odds = self.model.output(batch.damaged, batch.size)
+            return finder_loss(odds, torch.from_numpy(batch.overwritten))
+        given, clean = self._filled(batch), _tensor(batch.clean)
+        repaired = _tensor(given) + self.model.output(given, batch.size)
+        error = restorer_loss(repaired, clean, self._filters)
+        if self._features:
+            error = error + self._stage.feature_weight * self._features(repaired, clean)
+        return error
+
+    @torch.no_grad()
+    def _filled(self, batch: Batch) -> Array:
+        """The restorer learns from what the finder leaves it, mistakes and all."""
+        images = batch.damaged
+        for finder in self._finders:
+            hidden = finder.output(images, batch.size).sigmoid()[:, 0].numpy() > fill.THRESHOLD
+            images = fill.filled(images.transpose(0, 2, 3, 1), hidden).transpose(0, 3, 1, 2)
+        return np.ascontiguousarray(images)
+
+
+def train(start: State, examples: Examples, steps: range) -> State:
+    """Take these steps of the examples' stage, which count from 1."""
+    stage, objective = examples.stage, Objective(start.trained, examples)
+    model = objective.model
+    momentum, variance = (
+        np.zeros_like(model.weights) if steps.start == 1 else np.array(values)
+        for values in (start.momentum, start.variance)
+    )
+    moments = _views(momentum, model.design), _views(variance, model.design)
+    for step in steps:
+        with torch.enable_grad(), _fastest_precision():  # a plug-in may have turned gradients off
+            error = objective(examples.batch())
+        gradients = torch.autograd.grad(error, model.parameters)
         # Every batch counts alike, so that an odd one cannot take over the momentum.
         norm = torch.nn.utils.get_total_norm(gradients) + 1e-12
-        for values, gradient, *running in zip(model.parameters, gradients, *moments, strict=True):
-            _update(values.detach(), gradient / norm, running, step, _pace(step, steps))
-    return State(until, start.channels, weights, momentum, variance)
+        pace = stage.pace * optimiser.schedule(step, stage.steps)
+        with _fastest_precision():
+            for values, gradient, *running in zip(
+                model.parameters, gradients, *moments, strict=True
+            ):
+                optimiser.update(values.detach(), gradient / norm, running, step, pace)
+    trained = start.trained.replacing(network.from_flat(model.weights, model.design))
+    return State(start.rounds + 1, trained, momentum, variance)
 
 
-def _pace(step: int, steps: int) -> float:
-    """The share of the full learning rates: a short rise, a plateau, and a straight fall to 0."""
-    done = (step - 0.5) / steps
-    return min(done / _WARM_UP, 1, (1 - done) / _COOL_DOWN) * min(_SHORT / steps, 1) ** 0.25
+@torch.no_grad()
+def mean_loss(trained: Trained, examples: Examples, batches: int) -> float:
+    objective = Objective(trained, examples)
+    with _fastest_precision():
+        return float(np.mean([objective(examples.batch()).item() for _ in range(batches)]))
 
 
-def _update(
-    values: torch.Tensor,
-    gradient: torch.Tensor,
-    running: list[torch.Tensor],
-    step: int,
-    pace: float,
-) -> None:
-    mean, square = running
-    mean.lerp_(gradient, 1 - _MOMENTUM_DECAY)
-    if values.ndim == 1 or len(values) < _FEWEST_MUON_OUTPUTS:
-        square.lerp_(gradient.square(), 1 - _VARIANCE_DECAY)
-        unbiased = (1 - _VARIANCE_DECAY**step) ** 0.5 / (1 - _MOMENTUM_DECAY**step)
-        values.addcdiv_(mean, square.sqrt().add_(1e-9), value=-_ADAM_RATE * pace * unbiased)
-        return
-    ahead = gradient.lerp(mean, _MOMENTUM_DECAY).permute(0, 2, 3, 1)
-    change = orthogonalised(ahead.flatten(1))
-    rate, tallness = _MUON_RATE * pace, max(1, change.shape[0] / change.shape[1])
-    values.mul_(1 - rate * _WEIGHT_DECAY)
-    values.sub_(change.reshape(ahead.shape).permute(0, 3, 1, 2), alpha=rate * tallness**0.5)
+def _fastest_precision() -> AbstractContextManager[object]:
+    """bfloat16 doubles the speed where the processor has it, and is far slower elsewhere."""
+    return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
 
 
-def orthogonalised(matrix: torch.Tensor) -> torch.Tensor:
-    """About UVᵀ, where the matrix is USVᵀ. torch's own Muon uses bfloat16, which most CPUs lack."""
-    if matrix.shape[0] > matrix.shape[1]:
-        return orthogonalised(matrix.T).T
-    linear, cubic, quintic = _QUINTIC
-    matrix = matrix / (matrix.norm() + 1e-12)
-    for _ in range(5):
-        gram = matrix @ matrix.T
-        polynomial = gram.addmm(gram, gram, beta=cubic, alpha=quintic)
-        matrix = matrix.addmm(polynomial, matrix, beta=linear)
-    return matrix
-
-
-def _views(flat: Array, channels: int) -> list[torch.Tensor]:
-    layers = network.as_layers(flat, channels)
+def _views(flat: Array, design: Design) -> list[torch.Tensor]:
+    layers = network.from_flat(flat, design).layers
     return [torch.from_numpy(values) for layer in layers for values in layer]
 
 

@@ -64,7 +64,7 @@ class DamageScale(NamedTuple):
 
 def damage_scale(results: Results, row: str, column: str) -> DamageScale:
     (found,) = (c for c in results.config.columns if c.label == column)
-    if found.method.traits.damage_is_probability and not found.repair:
+    if (found.repair or found.method.traits).damage_is_probability:
         return DamageScale(0, 1, is_probability=True)
     scores = results.runs(row, column)[0].shown_corruption
     return results.once((damage_scale, row, column), lambda: DamageScale.of_sizes(scores))

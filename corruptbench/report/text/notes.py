@@ -55,7 +55,10 @@ def describe_sample(results: Results) -> str:
     if (repeats := max(map(config.draws, config.rows))) > 1:
         words.append(f"each random corruption drawn {repeats} times")
     if (seeds := max(map(len, results.predictions.values()), default=1)) > 1:
-        words.append(f"each trained method trained {seeds} times")
+        if any(column.is_trained for column in config.columns):
+            words.append(f"each trained method trained {seeds} times")
+        if any(column.adapt for column in config.columns):
+            words.append(f"each adapting column given {seeds} orders")
     return f"{', '.join(words)}."
 
 
@@ -141,6 +144,9 @@ def _columns(results: Results, cells: Cells) -> Iterator[str]:
     for column in columns:
         if column.repair is not None:
             which.setdefault(f"Behind {column.repair.in_words()}", []).append(column)
+        if column.adapt and column.stream and column.label in sizes:
+            stream = column.stream.for_size(*sizes[column.label]).in_words()
+            which.setdefault(f"Adapting by {column.adapt.in_words()}, {stream}", []).append(column)
     for text, chosen in which.items():
         if chosen:
             yield f"{text}: {listed([column.label for column in chosen], most=len(chosen))}."

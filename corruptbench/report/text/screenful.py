@@ -96,7 +96,9 @@ def _breaks(results: Results, cells: Cells) -> Iterator[str]:
     for label, breaks in found.items():
         groups: dict[str, list[str]] = {}
         for name, each in sorted(breaks.items(), key=lambda item: _severity(item[1])):
-            groups.setdefault(_when(each.row, len(series[name])), []).append(name + "?" * (not each.is_sure))
+            groups.setdefault(_when(each.row, len(series[name])), []).append(
+                name + "?" * (not each.is_sure)
+            )
         for when, names in groups.items():
             yield f"  {f'{label} ' * (len(found) > 1)}{when}: {', '.join(names)}"
 

@@ -11,6 +11,7 @@ from corruptbench.methods.repair.damage.fields import (
     log_uniform,
     path_kernel,
     sampled,
+    size_of,
 )
 
 
@@ -26,24 +27,25 @@ def defocus(image: Array, rng: np.random.Generator, reach: float) -> Array:
 
 def shake(image: Array, rng: np.random.Generator, reach: float) -> Array:
     """The whole image moves during the exposure."""
-    return convolved(image, path_kernel(rng, rng.uniform(1.5, 9 * reach)), rng)
+    return convolved(image, path_kernel(rng, rng.uniform(1.5, 9 * reach**0.9)), rng)
 
 
 def sweep(image: Array, rng: np.random.Generator, reach: float) -> Array:
     """The image grows or turns about a point during the exposure, so the blur varies across it."""
-    height, width, _ = image.shape
-    middle = rng.normal(0.5, 0.12, 2)
+    sides = np.array(image.shape[1::-1]) - 1
+    frame = np.maximum(size_of(reach), sides)  # of which the image is a crop
+    middle = rng.normal(0.5, 0.12, 2) * frame - rng.random(2) * (frame - sides)
     places = coordinates(image.shape)
-    offsets = places - complex(middle[0] * (width - 1), middle[1] * (height - 1))
-    turn = direction(rng) if rng.random() < 0.4 else 1
-    motion = turn * rng.uniform(0.6, 4.5) * reach / max(height, width)
-    times = np.linspace(-1, 1, 7) + rng.uniform(-0.15, 0.15)
+    offsets = places - complex(*middle)
+    turn = direction(rng) if rng.random() < 0.3 else 1
+    motion = turn * rng.uniform(0.02, 0.15)
+    times = np.linspace(-1, 1, 5 + round(2 * reach)) + rng.uniform(-0.15, 0.15)
     return np.mean([sampled(image, places + time * motion * offsets) for time in times], axis=0)
 
 
 def scatter(image: Array, rng: np.random.Generator, reach: float) -> Array:
     """Each pixel is read from a random place nearby, as through a rough pane."""
-    softness = rng.uniform(0.1, 0.55 * reach**0.8)
+    softness = rng.uniform(0.1, 0.55 * reach**0.65)
     if rng.random() < 0.5:
         image = cv2.GaussianBlur(image, (0, 0), softness)
     offsets = rng.normal(0, rng.uniform(0.3, 1.1 * reach**0.7), (2, *image.shape[:2]))

@@ -6,6 +6,20 @@ from scipy import fft
 
 from corruptbench.images import Array
 
+# Brightness and two colour differences (ITU-R BT.601).
+OPPONENT = np.array([[0.299, 0.587, 0.114], [-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]])
+
+_GROWTH, _MOST_REACH = 0.85, 6.0
+
+
+def reach_of(size: float) -> float:
+    """Damage to a larger picture spans more pixels, though not in proportion."""
+    return float(np.clip((size / 32) ** _GROWTH, 1, _MOST_REACH))
+
+
+def size_of(reach: float) -> float:
+    return float(32 * reach ** (1 / _GROWTH))
+
 
 def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
     return float(low * (high / low) ** rng.random())

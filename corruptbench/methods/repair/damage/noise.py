@@ -1,30 +1,58 @@
-"""What a sensor or a line adds: grain, impulses, interference and dropouts."""
+"""What a sensor or a line adds: grain, shot noise, a camera's noise, interference."""
 
 import cv2
 import numpy as np
 
 from corruptbench.images import Array
-from corruptbench.methods.repair.damage.fields import coordinates, direction, field, log_uniform
+from corruptbench.methods.repair.damage.fields import (
+    OPPONENT,
+    coordinates,
+    direction,
+    field,
+    log_uniform,
+)
 
 
 def grain(image: Array, rng: np.random.Generator, reach: float) -> Array:
     """Noise of any spectrum, shared between the channels or not, that may grow with the light."""
-    is_white = rng.random() < 0.65
+    is_white = rng.random() < 0.7
     slope = rng.uniform(-1.5, 1.2)
     values = rng.standard_normal(image.shape) if is_white else field(image.shape, rng, slope)
     if rng.random() < 0.25:
         shared = min(1.0, rng.uniform(0, 1.5))
         values = (1 - shared) * values + shared * values.sum(2, keepdims=True) / 3**0.5
     power = rng.uniform(0, 1.1) * (rng.random() < 0.5)
-    deviation = 0.01 + 0.17 * reach**0.7 * rng.random() ** 1.5
+    deviation = 0.01 + 0.17 * reach**0.55 * rng.random() ** 1.4
     return image + deviation * (2 * image) ** power * values
 
 
-def impulses(image: Array, rng: np.random.Generator, reach: float) -> Array:
-    """Scattered values, or whole pixels, become black, white or anything."""
-    shape = image.shape if rng.random() < 0.6 else (*image.shape[:2], 1)
-    values = rng.random(shape) if rng.random() < 0.3 else rng.binomial(1, rng.beta(2, 2), shape)
-    return np.where(rng.random(shape) < log_uniform(rng, 0.004, 0.3), values, image)
+def photons(image: Array, rng: np.random.Generator, reach: float) -> Array:
+    """So little light that each value counts a few photons."""
+    white = log_uniform(rng, 30 / reach**1.5, 200)
+    return rng.poisson(white * image) / white
+
+
+def sensor(image: Array, rng: np.random.Generator, reach: float) -> Array:
+    """What a camera gives: it follows the light, and is smeared between neighbours and colours.
+
+    Shot and read noise strike a Bayer mosaic in linear light, under a white balance. Demosaicing
+    and the camera's own smoothing spread them, further in colour than in brightness.
+    """
+    light, shot = image.astype(np.float32) ** 2.2, log_uniform(rng, 2e-4, 2e-2)
+    gains = np.array([rng.uniform(1, 2.3), 1, rng.uniform(1, 2.3)], np.float32)
+    variance = gains * (shot * light + gains * log_uniform(rng, 0.2, 20) * shot**2)
+    noise = rng.standard_normal(image.shape, np.float32)
+    if rng.random() < 0.7:
+        mosaic = (2**15 + 2**12 * noise[..., 0].clip(-7, 7)).astype(np.uint16)
+        how = cv2.COLOR_BayerRG2RGB_EA if rng.random() < 0.5 else cv2.COLOR_BayerRG2RGB
+        noise = (cv2.cvtColor(mosaic, how).astype(np.float32) - 2**15) / 2**12
+    change = (light + np.sqrt(variance) * noise).clip(0, 1) ** (1 / 2.2) - image
+    planes = change @ OPPONENT.T
+    smear = rng.uniform(0.2, 0.45 * reach**0.6)
+    for plane, spread in enumerate(smear * np.array([1, *[rng.uniform(1, 3)] * 2])):
+        smooth = cv2.GaussianBlur(planes[..., plane], (0, 0), spread)
+        planes[..., plane] = smooth * max(1, 2 * spread) ** rng.uniform(0.5, 1)
+    return image + planes @ np.linalg.inv(OPPONENT).T
 
 
 def interference(image: Array, rng: np.random.Generator, reach: float) -> Array:
@@ -39,23 +67,3 @@ def interference(image: Array, rng: np.random.Generator, reach: float) -> Array:
         pattern = waves.sum(axis=0)[..., None] / len(waves) ** 0.5
     gains = rng.normal(0, 1, channels) if rng.random() < 0.4 else 1
     return image + log_uniform(rng, 0.02, 0.18) * gains * pattern
-
-
-def dropouts(image: Array, rng: np.random.Generator, reach: float) -> Array:
-    """Thin lines or small boxes of one colour."""
-    height, width, channels = image.shape
-    lost = np.zeros((height, width), np.uint8)
-    are_lines, is_upright = rng.random(2) < (0.6, 0.4)
-    for _ in range(rng.integers(1, 8)):
-        start = complex(rng.uniform(0, width), rng.uniform(0, height))
-        if are_lines:
-            half = width * (1j ** rng.integers(2) if is_upright else rng.random() * direction(rng))
-        else:
-            half = reach * complex(*rng.uniform(0.5, 3, 2))
-        first, last = ((int(end.real), int(end.imag)) for end in (start - half, start + half))
-        if are_lines:
-            cv2.line(lost, first, last, 1, int(rng.uniform(1, reach + 0.3)))
-        else:
-            cv2.rectangle(lost, first, last, 1, cv2.FILLED)
-    colour = rng.random(channels) if rng.random() < 0.4 else rng.uniform(-1, 2)
-    return np.where(lost[..., None], colour, image)
