@@ -80,7 +80,8 @@ def _unedited(export: Path, plan: Plan) -> Iterator[Path]:
                 for name, image, mask in zip(names, arrays["images"], arrays["masks"], strict=True):
                     for path, png in _pictures(folder, name, image, mask, plan.data).items():
                         with suppress(OSError):
-                            if np.array_equal(Image.open(path), Image.open(io.BytesIO(png))):
+                            pair = Image.open(path), Image.open(io.BytesIO(png))
+                            if np.array_equal(*map(np.asarray, pair)):
                                 yield path
 
 

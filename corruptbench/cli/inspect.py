@@ -7,10 +7,10 @@ import click
 @click.argument(
     "topics",
     nargs=-1,
-    type=click.Choice(["configs", "datasets", "methods", "repairs", "corruptions"]),
+    type=click.Choice(["configs", "datasets", "methods", "repairs", "adaptations", "corruptions"]),
 )
 def list_kinds(topics: tuple[str, ...]) -> None:
-    """Show the configs, data sets, methods, repairs and corruptions."""
+    """Show the configs, data sets, methods, repairs, adaptations and corruptions."""
     from corruptbench.config.catalogue import catalogue
 
     for topic, items in catalogue().items():

@@ -63,7 +63,8 @@ def _with_code(value: Any) -> Any:
         content = hashlib.sha256(np.ascontiguousarray(value).data).hexdigest()
         return [value.dtype.str, value.shape, content]
     fields = {f.name: getattr(value, f.name) for f in dataclasses.fields(value) if f.compare}
-    return [type(value).__name__, code_of(type(value)), fields]
+    kind: Any = type(value)
+    return [kind.__name__, code_of(kind), fields]
 
 
 def _without_defaults(value: Any) -> Any:

@@ -91,7 +91,7 @@ def _syntax(node: Any, scope: dict[str, str], mentioned: list[str]) -> Any:
         mentioned += [target for _, target in _imported(node)]
     first, attributes = node, ""
     while isinstance(first, ast.Attribute):
-        first, attributes = first.value, f".{first.attr}{attributes}"
+        attributes, first = f".{first.attr}{attributes}", first.value
     if isinstance(first, ast.Name) and first.id in scope:
         mentioned.append(scope[first.id] + attributes)
         return first.id, mentioned[-1]

@@ -10,7 +10,7 @@ _MEAN, _STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 class FeatureLoss:
-    """The relative distance between two images' features, after ResNet-18's second and third part."""
+    """The relative distance between images' features, after ResNet-18's second and third part."""
 
     def __init__(self) -> None:
         require_extra("huggingface", "huggingface_hub", "safetensors")

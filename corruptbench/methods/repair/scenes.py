@@ -30,7 +30,7 @@ def framed(image: Array, rng: np.random.Generator) -> Array:
     widths = rng.integers(len(image) // 3, size=4) * (rng.random(4) < 0.5)
     top, bottom, left, right = widths.tolist()
     inner = image[top : len(image) - bottom, left : len(image) - right]
-    grey = [float(rng.choice([0, 255, rng.integers(256)])) / 255] * 3
+    grey = [float(rng.choice([0, 255, int(rng.integers(256))])) / 255] * 3
     return cv2.copyMakeBorder(inner, top, bottom, left, right, cv2.BORDER_CONSTANT, value=grey)
 
 

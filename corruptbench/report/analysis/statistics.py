@@ -53,11 +53,11 @@ class Estimate(NamedTuple):
             influences.append(weight * residuals / np.sqrt(count * max(count - 1, 1)))
         distinct, clusters = np.unique(np.hstack([t.images for t in terms]), return_inverse=True)
         image_error = float(np.linalg.norm(np.bincount(clusters, np.hstack(influences))))
-        images = min(len(distinct), len(clusters) - len(terms) + 1)
+        independent = min(len(distinct), len(clusters) - len(terms) + 1)
         by_seed = np.sum([term.weight * term.scores.mean(axis=1) for term in terms], axis=0)
         seeds = len(by_seed)
         seed_error = float(by_seed.std(ddof=1) / np.sqrt(seeds)) if seeds > 1 else 0.0
-        return cls(float(by_seed.mean()), image_error, images, seed_error, seeds)
+        return cls(float(by_seed.mean()), image_error, independent, seed_error, seeds)
 
     def margin(self, p_value: float = 0.05) -> float:
         """√((t e_images)² + (t e_seeds)²), each error e with its own quantile of Student's t."""

@@ -55,7 +55,12 @@ def boxes(size: Size, rng: np.random.Generator, reach: float) -> Array:
     def draw(canvas: Array, piece: int) -> None:
         middle, half = rng.random(2) * size[::-1], usual * np.exp(rng.normal(0, 0.35, 2))
         if is_round:
-            cv2.ellipse(canvas, (middle, 2 * half, rng.uniform(0, 180)), piece, cv2.FILLED)
+            cv2.ellipse(
+                canvas,
+                (middle.tolist(), (2 * half).tolist(), rng.uniform(0, 180)),
+                piece,
+                cv2.FILLED,
+            )
         else:
             first, last = np.array([middle - half, middle + half], int).tolist()
             cv2.rectangle(canvas, first, last, piece, cv2.FILLED)
@@ -111,7 +116,7 @@ def painted(image: Array, pieces: Array, rng: np.random.Generator) -> tuple[Arra
     elif rng.random() < 0.04:
         paint = rng.random(image.shape)
     opacity = (pieces > 0).astype(np.float32)[..., None]
-    layer = np.dstack([paint * opacity, opacity]).astype(np.float32)
+    layer: Array = np.dstack([paint * opacity, opacity]).astype(np.float32)
     if rng.random() < 0.3:
         layer = cv2.GaussianBlur(layer, (0, 0), log_uniform(rng, 0.35, 1.1))
     if rng.random() < 0.12:
@@ -123,7 +128,7 @@ def impulses(image: Array, rng: np.random.Generator) -> tuple[Array, Array]:
     """Scattered values, or whole pixels, become black, white or anything."""
     shape = image.shape if rng.random() < 0.45 else (*image.shape[:2], 1)
     if rng.random() < 0.35:
-        values = rng.random(image.shape if rng.random() < 0.7 else shape)
+        values: Array = rng.random(image.shape if rng.random() < 0.7 else shape)
     else:
         values = rng.random(shape) < rng.beta(2, 2)
     rate = log_uniform(rng, 0.003, 0.2) if rng.random() < 0.4 else rng.uniform(0.05, 0.6)
