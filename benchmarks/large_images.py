@@ -57,4 +57,4 @@ def main(kinds: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or list(METHODS))
+    main(sys.argv[1:] or [k for k in METHODS if not load_kind(METHODS, k).takes_any_size])

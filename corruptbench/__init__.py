@@ -12,11 +12,13 @@ if TYPE_CHECKING:
     from corruptbench.api.saving import load, save
     from corruptbench.methods.gp.classifier import GPClassifier
     from corruptbench.methods.gp.regressor import ReplicatedGPRegressor
+    from corruptbench.methods.photo.classifier import PhotoClassifier
     from corruptbench.methods.robust.classifier import RobustClassifier
     from corruptbench.methods.variational.classifier import VBClassifier
 
 __all__ = [
     "GPClassifier",
+    "PhotoClassifier",
     "RandomCorruption",
     "Repairer",
     "ReplicatedGPRegressor",
@@ -32,6 +34,7 @@ __all__ = [
 # Imported on first use, so that the command line starts without scikit-learn.
 _HOMES = {
     "GPClassifier": "methods.gp.classifier",
+    "PhotoClassifier": "methods.photo.classifier",
     "RandomCorruption": "api.random_corruption",
     "Repairer": "api.repairer",
     "ReplicatedGPRegressor": "methods.gp.regressor",

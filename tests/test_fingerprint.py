@@ -78,7 +78,7 @@ def test_comments_docstrings_layout_and_new_definitions_change_no_key(changed, m
         ("engine/training.py", "are past the limit", "pass the limit", set()),
         ("methods/variational/lanes.py", " + ", " - ", {"VB"}),
         ("methods/cnn/training.py", " * ", " / ", {"CNN"}),  # imported inside a function
-        ("methods/repair/part.py", "ROUND = 500", "ROUND = 501", {"Repaired", "repairer"}),
+        ("methods/repair/part.py", "ROUND = 250", "ROUND = 251", {"Repaired", "repairer"}),
         ("methods/repair/loss.py", " * ", " / ", {"Repaired", "repairer"}),
         ("corruptions/hendrycks/noise.py", " * ", " / ", CELLS),
         ("corruptions/warps.py", "import math", "import cmath as math", CELLS),

@@ -72,7 +72,7 @@ def classify(
     if reject is not None and not column.model.can_reject:
         raise InputError(
             f"--reject: the probabilities of {model_path} stay near 1 on noise and blanks, so no "
-            "threshold would catch them; train and save a model of the kind `robust` or `svm`"
+            "threshold would catch them; save a model of the kind `robust`, `photo` or `svm`"
         )
     folder = repairs_folder(restored, [model_path], overwrite) if restored else None
     named = [gather(paths, restored, model_path, overwrite)] if paths else []

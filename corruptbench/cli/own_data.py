@@ -27,8 +27,19 @@ def init(path: Path, out: Path | None, overrides: tuple[str, ...], overwrite: bo
     PATH is a folder for each class, a folder that holds train/ and test/, or a data file.
     """
     from corruptbench.config.starter import write_starter
+    from corruptbench.config.survey import NestedFolders
+    from corruptbench.report.text.escape import for_terminal
 
-    written = write_starter(path, out, overrides, overwrite)
+    try:
+        written = write_starter(path, out, overrides, overwrite)
+    except NestedFolders as nested:
+        if not sys.stdin.isatty():
+            raise
+        for number, choice in enumerate(nested.choices, 1):
+            click.echo(f"{number}: {for_terminal(choice)}", err=True)
+        levels = click.IntRange(1, len(nested.choices))
+        level = click.prompt("Which level of the folders is the class?", type=levels, err=True)
+        written = write_starter(path, out, [*overrides, f"dataset.class_level={level}"], overwrite)
     click.echo(f"wrote {written}; next: {shlex.join(['corruptbench', 'run', str(written)])}")
 
 

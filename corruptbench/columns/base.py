@@ -52,6 +52,8 @@ class Traits(NamedTuple):
     takes_nan: bool = False
     needs_groups: bool = False  # it is told each test image's group, which the table then says
     anticipates: frozenset[str] = frozenset()  # the kinds of corruption that training imitates
+    imitates: frozenset[str] = frozenset()  # and the whole families
+    takes_any_size: bool = False  # and trains on a `LazyTrainingSet`
     augment_copies: int = 1  # how many damaged copies of each image it would like from `augment`
     can_be_saved: bool = False
     damage_is_probability: bool = False  # or else its map of the damage holds sizes of change

@@ -35,6 +35,8 @@ class EstimatorColumn(ColumnKind):
             own.takes_nan,
             own.needs_groups,
             own.anticipates(),
+            own.imitates,
+            own.takes_any_size,
             own.augment_copies,
             can_be_saved=True,
             damage_is_probability=own.damage_is_probability,
@@ -71,7 +73,8 @@ class _Fitted(Model):
     def _infer(self, chunk: Chunk, restore: bool) -> Answer:
         estimator, shape = self.estimator, chunk.images.shape
         # One that was fitted on flat rows takes images of any shape with that many pixels.
-        images = squeezed(chunk.images.reshape(len(chunk.images), *estimator.image_shape_, -1))
+        size = shape[1:3] if estimator.takes_any_size else estimator.image_shape_
+        images = squeezed(chunk.images.reshape(len(chunk.images), *size, -1))
         found = estimator.infer(images, chunk.groups if estimator.needs_groups else None, restore)
         labels, error_probability, *_ = Answer.of(found.probabilities)
         return Answer(

@@ -34,7 +34,8 @@ class FittedColumn:
         """Why its model cannot take this size. One fitted on flat rows knows their length alone."""
         with suppress(InputError):  # too small to crop
             height, width, _ = (through or Input()).shape_after((*size, 1))
-            if self.domain.shape in ((height, width), (1, height * width)):
+            known = self.domain.shape in ((height, width), (1, height * width))
+            if known or self.kind.traits.takes_any_size:
                 return None
         return "the image is {}×{} but the model knows {}×{}".format(*size, *self.domain.shape)
 

@@ -91,9 +91,9 @@ def _method(kind: Text, settings: dict[str, Any]) -> ColumnKind:
             raise SettingError((key,), "comes from the data set and the seed, not from a method")
     if kind == "torch" and "model" in settings:
         settings["model"] = _model_function(settings)
-    name = settings.get("name") if kind == "huggingface" else None
-    if isinstance(name, Text) and (name.folder / name).is_dir():
-        settings["name"] = str(name.folder / name)
+    for key in ("name", "backbone"):  # on the hub, unless it is a folder beside the config
+        if isinstance(name := settings.get(key), Text) and (name.folder / name).is_dir():
+            settings[key] = str((name.folder / name).absolute())
     method = built_in(METHODS | COLUMNS, kind, settings)
     if kind not in METHODS:
         return method

@@ -100,7 +100,8 @@ class Column:
         """Whether training saw damage: any at all under a fixed `augment`, or else this row's."""
         if self.augment or self.method.traits.was_augmented or row.source in self.trained_on(row):
             return True
-        if self.repair and self.repair.imitated_families() & row.possible_families:
+        by_repair = self.repair.imitated_families() if self.repair else frozenset()
+        if (by_repair | self.method.traits.imitates) & row.possible_families:
             return True
         return not self.method.traits.anticipates.isdisjoint(row.kinds)
 

@@ -23,7 +23,12 @@ _METHODS = (
     ("VB", "vb", "the same mixture, and it infers which pixels to trust", 100_000, 64 * 64),
     ("Robust", "robust", "infers the kind of damage as well", 20_000, 64 * 64),
 )
-_IMAGENET_CROP = 224
+_MOST_SVM_CLASSES = 100  # it trains a machine for each pair
+_FOR_PHOTOGRAPHS = (
+    "  Photo: {kind: photo}  # repairs fine damage, and outvotes what hides the object",
+    "  Probe: {kind: probe}  # its rival: a linear probe on the same pretrained backbone",
+    "  # Robust: {kind: robust, resize: 40}  # needs no backbone, but only for aligned images",
+)
 
 _TEMPLATE = """\
 # Found {training:,} training and {test:,} test images in {classes:,} classes.
@@ -106,7 +111,7 @@ def _dataset_lines(found: Survey, folder: Path) -> list[str]:
     comments = {
         "test_share": "of each class, drawn with the seed below",
         "resize": f"[height, width], or one number for the short side; the images are {sizes}",
-        "colour": "for networks and Robust; the grey methods get grey",
+        "colour": "for networks, Photo and Robust; the grey methods get grey",
     }
     for field in fields(source):
         value = getattr(source, field.name)
@@ -120,16 +125,17 @@ def _dataset_lines(found: Survey, folder: Path) -> list[str]:
         lines.append(f"  {field.name}: {json.dumps(value, ensure_ascii=False)}{comment}")
     if source.resize is None:
         lines.append(f"  # resize: {list(found.shape)}  # {comments['resize']}")
-    if source.colour and source.crop is None and min(map(min, found.sizes)) >= _IMAGENET_CROP:
-        lines.append(f"  # crop: {_IMAGENET_CROP}  # with `resize: 256`, for ImageNet's networks")
     return lines
 
 
 def _method_lines(found: Survey) -> list[str]:
+    if found.has_photographs:
+        return list(_FOR_PHOTOGRAPHS)
     lines: list[str] = []
     pixels = found.shape[0] * found.shape[1]
     for label, kind, about, most_images, most_pixels in _METHODS:
         fits = found.training_images <= most_images and pixels <= most_pixels
+        fits = fits and (kind != "svm" or found.classes <= _MOST_SVM_CLASSES)
         if fits or not lines:
             lines.append(f"  {label}: {{kind: {kind}}}  # {about}")
         else:

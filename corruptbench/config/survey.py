@@ -15,7 +15,7 @@ from corruptbench.config.sources import apply_override
 from corruptbench.datasets.files import Files, check_pair
 from corruptbench.errors import InputError
 from corruptbench.formats.base import HasNoLabels, HoldsBothSplits, Raw
-from corruptbench.formats.names import entries
+from corruptbench.formats.names import a_few, entries
 from corruptbench.formats.preprocessing import Size
 from corruptbench.formats.readers.folder import TEST_NAMES, TRAINING_NAMES, report_other_folders
 from corruptbench.formats.readers.image_files import ImageFiles
@@ -23,10 +23,23 @@ from corruptbench.formats.reading import format_of
 
 _LARGEST_KEPT = 64 * 64
 _SHRUNK_TO = 40 * 40
+_SMALLEST_PHOTOGRAPH, _LARGEST_KEPT_PHOTOGRAPH = 100, 512  # sides
+_BACKBONE_SIDE = 224
 _THUMBNAIL = (8, 8)  # so that no size is refused before one is chosen
 _BESIDE_IMAGES = r"labels.idx|txt$|(^|[-._ ])(labels?|y|targets?|groups?)([-._ ].*)?\.npy$"
 
 log = logging.getLogger(__name__)
+
+
+class NestedFolders(InputError):
+    """Only the user knows which level of the folders is the class."""
+
+    def __init__(self, path: Path, levels: list[list[str]]) -> None:
+        self.choices = [f"{len(names):,} classes: {a_few(names)}" for names in levels]
+        lines = [f"  --set dataset.class_level={n} for {c}" for n, c in enumerate(self.choices, 1)]
+        super().__init__(
+            "\n".join([f"{path}: which level of its folders is the class? Add", *lines])
+        )
 
 
 class Survey(NamedTuple):
@@ -39,6 +52,10 @@ class Survey(NamedTuple):
     @property
     def shape(self) -> Size:
         return self.source.preprocessing.size_after(min(self.sizes), "init")
+
+    @property
+    def has_photographs(self) -> bool:
+        return min(self.shape) >= _SMALLEST_PHOTOGRAPH
 
 
 def survey(path: Path, overrides: Sequence[str]) -> Survey:
@@ -109,6 +126,8 @@ def _survey(settings: dict[str, Any], **places: Path) -> Survey:
         _, source = build_dataset(paths | settings)
     assert isinstance(source, Files)
     sets, _ = replace(source, resize=_THUMBNAIL, crop=None, colour=False).read()
+    if source.class_level is None:
+        _refuse_nesting(sets[0])
     train, test = source.split(*sets)[:2] if source.path else sets
     check_pair(train, test)
     looks = _looks(train) | _looks(test)
@@ -116,8 +135,18 @@ def _survey(settings: dict[str, Any], **places: Path) -> Survey:
     if "colour" not in settings:
         source = replace(source, colour=any(is_colour for _, is_colour in looks))
     if source.resize is None and source.crop is None:
-        source = replace(source, resize=_common_shape(sizes))
+        source = _with_common_shape(source, sizes)
     return Survey(source, len(train), len(test), len(set(train.labels)), sizes)
+
+
+def _refuse_nesting(raw: Raw) -> None:
+    """One subfolder a class, as in cat/images/, leaves no doubt."""
+    if raw.files is None or raw.files.lines is not None:
+        return
+    folders = {tuple(name.split("/")[:-1]) for name in raw.ids.tolist()}
+    if len(folders) > len({folder[0] for folder in folders}):
+        levels = range(1, max(map(len, folders)) + 1)
+        raise NestedFolders(raw.path, [sorted({f[:n][-1] for f in folders}) for n in levels])
 
 
 def _looks(raw: Raw) -> set[tuple[Size, bool]]:
@@ -127,10 +156,13 @@ def _looks(raw: Raw) -> set[tuple[Size, bool]]:
     return {(size, raw.was_colour) for size in raw.sizes}
 
 
-def _common_shape(sizes: frozenset[Size]) -> Size | None:
-    """None if the images can stay as they are."""
+def _with_common_shape(source: Files, sizes: frozenset[Size]) -> Files:
+    """Photographs keep their detail. Other images are made small enough for every method."""
     height, width = (median_low(lengths) for lengths in zip(*sizes, strict=True))
+    if min(height, width) >= _SMALLEST_PHOTOGRAPH:
+        is_kept = len(sizes) == 1 and max(height, width) <= _LARGEST_KEPT_PHOTOGRAPH
+        return source if is_kept else replace(source, resize=_BACKBONE_SIDE, crop=_BACKBONE_SIDE)
     if height * width <= _LARGEST_KEPT:
-        return (height, width) if len(sizes) > 1 else None
+        return replace(source, resize=(height, width) if len(sizes) > 1 else None)
     factor = math.sqrt(_SHRUNK_TO / (height * width))
-    return max(1, round(height * factor)), max(1, round(width * factor))
+    return replace(source, resize=(max(1, round(height * factor)), max(1, round(width * factor))))

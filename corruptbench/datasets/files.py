@@ -51,6 +51,7 @@ class Files(Source):
     zero_based: bool | None = None
     colour: bool = False
     crop: Count | tuple[Count, Count] | None = None
+    class_level: Count | None = None
 
     def __post_init__(self) -> None:
         given = {name for name in ("path", "train", "test") if getattr(self, name)}
@@ -79,6 +80,7 @@ class Files(Source):
             labels_key=self.labels_key,
             groups_key=self.groups_key,
             zero_based=self.zero_based,
+            class_level=self.class_level,
             partner=self.test if split == "train" else self.train,
             reference=self.train or self.test or self.path,
             preprocessing=self.preprocessing,

@@ -141,9 +141,8 @@ class Plan:
         except InputError as error:
             raise InputError(f"{column.label}: {error}") from None
         augment = tuple(corruption.prepare(self.fetch) for corruption in column.trained_on(row))
-        model = self._model(
-            column, kind, Recipe(augment * self._copies(kind, augment), taken, seed)
-        )
+        copies = augment * self._copies(kind, augment)
+        model = self._model(column, kind, Recipe(copies, taken, seed, kind.traits.takes_any_size))
         if column.stream:
             stream = column.stream.for_size(*model.column.domain.shape)
             episodes = [self._streamed(row, number, stream, seed)]

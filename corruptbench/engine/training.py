@@ -1,4 +1,4 @@
-"""Fitting one part on a worker: the one place where a whole set is read into memory."""
+"""Fitting one part on a worker: the one place where a whole set may be read into memory."""
 
 import math
 from typing import Any, NamedTuple
@@ -7,11 +7,11 @@ import numpy as np
 
 from corruptbench.columns.input import Input
 from corruptbench.corruptions.base import Corruption
-from corruptbench.corruptions.drawing import Draw
+from corruptbench.corruptions.drawing import Draw, damage
 from corruptbench.errors import InputError
-from corruptbench.images import Images, chunks, squeezed
+from corruptbench.images import Array, Images, chunks, squeezed
 from corruptbench.methods.part import Part, fit_part
-from corruptbench.methods.training_set import TrainingSet
+from corruptbench.methods.training_set import LazyTrainingSet, TrainingSet
 
 _MOST_VALUES = 1_000_000_000  # before any damaged copies; 4 GB
 
@@ -22,10 +22,29 @@ class Recipe(NamedTuple):
     augment: tuple[Corruption, ...]  # one damaged copy of the images for each
     input: Input
     seed: int
+    is_lazy: bool = False
 
 
 def train(clean: Images, part: Part, recipe: Recipe) -> Any:
-    return fit_part(_training_set(clean, recipe), part, recipe.seed)
+    given = _lazy_training_set if recipe.is_lazy else _training_set
+    return fit_part(given(clean, recipe), part, recipe.seed)
+
+
+def _lazy_training_set(clean: Images, recipe: Recipe) -> LazyTrainingSet:
+    def read(index: int) -> Array:
+        copy, origin = divmod(index, len(clean))
+        image = clean.take(positions := np.array([origin])).read()
+        if copy:
+            corruption, draw = recipe.augment[copy - 1], Draw(recipe.seed, "train", copy - 1)
+            donors = None
+            if corruption.donors:
+                [picked] = corruption.pick_donors(draw.rng_for(corruption), positions, len(clean))
+                donors = np.stack([clean.take(one).read() for one in picked[:, None]], axis=1)
+            image = damage(corruption, image, positions, draw, donors).images
+        return recipe.input.give(image)[0]
+
+    origins = np.tile(np.arange(len(clean)), 1 + len(recipe.augment))
+    return LazyTrainingSet(lambda indices: list(map(read, indices)), clean.labels[origins], origins)
 
 
 def _training_set(clean: Images, recipe: Recipe) -> TrainingSet:

@@ -27,6 +27,7 @@ class Layout:
     labels_key: str | None = None
     groups_key: str | None = None
     zero_based: bool | None = None  # of LIBSVM's indices
+    class_level: int | None = None  # of nested folders, from 1 for the outermost
     partner: Path | None = None  # the other set's file, where the two must be read alike
     reference: Path | None = None  # the data set's first file, whose order of columns counts
     needs_labels: bool = True  # a stored row can do without

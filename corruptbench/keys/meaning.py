@@ -16,7 +16,14 @@ from corruptbench.keys.installation import PACKAGE, source_of
 # These fetch, list, schedule or complain. A download counts by the checksum that its user states.
 _NO_BEARING = tuple(
     f"{PACKAGE.name}.{name}."
-    for name in ("corruptions.suites", "errors", "executors", "io.downloads", "plugins.extras")
+    for name in (
+        "corruptions.suites",
+        "errors",
+        "executors",
+        "io.downloads",
+        "plugins.extras",
+        "plugins.hub",
+    )
 )
 _ON_IMPORT = "<on import>"  # the statements that define no name, which count for the whole module
 

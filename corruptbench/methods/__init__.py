@@ -4,6 +4,8 @@ METHODS = {
     "gmm": "methods.variational.classifier:GMMClassifier",
     "vb": "methods.variational.classifier:VBClassifier",
     "robust": "methods.robust.classifier:RobustClassifier",
+    "photo": "methods.photo.classifier:PhotoClassifier",
+    "probe": "methods.photo.probe:ProbeClassifier",
     "svm": "methods.baselines.svm.classifiers:SVM",
     "pca-svm": "methods.baselines.svm.classifiers:PCAThenSVM",
     "kpca-svm": "methods.baselines.svm.classifiers:KernelPCAThenSVM",

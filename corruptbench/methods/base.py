@@ -53,6 +53,8 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
     gives_probabilities: ClassVar[bool] = True  # false if `_infer` answers with `certain`
     takes_images: ClassVar[bool] = True  # read when a subclass is used as a plug-in
     takes_colour: ClassVar[bool] = False  # also (n, height, width, channels), kept as they are
+    takes_any_size: ClassVar[bool] = False  # and trains on a `LazyTrainingSet`
+    imitates: ClassVar[frozenset[str]] = frozenset()  # the families of damage that it has met
     takes_nan: ClassVar[bool] = False  # classifies images with missing pixels
     augment_copies: ClassVar[int] = 1  # damaged copies of each image that it would like
     # Larger batches leave the processor's cache; in smaller ones, threads queue for the GIL.

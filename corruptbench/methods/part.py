@@ -5,7 +5,7 @@ from typing import Any, Protocol, get_type_hints
 import numpy as np
 
 from corruptbench.keys.fingerprint import rng_for
-from corruptbench.methods.training_set import TrainingSet
+from corruptbench.methods.training_set import LazyTrainingSet, TrainingSet
 
 
 class Part(Protocol):
@@ -19,10 +19,11 @@ class Part(Protocol):
     def rng_name(self) -> str:
         """Seeds the part's random choices, so it never changes once released."""
 
-    def fit(self, train: TrainingSet, rng: np.random.Generator) -> Any: ...
+    def fit(self, train: Any, rng: np.random.Generator) -> Any:
+        """`train` is a `TrainingSet`, or a lazy one for a method that takes any size."""
 
 
-def fit_part(train: TrainingSet, part: Part, seed: int) -> Any:
+def fit_part(train: TrainingSet | LazyTrainingSet, part: Part, seed: int) -> Any:
     # Settings stay out of the stream, so that an ablation's columns share their random choices.
     return part.fit(train, rng_for(seed, part.rng_name))
 

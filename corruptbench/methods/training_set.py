@@ -1,8 +1,18 @@
-"""The images that a method learns from, whole and in memory."""
+"""The images that a method learns from: whole and in memory, or lazy."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from corruptbench.images import Array, flatten
+
+
+class LazyTrainingSet(NamedTuple):
+    """For a method that reads its images a few at a time, and takes them at any size."""
+
+    read: Callable[[Array], list[Array]]  # from indices to (height, width, channels) floats
+    labels: Array
+    origins: Array  # equal for an image and its damaged copies
 
 
 @dataclass(frozen=True, eq=False)

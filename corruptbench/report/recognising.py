@@ -40,7 +40,7 @@ def report_files(folder: Path) -> list[Path]:
     found = [path for path in (folder / "figures").glob("*.png") if is_our_figure(path)]
     try:
         versions = json.loads(_content(folder / "provenance.json"))["versions"]
-        stamp = "corruptbench {corruptbench}, code {code}".format(**versions).encode()
+        stamp = ", code {code}".format(**versions).encode()
     except (ValueError, LookupError, TypeError):
         return found
     # The page offers the tables for download, which shows whether they have been edited since.

@@ -45,9 +45,11 @@ _NETWORK = _record(
 )
 _U_NET = _record(
     "design layers",
-    design=_record("widths encoder_blocks decoder_blocks channels finds"),
+    design=_record("widths encoder_blocks decoder_blocks channels finds kinds"),
     layers=[_record("kernel bias")],
 )
+_REPAIRER = _record("restorer finders", restorer=_U_NET, finders=[_U_NET])
+_PROBE = _record("weights bias penalty backbone")
 
 # By the name that `ImageClassifier.parts` gives each part, which is its group in the file.
 PARTS: dict[str, Layout] = {
@@ -67,7 +69,14 @@ PARTS: dict[str, Layout] = {
     "examples": _record("images labels"),
     "normals": _record("labels counts means variances unit smoothing"),
     "network": _record("network temperature best_epoch epochs", network=_NETWORK),
-    "repairer": _record("restorer finders", restorer=_U_NET, finders=[_U_NET]),
+    "repairer": _REPAIRER,
+    "probe": _PROBE,
+    "photo": _record(
+        "densities probe repairer",
+        densities=_record("centre views exemplars starts floor"),
+        probe=_PROBE,
+        repairer=_REPAIRER,
+    ),
 }
 
 

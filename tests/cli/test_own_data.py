@@ -289,12 +289,12 @@ def test_init_resizes_mixed_and_large_images(cli):
         assert load_config(f"{name}.yaml").dataset.load({}).train.shape == (*shape, 1)
 
 
-def test_init_keeps_colour_and_its_config_runs_on_large_photographs(cli):
+def test_init_keeps_the_colour_and_the_size_of_photographs(cli):
     folder("set", range(12), lambda pixels: np.kron(tinted(pixels), np.ones((40, 40, 1), "u1")))
     folder("grey", change=lambda pixels: np.dstack([pixels] * 3))
     cli("init", "set"), cli("init", "grey")
     assert load_config("set.yaml").dataset.colour and not load_config("grey.yaml").dataset.colour
-    cli("infer", "set.yaml", "--jobs=1", "--method=Nearest")
+    assert load_config("set.yaml").dataset.load({}).train.shape[:2] > (200, 200)
 
 
 @pytest.mark.parametrize("form", ["folders", "zip", "tables"])

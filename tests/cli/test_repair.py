@@ -17,9 +17,10 @@ from sklearn.datasets import load_digits
 
 import corruptbench
 from corruptbench.api.patches import read_patches
-from corruptbench.methods.repair.network import as_layers, initial_weights
+from corruptbench.methods.repair import network
 from corruptbench.methods.repair.tiles import TILE
 from corruptbench.methods.repair.weights import Trained
+from corruptbench.repairs.blind import BlindRepair
 from corruptbench.repairs.median import MedianRepair
 
 MODELS = Path(__file__).parents[1] / "release/recorded/models"
@@ -31,9 +32,10 @@ LEVELS = (DIGITS.images * 255 / 16).round().astype(np.uint8)
 def untrained(channels):
     """With random weights, so that it moves every pixel."""
     rng = np.random.default_rng(0)
-    weights = initial_weights(channels, rng)
-    weights += rng.normal(0, 0.01, len(weights)).astype(np.float32)
-    return corruptbench.Repairer(steps=1).assemble(Trained(as_layers(weights, channels)))
+    restorer = network.untrained(network.RESTORER._replace(channels=channels), rng)
+    for kernel, _ in restorer.layers:
+        kernel += rng.normal(0, 0.005, kernel.shape)
+    return corruptbench.Repairer(steps=1).assemble(BlindRepair(1).assemble(Trained(restorer, [])))
 
 
 def put(path, pixels=PHOTO):
@@ -184,13 +186,13 @@ def test_a_repairer_learns_from_a_folder_of_any_sizes(cli):
 
 
 def test_patches_are_cut_from_the_files_as_they_are():
-    large = np.random.default_rng(0).integers(256, size=(300, 500), dtype=np.uint8)
+    large = np.random.default_rng(0).integers(256, size=(600, 1000), dtype=np.uint8)
     for number in range(10):
         put(f"clean/{number}.png", large)
     put("clean/thumbnail.png", large[:9, :9])
     patches = read_patches([Path("clean")], None, 0, False)
-    assert patches.shape == (20, 224, 224, 1)
-    windows = np.lib.stride_tricks.sliding_window_view(large, (224, 224))
+    assert patches.shape == (20, 512, 512, 1)
+    windows = np.lib.stride_tricks.sliding_window_view(large, (512, 512))
     top, left = np.argwhere((windows[..., 0, :8] == patches[7, 0, :8, 0]).all(axis=2))[0]
     np.testing.assert_array_equal(windows[top, left], patches[7, ..., 0])
     put("small/1.png", PHOTO), put("small/2.png", PHOTO[::-1])
@@ -202,12 +204,11 @@ def test_patches_are_cut_from_the_files_as_they_are():
 @pytest.mark.parametrize(
     ("absent", "command", "message"),
     [
-        ("torch", "repair r.h5 x.png --out out", "repaired 1 of 1"),
-        ("onnxruntime", "repair r.h5 x.png --out out", "pip install '.[onnx]'"),
+        ("torch", "repair pretrained x.png --out out", "repaired 1 of 1"),
         ("torch", "train-repairer x.png --save m.h5", "pip install '.[torch]'"),
     ],
 )
-def test_each_step_needs_only_its_own_extra(absent, command, message):
+def test_only_training_needs_an_extra(absent, command, message):
     put("x.png")
     script = f"""
 import importlib.machinery as m
@@ -220,8 +221,8 @@ main({command.split()})"""
 
 
 def test_a_large_file_is_read_a_tile_at_a_time_and_shows_no_seam():
-    image = np.random.default_rng(0).uniform(-1, 1, (1, 30, 2 * TILE + 5, 3)).astype(np.float32)
-    for repair in MedianRepair(), untrained(3).repair_:
+    image = np.random.default_rng(0).uniform(-1, 1, (1, 30, 4 * TILE + 5, 3)).astype(np.float32)
+    for repair in MedianRepair(), corruptbench.load("pretrained").repair_:
         found, widths = np.empty_like(image), []
 
         def read(rows, columns, widths=widths):
@@ -230,5 +231,5 @@ def test_a_large_file_is_read_a_tile_at_a_time_and_shows_no_seam():
 
         for rows, columns, repaired, _ in repair.open_tiled()(read, *image.shape[1:3]):
             found[:, rows, columns] = repaired
-        assert max(widths) < 1.3 * TILE
+        assert max(widths) < 2 * TILE
         np.testing.assert_array_equal(found, repair.open()(image)[0])

@@ -77,7 +77,7 @@ def test_a_plugin_repairs_and_is_fitted_on_the_training_images(home):
 def test_its_code_and_settings_are_in_the_key(home):
     def key(repair):
         table = config(repair)
-        return plan_for(table, Cache(home), False).models(table.columns[0])[0].key
+        return plan_for(table, Cache(home), False).models(table.columns[0])[0].column.key
 
     first = key("'mine:Median'")
     assert first == key("{kind: 'mine:Median'}") != key("{kind: 'mine:Median', side: 5}")

@@ -99,13 +99,13 @@ ROWS = {
     "filed elsewhere": ("mnist-c/fog", "weather"),
     "composed": ("{kind: compose, steps: [rotate, gaussian]}", "noise"),
     "stored": ("{kind: stored, path: ., family: blur}", "blur"),
-    "lines": ("dead-rows", "noise"),
+    "lines": ("dead-rows", "noise or occlusion"),
     "unknown": ("{kind: stored, path: .}", None),
     "unlisted": ("rotate", None),
 }
 
 
-@pytest.mark.parametrize("left_out", ["null", "noise", "blur", "weather", "digital"])
+@pytest.mark.parametrize("left_out", ["null", "noise", "blur", "weather", "digital", "occlusion"])
 def test_the_rows_of_imitated_families_are_told(load, left_out):
     rows = "{" + ", ".join(f"{label}: {kind}" for label, (kind, _) in ROWS.items()) + "}"
     config = load(with_repair(f"{{leave_out: {left_out}}}", rows=rows))
@@ -118,10 +118,11 @@ def test_the_rows_of_imitated_families_are_told(load, left_out):
     [
         ("blnd", "svm", r"t.yaml:3: methods.A.repair: unknown repair 'blnd'.*blind"),
         ("true", "svm", "unknown repair 'true'"),
-        ("[blind]", "svm", "should be blind, median, a saved repairer's path"),
+        ("[blind]", "svm", "should be pretrained, blind, median, a saved repairer's path"),
         ("{steps: fast}", "svm", "repair.steps: should be"),
         ("{leave_out: fog}", "svm", "repair.leave_out: should be 'noise'"),
         ("{kind: median, steps: 3}", "svm", "unknown key 'steps'"),
+        ("{kind: pretrained, trained: 3}", "svm", "unknown key 'trained'"),
         ("lost.h5", "svm", "lost.h5: No such file"),
         ("t.yaml", "svm", "t.yaml: not a corruptbench model file"),
         ("{path: r.h5, steps: quick}", "svm", "trained already"),

@@ -8,7 +8,7 @@ from corruptbench.datasets.base import image_set
 from corruptbench.engine import rounds
 from corruptbench.engine.outputs import Outputs
 from corruptbench.engine.rounds import RepairerTraining, train_in_rounds
-from corruptbench.executors.tasks import perform
+from corruptbench.executors.tasks import attempt
 from corruptbench.images import PixelScale
 from corruptbench.store.cache import Cache, Entry
 
@@ -44,15 +44,10 @@ class Inline:
             if self.count == self.allowed:
                 raise KeyboardInterrupt
             self.count += 1
-            yield task, perform(task.function, task.shared, task.arguments)
+            yield task, attempt(task.function, task.shared, task.arguments)
 
     def running(self):
         return []
-
-
-@pytest.fixture(autouse=True)
-def threads_left_alone(monkeypatch):
-    monkeypatch.setattr("corruptbench.executors.tasks.keep_to_one_thread", lambda: None)
 
 
 def train(home, executor, lengths, pixels=PIXELS):

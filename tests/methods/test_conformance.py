@@ -20,7 +20,8 @@ from corruptbench.store.cache import Cache, Entry
 DIGITS = load_digits()
 IMAGES, LABELS = DIGITS.images[DIGITS.target < 4], DIGITS.target[DIGITS.target < 4]
 NAMES = np.array(["zero", "one", "two", "three"])[LABELS]
-every_kind = pytest.mark.parametrize("kind", METHODS)
+# Those for photographs need a backbone, and test_photo.py asks the same of them.
+every_kind = pytest.mark.parametrize("kind", [k for k in METHODS if k not in ("photo", "probe")])
 
 
 @every_kind

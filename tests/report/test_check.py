@@ -121,7 +121,7 @@ def test_a_missing_file_fails_and_is_not_written(check):
 
 
 def test_a_cell_missing_on_either_side_fails(check):
-    edit_expected(lambda rows: rows.append(["gone", "NB", "50"]))
+    edit_expected(lambda rows: rows.append(["gone", *rows[1][1:]]))
     assert "NB on gone: expected, but not in the table" in check(code=1).stdout
     check("--corruption", "clean")
     edit_expected(lambda rows: rows.pop(1))

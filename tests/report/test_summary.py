@@ -126,7 +126,8 @@ def test_the_lead_says_who_wins_where_not_and_what_reproduces(invent):
     assert " ".join(findings(results, measure(results))) == (
         "A has the highest accuracy: 77.5% on average over 2 damaged rows. It is 12.5 points ahead "
         f"of B (paired 95% interval {interval(lead)}, p under 0.001). With no damage added A "
-        f"scores 90.0%, and loses to B (99.0%). The drop under damage is 12.5 points ({interval(lost)}). "
+        "scores 90.0%, and loses to B (99.0%). "
+        f"The drop under damage is 12.5 points ({interval(lost)}). "
         "No row takes it under half its clean accuracy. By the paired test, A wins 1 row, ties for "
         "first in none and loses 2. It loses on hidden (20.0 behind B) and clean (9.0 behind B). "
         "Its lowest is 60.0%, on hidden. Against the paper, 1 of 2 cells reproduces within 3 "

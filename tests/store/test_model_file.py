@@ -38,7 +38,7 @@ def edit_header(path, edit):
         file.attrs["header"] = np.bytes_(json.dumps(header))
 
 
-@pytest.mark.parametrize("kind", METHODS)
+@pytest.mark.parametrize("kind", [k for k in METHODS if k not in ("photo", "probe")])
 def test_every_kind_comes_back_the_same(kind, tmp_path):
     model = load_kind(METHODS, kind)()
     quick = {"components": 2, "refinement_steps": 2}

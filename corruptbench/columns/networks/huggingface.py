@@ -3,7 +3,7 @@
 import json
 import tempfile
 from dataclasses import dataclass
-from functools import cached_property, partialmethod
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +18,7 @@ from corruptbench.columns.networks.torch_module import forward_of
 from corruptbench.errors import InputError
 from corruptbench.images import Array, Domain
 from corruptbench.io.downloads import Fetch
-from corruptbench.plugins.extras import require_extra
-
-# In order of preference. transformers reads the second with `weights_only`.
-_WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
-_SETTINGS = ("config.json", "*processor_config.json", "*.index.json")
+from corruptbench.plugins.hub import model_files
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,26 +55,7 @@ class HuggingFace(NetworkSettings):
 
     @cached_property
     def _files(self) -> dict[str, NetworkFile]:
-        require_extra("huggingface", "transformers", "torch")
-        for weights in _WEIGHTS:
-            folder = Path(self.name) if Path(self.name).is_dir() else self._download(weights)
-            if any(folder.glob(weights)) and (folder / "config.json").is_file():
-                paths = [path for names in (weights, *_SETTINGS) for path in folder.glob(names)]
-                return {path.name: NetworkFile.read(path) for path in paths}
-        raise InputError(f"{self.name} has no config.json with {' or '.join(_WEIGHTS)} beside it")
-
-    def _download(self, weights: str) -> Path:
-        from huggingface_hub import snapshot_download
-        from huggingface_hub.utils import tqdm
-
-        # Files that are there already get no bar.
-        bar = type("Bar", (tqdm,), {"__init__": partialmethod(tqdm.__init__, delay=2)})
-        try:
-            names = [weights, *_SETTINGS]
-            return Path(snapshot_download(self.name, allow_patterns=names, tqdm_class=bar))
-        except Exception as error:
-            cause = str(error).strip().partition("\n")[0]
-            raise InputError(f"{self.name} is no folder, and the hub gives none: {cause}") from None
+        return {path.name: NetworkFile.read(path) for path in model_files(self.name)}
 
 
 def _size(stated: Any) -> Any:

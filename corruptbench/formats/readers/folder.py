@@ -48,11 +48,21 @@ def read(path: Path, layout: Layout) -> Raw:
         )
     if is_labelled:
         _report_unused(path, files, images)
-        _report_repeated_subfolders(path, images)
+        if layout.class_level is None:
+            _report_repeated_subfolders(path, images)
         images = {parts: file for parts, file in images.items() if len(parts) > 1}
-    labels = [parts[0] for parts in images] if is_labelled else None
+    labels = _labels(path, images, layout.class_level or 1) if is_labelled else None
     listed = FileList(path, np.array(list(map(os.fsencode, images.values()))))
     return from_image_files(path, layout, listed, list(map("/".join, images)), labels)
+
+
+def _labels(path: Path, images: Tree, level: int) -> list[str]:
+    """An image that lies less deep than `level` has its own folder's name."""
+    if level >= max(map(len, images)):
+        raise InputError(
+            f"{path}: `class_level` is {level}, but no image lies that many folders deep"
+        )
+    return [parts[:-1][:level][-1] for parts in images]
 
 
 def _sets_in(images: Tree) -> Sets | None:

@@ -15,7 +15,7 @@ from corruptbench.methods.repair.network import SMALLEST_SIDE
 from corruptbench.methods.repair.stages import Stage
 
 _THUMBNAIL, _PHOTOGRAPH = 32, 200  # sides, in pixels
-_SHARE_SMALLER, _SHARE_LARGER = 0.1, 0.12  # of the batches from photographs
+_SHARE_SMALLER, _SHARE_LARGER = 0.07, 0.12  # of the batches from photographs
 _SHARE_FRAMED, _SHARE_DRAWN = 0.03, 0.04
 _SHARE_SAVED = 0.25  # as JPEG, after the damage
 
@@ -24,6 +24,7 @@ class Batch(NamedTuple):
     damaged: Array  # (n, 3, side, side), from −1 to 1
     clean: Array
     overwritten: Array  # (n, 1, side, side), boolean
+    kinds: Array  # (n, kinds), true for those that changed it
     size: float  # the side of the pictures that these are crops of
 
 
@@ -47,9 +48,9 @@ class Examples:
         side = min(int(size) // SMALLEST_SIDE * SMALLEST_SIDE, self.stage.crop)
         count = max(self.stage.pixels // side**2, 1)
         examples = [self._example(side, size) for _ in range(count)]
-        damaged, clean, masks = map(np.array, zip(*examples, strict=True))
+        damaged, clean, masks, kinds = map(np.array, zip(*examples, strict=True))
         pairs = 2 * np.array([damaged, clean], np.float32).transpose(0, 1, 4, 2, 3) - 1
-        return Batch(pairs[0], pairs[1], masks[:, None], size)
+        return Batch(pairs[0], pairs[1], masks[:, None], kinds, size)
 
     def _size(self) -> float:
         """Photographs also stand in for thumbnails, and for larger photographs."""
@@ -60,7 +61,7 @@ class Examples:
             return _THUMBNAIL if self.rng.random() < 0.5 else log_uniform(self.rng, _THUMBNAIL, 180)
         return LARGEST_SIZE if chance > 1 - _SHARE_LARGER else self.rng.uniform(0.7, 1) * own
 
-    def _example(self, side: int, size: float) -> tuple[Array, Array, Array]:
+    def _example(self, side: int, size: float) -> tuple[Array, Array, Array, Array]:
         stage, rng, reach = self.stage, self.rng, reach_of(size)
         families = stage.families
         shapes = {
@@ -73,12 +74,12 @@ class Examples:
         is_covered = rng.random() < stage.share_covered
         if shapes and size >= _PHOTOGRAPH and not is_covered and rng.random() < _SHARE_DRAWN:
             image = scenes.drawing(side, shapes, rng, reach)
-        clean = image
+        clean, done = image, list[damage.Damage]()
         if rng.random() < (0.2 if is_covered else stage.share_changed):
             # Large photographs come from cameras, whose noise is their usual damage.
             is_noisy = "noise" in families and size == LARGEST_SIZE and rng.random() < 0.3
-            image = (
-                damage.as_stored(noise.sensor(image, rng, reach))
+            image, done = (
+                (damage.as_stored(noise.sensor(image, rng, reach)), [noise.sensor])
                 if is_noisy
                 else damage.changed(image, families, rng, reach)
             )
@@ -89,7 +90,7 @@ class Examples:
         is_photograph = size >= _PHOTOGRAPH and "digital" in families
         if is_photograph and image is not clean and rng.random() < _SHARE_SAVED:
             image = digital.saved(image, rng)
-        return image, clean, mask
+        return image, clean, mask, np.array([kind in done for kind in damage.EVERY_KIND])
 
     def _scene(self, side: int, size: float) -> Array:
         rng, own = self.rng, min(self.images.shape[1:3])

@@ -69,7 +69,9 @@ class _Compiled:
         features = network.encode(encoder, encoder.input())
         self._encode = encoder.compiled(features, threads)
         standard, detail, summary, *features = (decoder.input() for _ in range(3 + len(features)))
-        output = network.decode(decoder, standard, detail, features, summary)
+        output = network.decode(
+            decoder, standard, detail, features, network.code_for(decoder, summary)
+        )
         self._decode = decoder.compiled([output], threads)
 
     def outputs(

@@ -1,4 +1,4 @@
-"""How far a repair is from the clean image, by a measure that needs no classifier and no label."""
+"""What training minimises. None of it needs a classifier or a class label."""
 
 import torch
 from torch.nn import functional
@@ -9,6 +9,8 @@ _LEAST_VARIANCE = 0.004  # whitening stops short of amplifying what is fainter
 _WINDOW = 5
 _TEXTURE_WEIGHT = 3.0
 _INTACT_WEIGHT = 4.0
+_NAMING_WEIGHT, _USUAL_ODDS = 0.5, -2.5
+_LEAST_ERROR = 2e-4  # a mean square, at 43 dB
 
 
 def whitening_filters(clean: list[torch.Tensor]) -> torch.Tensor:
@@ -26,7 +28,23 @@ def finder_loss(odds: torch.Tensor, overwritten: torch.Tensor) -> torch.Tensor:
     return functional.binary_cross_entropy_with_logits(odds, overwritten.float(), weights)
 
 
-def restorer_loss(
+def naming_loss(odds: torch.Tensor, kinds: torch.Tensor) -> torch.Tensor:
+    """The code must tell which kinds of damage were done. Without this, most of its units die."""
+    odds = odds.flatten(1).float() + _USUAL_ODDS
+    return _NAMING_WEIGHT * functional.binary_cross_entropy_with_logits(odds, kinds.float())
+
+
+def photograph_loss(repaired: torch.Tensor, clean: torch.Tensor) -> torch.Tensor:
+    """Each image's root mean square error, and that of its steps down and across.
+
+    It is smooth at 0. A kink there lets the clean examples switch most of the network off.
+    """
+    error = repaired - clean
+    terms = error, error.diff(dim=2), error.diff(dim=3)
+    return sum((term.square().mean((1, 2, 3)) + _LEAST_ERROR).sqrt().mean() for term in terms)
+
+
+def thumbnail_loss(
     repaired: torch.Tensor, clean: torch.Tensor, filters: torch.Tensor
 ) -> torch.Tensor:
     """|y − x| + |Wy − Wx| + 3 |P(|Wy| − |Wx|)|, for filters W and a local mean P.

@@ -14,7 +14,9 @@ from corruptbench.methods.repair.weights import Design, Layer, Network
 
 Maps: TypeAlias = Any  # (n, channels, height, width), with + and *
 
-RESTORER = Design(np.array([16, 32, 64, 128]), np.array([0, 1, 1, 1]), np.array([0, 2, 2, 1]))
+RESTORER = Design(
+    np.array([16, 32, 64, 128]), np.array([0, 1, 1, 1]), np.array([0, 2, 2, 1]), kinds=18
+)
 FINDER = Design(
     np.array([16, 32, 48, 64]), np.array([0, 0, 1, 1]), np.array([0, 1, 0, 1]), finds=True
 )
@@ -68,6 +70,9 @@ def layout(design: Design) -> dict[str, Shape]:
     layers |= {"from fine": Shape(fine, fine, 1, 0.4), "from code": Shape(_CODE, fine, 1, 0.1)}
     if design.finds:
         return layers | {"hidden": Shape(fine, fine, 1, 1.4), "odds": Shape(fine, 1, 1, 0.5)}
+    if design.kinds:
+        layers["kinds"] = Shape(_CODE, design.kinds, 1, 0.5)
+        layers["drawn"] = Shape(widths[1], 4 * channels, 3, 0.1)
     return layers | {
         "filters": Shape(channels, fine, 5, 1),
         "contrast": Shape(_CODE, 1, 1, 0.02),
@@ -86,27 +91,29 @@ def encode(do: Operations, stacked: Maps) -> list[Maps]:
     return features
 
 
-def decode(
-    do: Operations, standard: Maps, detail: Maps, features: list[Maps], summary: Maps
-) -> Maps:
+def code_for(do: Operations, summary: Maps) -> Maps:
+    """`summary` is each feature's mean above 0, then the survey's statistics."""
+    return do.relu(do.convolve("code.out", do.relu(do.convolve("code.in", summary))))
+
+
+def decode(do: Operations, standard: Maps, detail: Maps, features: list[Maps], code: Maps) -> Maps:
     """The finder's log odds that a pixel was overwritten, or what the restorer adds to the images.
 
-    `summary` is each feature's mean above 0, then the survey's statistics. The restorer gives each
-    pixel its own mixture of linear filters. So to sharpen or to smooth, it need only say how much,
-    and not draw the image again.
+    The restorer gives each pixel its own mixture of linear filters, so to sharpen or to smooth it
+    need only say how much. What no filter can give, it draws at half the resolution.
     """
-    code = do.relu(do.convolve("code.out", do.relu(do.convolve("code.in", summary))))
     skips = [do.convolve("from fine", features[0]), *features[1:]]
     maps = skips[-1]
     for level in reversed(range(1, len(skips))):
         for number in range(do.design.decoder_blocks[level]):
             maps = _block(do, f"decoder {level}.{number}", maps, code)
-        maps = skips[level - 1] + do.enlarge(do.convolve(f"up {level}", maps))
+        coarser, maps = maps, skips[level - 1] + do.enlarge(do.convolve(f"up {level}", maps))
     maps = maps + do.convolve("from code", code)
     if do.design.finds:
         return do.convolve("odds", do.relu(do.convolve("hidden", do.relu(maps))))
     filtered = maps * do.convolve("filters", detail)
-    return do.convolve("correction", filtered) + do.convolve("contrast", code) * standard
+    change = do.convolve("correction", filtered) + do.convolve("contrast", code) * standard
+    return change + do.enlarge(do.convolve("drawn", coarser)) if do.design.kinds else change
 
 
 def _block(do: Operations, name: str, maps: Maps, code: Maps | None = None) -> Maps:

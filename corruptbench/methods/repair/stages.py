@@ -6,6 +6,8 @@ from corruptbench.methods.repair.damage import FAMILIES, Family
 
 NAMED_STEPS = {"quick": 1000, "full": 12_000}
 
+_USER_PIXELS = 32 * 32**2  # so that a step takes the same time for images of any size
+
 
 @dataclass(frozen=True)
 class Stage:
@@ -27,16 +29,16 @@ def _without(left_out: Family | None) -> tuple[Family, ...]:
 
 # Finder or restorer, steps, crop, pixels, pace, share covered, share changed.
 PRETRAINING = (
-    Stage(False, 7000, 96, 8 * 96**2, 0.7, 0, 0.9, _without("occlusion")),
+    Stage(False, 11_000, 64, 12 * 64**2, 0.7, 0, 0.92, _without("occlusion")),
     Stage(True, 2000, 96, 6 * 96**2, 0.7, 0.6, 0.5, text_and_grids=False),
-    Stage(True, 2500, 128, 4 * 128**2, 0.4, 0.55, 0.5),
-    Stage(False, 4000, 128, 4 * 128**2, 0.3, 0.12, 0.88, feature_weight=1.0),
+    Stage(True, 4000, 128, 4 * 128**2, 0.5, 0.55, 0.5),
+    Stage(False, 4000, 128, 4 * 128**2, 0.35, 0.1, 0.88, feature_weight=1.0),
 )
 
 
 def user_stages(steps: int, leave_out: Family | None) -> tuple[Stage, ...]:
     """From the shipped weights; or, to leave a family out, from nothing and at a higher pace."""
-    families, pixels = _without(leave_out), 32 * 32**2
+    families, pixels = _without(leave_out), _USER_PIXELS
     pace = (0.3 if leave_out is None else 1) * min(600 / steps, 1) ** 0.25
     return (
         Stage(True, -(-steps // 5), 96, pixels, pace, 0.5, 0.5, families),

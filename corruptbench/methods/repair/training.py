@@ -7,11 +7,12 @@ import torch
 from torch.nn import functional
 
 from corruptbench.images import Array
-from corruptbench.methods.repair import cues, fill, network, optimiser
+from corruptbench.methods.repair import cues, fill, loss, network, optimiser
 from corruptbench.methods.repair.examples import Batch, Examples
 from corruptbench.methods.repair.features import FeatureLoss
-from corruptbench.methods.repair.loss import finder_loss, restorer_loss, whitening_filters
 from corruptbench.methods.repair.weights import Design, Network, State, Trained
+
+_LARGEST_THUMBNAIL = 48
 
 
 class TorchOperations:
@@ -34,14 +35,15 @@ class TorchOperations:
     def enlarge(self, maps: torch.Tensor) -> torch.Tensor:
         return functional.pixel_shuffle(maps, 2)
 
-    def output(self, images: Array, size: float) -> torch.Tensor:
-        """Of (n, channels, height, width) crops, from pictures whose side is `size`."""
+    def output(self, images: Array, size: float) -> tuple[torch.Tensor, torch.Tensor]:
+        """And the code. Of (n, 3, height, width) crops, from pictures whose side is `size`."""
         survey = cues.survey([(images, images)], size, self.design.finds)
         stacked, standard, detail = map(_tensor, cues.inputs(images, survey))
         features = network.encode(self, stacked)
         means = [maps.relu().mean((2, 3), keepdim=True) for maps in features]
         summary = torch.cat([*means, _tensor(survey.statistics)], dim=1)
-        return network.decode(self, standard, detail, features, summary).float()
+        code = network.code_for(self, summary)
+        return network.decode(self, standard, detail, features, code).float(), code
 
 
 class Objective:
@@ -51,16 +53,21 @@ class Objective:
         self._stage = stage = examples.stage
         self.model = TorchOperations(trained.finders[0] if stage.finds else trained.restorer)
         self._finders = [TorchOperations(f) for f in trained.finders if stage.share_covered]
-        self._filters = whitening_filters([_tensor(examples.batch().clean) for _ in range(4)])
+        self._filters = loss.whitening_filters([_tensor(examples.batch().clean) for _ in range(4)])
         self._features = FeatureLoss() if stage.feature_weight else None
 
     def __call__(self, batch: Batch) -> torch.Tensor:
         if self._stage.finds:
-            odds = self.model.output(batch.damaged, batch.size)
-            return finder_loss(odds, torch.from_numpy(batch.overwritten))
+            odds, _ = self.model.output(batch.damaged, batch.size)
+            return loss.finder_loss(odds, torch.from_numpy(batch.overwritten))
         given, clean = self._filled(batch), _tensor(batch.clean)
-        repaired = _tensor(given) + self.model.output(given, batch.size)
-        error = restorer_loss(repaired, clean, self._filters)
+        change, code = self.model.output(given, batch.size)
+        repaired = _tensor(given) + change
+        error = loss.naming_loss(self.model.convolve("kinds", code), torch.from_numpy(batch.kinds))
+        if batch.size <= _LARGEST_THUMBNAIL:
+            error = error + loss.thumbnail_loss(repaired, clean, self._filters)
+        else:
+            error = error + loss.photograph_loss(repaired, clean)
         if self._features:
             error = error + self._stage.feature_weight * self._features(repaired, clean)
         return error
@@ -70,7 +77,7 @@ class Objective:
         """The restorer learns from what the finder leaves it, mistakes and all."""
         images = batch.damaged
         for finder in self._finders:
-            hidden = finder.output(images, batch.size).sigmoid()[:, 0].numpy() > fill.THRESHOLD
+            hidden = finder.output(images, batch.size)[0].sigmoid()[:, 0].numpy() > fill.THRESHOLD
             images = fill.filled(images.transpose(0, 2, 3, 1), hidden).transpose(0, 3, 1, 2)
         return np.ascontiguousarray(images)
 

@@ -15,6 +15,7 @@ class Design(NamedTuple):
     decoder_blocks: Array
     channels: int = 3  # of the images
     finds: bool = False  # True if it gives the odds of being overwritten, and no correction
+    kinds: int = 0  # of damage that it names in training; with none it filters, and never draws
 
     @property
     def multiple(self) -> int:
@@ -25,7 +26,7 @@ class Design(NamedTuple):
     def margin(self) -> int:
         """In pixels. Given the code, nothing further away changes a pixel's output."""
         blocks = (self.encoder_blocks + self.decoder_blocks) @ 2 ** np.arange(len(self.widths))
-        reach = 2 * int(blocks) + self.multiple + 2
+        reach = 2 * int(blocks) + self.multiple + 4
         return reach + -reach % self.multiple
 
 

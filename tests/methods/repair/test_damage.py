@@ -1,4 +1,5 @@
 import ast
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,12 +10,12 @@ from scipy import fft, ndimage
 
 from corruptbench.methods import repair
 from corruptbench.methods.repair import damage
-from corruptbench.methods.repair.damage import KINDS, damaged, digital, fields
+from corruptbench.methods.repair.damage import EVERY_KIND, KINDS, SHAPES, covers, digital, fields
 from corruptbench.methods.repair.examples import Examples
-from corruptbench.methods.repair.part import RepairPart
+from corruptbench.methods.repair.network import RESTORER
+from corruptbench.methods.repair.stages import PRETRAINING, user_stages
 from corruptbench.plugins.footprint import imported_names
 
-EVERY_KIND = [kind for kinds in KINDS.values() for kind in kinds]
 sides, seeds = st.integers(8, 40), st.integers(0, 2**32)
 
 
@@ -23,12 +24,12 @@ def picture(*shape):
 
 
 @pytest.mark.parametrize("kind", EVERY_KIND)
-@given(sides, sides, st.sampled_from([1, 3]), st.floats(1, 3), seeds)
-def test_a_kind_takes_any_image_and_leaves_it_untouched(kind, height, width, channels, reach, seed):
-    image = picture(height, width, channels)
+@given(sides, sides, st.floats(1, 6), seeds)
+def test_a_kind_takes_any_image_and_leaves_it_untouched(kind, height, width, reach, seed):
+    image = picture(height, width, 3)
     found = kind(image, np.random.default_rng(seed), reach)
-    assert np.atleast_3d(found).shape == image.shape and np.isfinite(found).all()
-    assert np.array_equal(image, picture(height, width, channels))
+    assert found.shape == image.shape and np.isfinite(found).all()
+    assert np.array_equal(image, picture(height, width, 3))
 
 
 @pytest.mark.parametrize("kind", EVERY_KIND)
@@ -37,27 +38,54 @@ def test_a_kind_does_damage(kind):
     assert np.median([np.abs(kind(image, rng, 1.0) - image).max() for _ in range(9)]) > 0.03
 
 
+@pytest.mark.parametrize("shape", [*SHAPES, None])
+@given(sides, st.floats(1, 6), seeds)
+def test_an_occluders_mask_is_where_pixels_change(shape, side, reach, seed):
+    image, rng = picture(side, side, 3), np.random.default_rng(seed)
+    found, mask = damage.overwritten(image, {shape: 1} if shape else {}, not shape, rng, reach)
+    assert mask.shape == image.shape[:2] and mask.dtype == bool
+    assert np.abs(found - image)[~mask].max(initial=0) < 0.11  # the faint rim of a soft edge
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_shape_hides_a_part(shape):
+    rng = np.random.default_rng(0)
+    assert 0.03 < np.mean([shape((96, 96), rng, 5.0).astype(bool) for _ in range(12)]) < 0.5
+
+
+def examples(stage, *shape):
+    return Examples(2 * picture(2, *shape) - 1, np.arange(2), stage, np.random.default_rng(0))
+
+
 def test_copies_have_8_bits_and_some_are_clean():
-    image, rng = picture(16, 16, 3), np.random.default_rng(0)
-    copies = np.array([damaged(image, KINDS, rng, 1.0) for _ in range(300)])
-    assert np.isin(copies, np.arange(256, dtype=np.float32) / 255).all()
-    assert 0.1 < (copies == image).all(axis=(1, 2, 3)).mean() < 0.25
+    copies, clean, *_ = examples(user_stages(1, None)[1], 12, 12, 3).batch()
+    assert np.abs(127.5 * (copies + 1) - np.rint(127.5 * (copies + 1))).max() < 1e-3
+    assert 0.05 < (copies == clean).all(axis=(1, 2, 3)).mean() < 0.25
 
 
-@pytest.mark.parametrize("family", KINDS)
+@pytest.mark.parametrize("family", damage.FAMILIES)
 def test_a_family_that_is_left_out_is_never_drawn(family, monkeypatch):
     drawn = set()
     spies = {name: {lambda x, *_, name=name: drawn.add(name) or x: 1} for name in KINDS}
     monkeypatch.setattr(damage, "KINDS", spies)
-    part = RepairPart(leave_out=family)
-    Examples(picture(2, 8, 8, 1), part.families, np.random.default_rng(0)).batch()
-    assert drawn == part.families == KINDS.keys() - {family}
+    monkeypatch.setattr(covers, "painted", lambda x, *_: drawn.add("occlusion") or (x, x[..., 0]))
+    monkeypatch.setattr(covers, "impulses", lambda x, _: drawn.add("noise") or (x, x[..., 0]))
+    for stage in user_stages(1, family):
+        examples(replace(stage, pixels=8000), 8, 8, 1).batch()
+    assert drawn == set(damage.FAMILIES) - {family}
 
 
-def test_nothing_comes_from_a_benchmark_or_a_classifier():
+def test_the_first_finder_meets_no_text_and_no_grid(monkeypatch):
+    drawn = set()
+    monkeypatch.setattr(damage, "one_of", lambda odds, _: drawn.update(odds) or next(iter(odds)))
+    examples(next(stage for stage in PRETRAINING if stage.finds), 40, 40, 3).batch()
+    assert SHAPES.keys() - drawn == {covers.text, covers.grid}
+
+
+def test_nothing_comes_from_a_benchmark_or_a_column():
     sources = Path(repair.__file__).parent.rglob("*.py")
     names = {name for source in sources for name in imported_names(ast.parse(source.read_bytes()))}
-    barred = "corruptbench.corruptions", "corruptbench.columns", "corruptbench.io.downloads", "PIL"
+    barred = "corruptbench.corruptions", "corruptbench.columns", "corruptbench.io.downloads"
     assert "cv2" in names and not [name for name in names if name.startswith(barred)]
 
 
@@ -78,8 +106,10 @@ def test_block_coding_agrees_with_a_loop_over_the_blocks():
 
 
 @pytest.mark.parametrize(
-    ("shape", "side"), [((9, 30, 1), 8), ((32, 32, 3), 32), ((200, 230, 3), 64)]
+    ("shape", "side"), [((9, 30, 1), 8), ((32, 32, 3), 32), ((150, 230, 3), 96)]
 )
 def test_a_batch_has_as_many_pixels_whatever_the_images(shape, side):
-    copies, clean = Examples(2 * picture(2, *shape) - 1, KINDS, np.random.default_rng(0)).batch()
-    assert copies.shape == clean.shape == (16384 // side**2, shape[2], side, side)
+    copies, clean, mask, kinds, size = examples(user_stages(1, None)[0], *shape).batch()
+    assert copies.shape == clean.shape == (32768 // side**2, 3, side, side)
+    assert mask.shape == (len(clean), 1, side, side) and size == shape[0]
+    assert kinds.shape == (len(clean), RESTORER.kinds)

@@ -12,7 +12,7 @@ from sklearn.exceptions import NotFittedError
 import corruptbench
 from corruptbench import Repairer
 from corruptbench.errors import InputError
-from corruptbench.methods.repair import examples, part
+from corruptbench.methods.repair import network, part, stages
 from corruptbench.methods.repair.part import RepairPart
 
 
@@ -27,40 +27,46 @@ def as_bytes(images):
 
 
 def same_weights(first, second):
-    pairs = zip(first.repair_.trained.layers, second.repair_.trained.layers, strict=True)
-    return all(np.array_equal(ours.kernel, theirs.kernel) for ours, theirs in pairs)
+    return np.array_equal(*(network.as_flat(r.repair_.trained.restorer) for r in (first, second)))
 
 
 @pytest.fixture(scope="module")
-def fitted(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("CORRUPTBENCH_HOME", str(tmp_path_factory.mktemp("home")))
-        patch.setattr(examples, "_BATCH_PIXELS", 4096)
-        return Repairer(steps=150, verbose=False).fit(scenes(200))
+def fitted():
+    return corruptbench.load("pretrained")
 
 
 @pytest.fixture
 def rounds(monkeypatch):
-    """Rounds of two small steps. Lists the step from which each one starts."""
+    """Rounds of two small steps. Lists how many came before each one."""
     starts, advance = [], RepairPart.advance
 
     @wraps(advance)
     def counted(self, images, state, seed):
-        starts.append(state.step if state else 0)
+        starts.append(state.rounds if state else 0)
         return advance(self, images, state, seed)
 
     monkeypatch.setattr(part, "_STEPS_IN_ROUND", 2)
-    monkeypatch.setattr(examples, "_BATCH_PIXELS", 512)
+    monkeypatch.setattr(part, "_SHARES_KEPT", [1])
+    monkeypatch.setattr(stages, "_USER_PIXELS", 512)
     monkeypatch.setattr(RepairPart, "advance", counted)
     return starts
 
 
-def test_it_learns_to_repair_and_to_leave_alone(fitted):
+@pytest.mark.slow
+def test_from_nothing_it_learns_to_repair_and_to_leave_alone(monkeypatch):
+    monkeypatch.setattr(stages, "_USER_PIXELS", 4096)
+    fitted = Repairer(steps=200, leave_out="weather", verbose=False).fit(scenes(200))
     clean = scenes(20, side=24, seed=1)
     noisy = corruptbench.corrupt(clean, "cifar10-c/speckle_noise", severity=5, seed=0)
     error = np.abs(noisy - clean).mean()
     assert np.abs(fitted.transform(noisy) - clean).mean() < 0.6 * error
     assert np.abs(fitted.transform(clean) - clean).mean() < 0.2 * error
+
+
+def test_training_that_does_harm_is_not_kept(fitted, monkeypatch):
+    monkeypatch.setattr(stages, "_USER_PIXELS", 2048)
+    monkeypatch.setattr("corruptbench.methods.repair.optimiser._MUON_RATE", 3.0)
+    assert same_weights(fitted, Repairer(steps=4, verbose=False).fit(scenes(20)))
 
 
 def test_the_map_finds_the_damage(fitted):
@@ -101,7 +107,6 @@ def test_grey_images_need_no_channel_axis(rounds):
 @pytest.mark.parametrize(
     ("images", "message"),
     [
-        (scenes(2, channels=1), r"3 channels \(colour\), but these have 1 channel \(grey\)"),
         (scenes(2, channels=4), "1 or 3 channels"),
         (scenes(2).transpose(0, 3, 1, 2), "channels seem to come first"),
         (scenes(1)[0].transpose(2, 0, 1), "one colour image with its channels first"),
@@ -141,7 +146,7 @@ def test_a_fit_that_was_stopped_goes_on_to_the_same_weights(rounds, monkeypatch,
 
     @wraps(advance)
     def stopping(self, images, state, seed):
-        if state and state.step == 4:
+        if state and state.rounds == 3:
             raise KeyboardInterrupt
         return advance(self, images, state, seed)
 
@@ -149,16 +154,16 @@ def test_a_fit_that_was_stopped_goes_on_to_the_same_weights(rounds, monkeypatch,
         patch.setattr(RepairPart, "advance", stopping)
         Repairer(steps=5).fit(scenes(4))
     resumed = Repairer(steps=5).fit(scenes(4))
-    assert rounds == [0, 2, 4] and "3/3" in capsys.readouterr().err
+    assert rounds == [0, 1, 2, 3] and "4/4" in capsys.readouterr().err
 
     monkeypatch.setenv("CORRUPTBENCH_HOME", str(tmp_path / "another"))
     assert same_weights(resumed, Repairer(steps=5, verbose=False).fit(scenes(4)))
-    assert rounds == [0, 2, 4] * 2 and not capsys.readouterr().err
+    assert rounds == [0, 1, 2, 3] * 2 and not capsys.readouterr().err
 
 
 def test_only_the_same_fit_comes_from_the_cache(rounds):
     first = Repairer(steps=1).fit(scenes(4))
-    assert same_weights(first, clone(first).fit(scenes(4), y=range(4))) and len(rounds) == 1
+    assert same_weights(first, clone(first).fit(scenes(4), y=range(4))) and len(rounds) == 2
     for settings in {"random_state": 1}, {"leave_out": "blur"}, {"steps": 2}:
         assert not same_weights(first, clone(first).set_params(**settings).fit(scenes(4)))
     assert not same_weights(first, clone(first).fit(scenes(4, seed=1)))
@@ -171,7 +176,7 @@ def test_a_damaged_checkpoint_is_trained_again(rounds, home, spoil):
     first = Repairer(steps=1).fit(scenes(4))
     [path] = home.rglob("*.h5")
     path.write_bytes(spoil(path.read_bytes()))
-    assert same_weights(first, clone(first).fit(scenes(4))) and len(rounds) == 2
+    assert same_weights(first, clone(first).fit(scenes(4))) and len(rounds) == 4
 
 
 def test_a_used_repairer_can_be_copied_and_fitted_again(fitted, rounds):

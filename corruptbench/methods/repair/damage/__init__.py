@@ -20,9 +20,9 @@ T = TypeVar("T")
 FAMILIES: tuple[Family, ...] = get_args(Family)
 # In the order in which light meets them, each kind with its odds.
 KINDS: dict[Family, dict[Damage, int]] = {
-    "weather": {weather.haze: 5, weather.film: 8, weather.particles: 9, weather.exposure: 2},
+    "weather": {weather.haze: 4, weather.film: 8, weather.particles: 9, weather.exposure: 1},
     "blur": {blur.defocus: 9, blur.shake: 8, blur.sweep: 6, blur.scatter: 7},
-    "noise": {noise.grain: 13, noise.photons: 3, noise.sensor: 9, noise.interference: 1},
+    "noise": {noise.grain: 14, noise.photons: 4, noise.sensor: 13, noise.interference: 1},
     "digital": {
         digital.contrast: 4,
         digital.resampling: 6,
@@ -32,6 +32,7 @@ KINDS: dict[Family, dict[Damage, int]] = {
         digital.levels: 1,
     },
 }
+EVERY_KIND = [kind for kinds in KINDS.values() for kind in kinds]
 SHAPES: dict[covers.Shape, int] = {
     covers.blobs: 4,
     covers.strokes: 3,
@@ -40,19 +41,19 @@ SHAPES: dict[covers.Shape, int] = {
     covers.text: 3,
     covers.grid: 3,
 }
-_ODDS_OF_COUNT = 0.8, 0.17, 0.03  # of one kind, two and three in an image
+_ODDS_OF_COUNT = 0.87, 0.11, 0.02  # of one kind, two and three in an image
 _SHARE_OF_IMPULSES = 0.22  # among what overwrites pixels
 
 
 def changed(
     image: Array, families: Collection[Family], rng: np.random.Generator, reach: float
-) -> Array:
-    """The image after one to three kinds of damage."""
+) -> tuple[Array, list[Damage]]:
+    """The image after one to three kinds of damage, and those kinds."""
     allowed = {kind: odds for f in KINDS if f in families for kind, odds in KINDS[f].items()}
     drawn = [one_of(allowed, rng) for _ in range(rng.choice([1, 2, 3], p=_ODDS_OF_COUNT))]
     for kind in allowed:
         image = as_stored(kind(image, rng, reach)) if kind in drawn else image
-    return image
+    return image, drawn
 
 
 def overwritten(

@@ -12,14 +12,20 @@ import cv2
 import numpy as np
 
 from corruptbench.images import Array
-from corruptbench.methods.repair.damage.fields import coordinates, direction, field, log_uniform
+from corruptbench.methods.repair.damage.fields import (
+    coordinates,
+    direction,
+    field,
+    log_uniform,
+    sampled,
+)
 
 Size: TypeAlias = tuple[int, int]
 Shape: TypeAlias = Callable[[Size, np.random.Generator, float], Array]
 
 _PIECES = 255
 _LETTERS = list(string.ascii_letters + string.digits + "     .,")
-_LEAST_OPACITY = 0.15  # from which a pixel counts as overwritten
+_LEAST_OPACITY = 0.1  # from which a pixel counts as overwritten
 
 
 def blobs(size: Size, rng: np.random.Generator, reach: float) -> Array:
@@ -110,15 +116,22 @@ def painted(image: Array, pieces: Array, rng: np.random.Generator) -> tuple[Arra
     """The image with the pieces drawn on it, and where it was overwritten."""
     count = 1 if rng.random() < 0.7 else int(rng.choice([2, 8, _PIECES]))
     paint = _colours(image, count, rng)[pieces % count]
-    if rng.random() < 0.2:  # shaded or textured
+    if rng.random() < 0.35:  # shaded or textured
         slope, shared = rng.uniform(0, 2.5), rng.choice([1, 3], p=[0.7, 0.3])
-        paint = paint + log_uniform(rng, 0.005, 0.08) * field((*pieces.shape, shared), rng, slope)
+        texture = field((*pieces.shape, shared), rng, slope, grain=2 * rng.random() ** 2)
+        paint = paint + log_uniform(rng, 0.005, 0.08) * texture
     elif rng.random() < 0.04:
         paint = rng.random(image.shape)
     opacity = (pieces > 0).astype(np.float32)[..., None]
     layer: Array = np.dstack([paint * opacity, opacity]).astype(np.float32)
-    if rng.random() < 0.3:
+    if (edge := rng.random()) < 0.2:
         layer = cv2.GaussianBlur(layer, (0, 0), log_uniform(rng, 0.35, 1.1))
+    elif edge < 0.45:  # off the grid, so that the pixels of its rim are covered in any part
+        offsets = 0.4 * field((*pieces.shape, 2), rng, 0, grain=log_uniform(rng, 1, 5)) @ [1, 1j]
+        layer = sampled(layer, coordinates(pieces.shape) + offsets)
+    elif edge < 0.57:  # thinner towards its rim
+        thickness = cv2.GaussianBlur(layer[..., 3], (0, 0), rng.uniform(0.8, 3))[..., None]
+        layer *= 1 - rng.uniform(0.1, 0.6) * (1 - thickness)
     if rng.random() < 0.12:
         layer *= rng.uniform(0.75, 1)
     return image * (1 - layer[..., 3:]) + layer[..., :3], layer[..., 3] > _LEAST_OPACITY

@@ -1,0 +1,1 @@
+"""Classifiers of photographs, on the tokens of a pretrained vision transformer."""
