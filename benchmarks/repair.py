@@ -1,22 +1,17 @@
-"""The repairer beyond the `cifar10-c` table: families left out, other damage, other networks.
+"""The CIFAR-10 repairer beyond the `cifar10-c` table: families left out, and other damage.
 
-Usage: python -m benchmarks.repair PART
+Usage: python -m benchmarks.repair left-out | other-damage MODEL
 
-PART is `left-out`, `other-damage MODEL`, `cnn MODEL` or `imagenet MODEL SAMPLES`.
 MODEL is the saved repairer of the `cifar10-c` table.
-SAMPLES holds `imagenet/`, with a folder for each class, and `imagenet-classes.csv`.
 """
 
-import shutil
 import sys
-import tempfile
 from pathlib import Path
 
 import pandas as pd
 
 import corruptbench
 from benchmarks.measuring import show
-from corruptbench.api.train import train_repairer_on_files
 from corruptbench.corruptions.suites import SUITES
 
 SUITE = SUITES["cifar10-c"]
@@ -73,33 +68,6 @@ def other_damage(model: Path) -> None:
     show_table(f"Other damage before ResNet-20, {TEST_IMAGES} test images", table)
 
 
-def before_the_cnn(model: Path) -> None:
-    config = {"dataset": CIFAR, "suite": "cifar10-c"}
-    table = accuracies(config, {"kind": "cnn", "flip": True}, repaired=model)
-    show_table(f"Before the cnn column, {TEST_IMAGES} test images", by_family(table))
-    show_table("By corruption", table.groupby(lambda row: row.split()[0], sort=False).mean())
-
-
-def before_resnet50(model: Path, samples: Path) -> None:
-    """A demonstration: every second photograph trains, and the others are damaged."""
-    classes = sorted((samples / "imagenet").iterdir())
-    with tempfile.TemporaryDirectory() as folder:
-        quick, test = Path(folder, "repairer.h5"), Path(folder, "test")
-        train_repairer_on_files(classes[::2], quick, "quick", seed=0, scale=None, show=False)
-        for source in classes[1::2]:
-            shutil.copytree(source, test / source.name, copy_function=shutil.copyfile)
-        config = {
-            "dataset": {"kind": "files", "test": test, "colour": True, "resize": 256, "crop": 224},
-            "suite": {"kind": "imagenet-c", "severities": [3]},
-        }
-        listing = str(samples / "imagenet-classes.csv")
-        network = {"kind": "huggingface", "name": "microsoft/resnet-50", "classes": listing}
-        table = accuracies(config, network, quick=quick, cifar=model)
-    show_table("Before ResNet-50, ImageNet-C at severity 3", by_family(table))
-    show_table("Row by row", table)
-
-
 if __name__ == "__main__":
-    parts = {"left-out": left_out, "other-damage": other_damage, "cnn": before_the_cnn}
-    parts |= {"imagenet": before_resnet50}
+    parts = {"left-out": left_out, "other-damage": other_damage}
     parts[sys.argv[1]](*(Path(argument).resolve() for argument in sys.argv[2:]))

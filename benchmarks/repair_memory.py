@@ -15,19 +15,14 @@ import numpy as np
 import tifffile
 from PIL import Image
 
-LARGE, SMALL = (10_000, 8_000), (1_000, 1_000)
+LARGE, SMALL = (10_000, 8_000), (1_200, 1_200)
 FILES = "8-bit.jpg", "8-bit.png", "16-bit.tif"
 COMMAND = [sys.executable, "-m", "corruptbench"]
 
 
 def make_inputs() -> None:
     """In a process of its own, since a child's peak starts from its parent's."""
-    from corruptbench import Repairer, save
-    from corruptbench.methods.repair.network import as_layers, initial_weights
-    from corruptbench.methods.repair.weights import Trained
-
     rng = np.random.default_rng(0)
-    save(Repairer().assemble(Trained(as_layers(initial_weights(3, rng), 3))), "network.h5")
     column = "--set", "methods.M={kind: nearest-neighbour, repair: median}", "--method", "M"
     subprocess.run([*COMMAND, "train-prior", "demo", *column, "--save", "median.h5"], check=True)
     coarse = Image.fromarray(rng.integers(0, 256, (400, 500, 3), np.uint8))
@@ -48,7 +43,8 @@ def peak_gigabytes(model: str, file: str) -> float:
 def main() -> None:
     (maker := multiprocessing.Process(target=make_inputs)).start()
     maker.join()
-    added = peak_gigabytes("network.h5", "small.png") - peak_gigabytes("median.h5", "small.png")
+    added = peak_gigabytes("pretrained", "small.png") - peak_gigabytes("median.h5", "small.png")
+    added += np.prod(LARGE) / 1e9  # a byte for each pixel's probability
     for file in FILES:
         peak = peak_gigabytes("median.h5", file)
         print(f"{file}: {peak:.2f} GB, and {peak + added:.2f} with the network", flush=True)

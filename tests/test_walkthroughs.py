@@ -55,11 +55,13 @@ def follow(page, tmp_path, preamble=""):
     assert scripts, "the page has no command to run"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_the_commands_work(page, tmp_path):
     follow(page, tmp_path)
 
 
+@pytest.mark.slow
 def test_the_readmes_three_uses_work(tmp_path, shared):
     (tmp_path / "net.onnx").symlink_to(shared / "models/cifar10-resnet20.onnx")
     digits = load_digits(n_class=3)

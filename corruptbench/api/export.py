@@ -80,8 +80,10 @@ def _unedited(export: Path, plan: Plan) -> Iterator[Path]:
                 for name, image, mask in zip(names, arrays["images"], arrays["masks"], strict=True):
                     for path, png in _pictures(folder, name, image, mask, plan.data).items():
                         with suppress(OSError):
-                            pair = Image.open(path), Image.open(io.BytesIO(png))
-                            if np.array_equal(*map(np.asarray, pair)):
+                            found, ours = (
+                                np.asarray(Image.open(f)) for f in (path, io.BytesIO(png))
+                            )
+                            if np.array_equal(found, ours):
                                 yield path
 
 

@@ -32,7 +32,7 @@ def train(clean: Images, part: Part, recipe: Recipe) -> Any:
 
 def _lazy_training_set(clean: Images, recipe: Recipe) -> LazyTrainingSet:
     def read(index: int) -> Array:
-        copy, origin = divmod(index, len(clean))
+        copy, origin = divmod(int(index), len(clean))
         image = clean.take(positions := np.array([origin])).read()
         if copy:
             corruption, draw = recipe.augment[copy - 1], Draw(recipe.seed, "train", copy - 1)

@@ -10,6 +10,7 @@ import pytest
 HUB_MODEL = "microsoft/resnet-50"
 
 
+@pytest.mark.slow
 def test_resnet20_from_onnx_and_from_its_checkpoint_agree(table, shared):
     pytest.importorskip("onnxruntime"), pytest.importorskip("torch")
     onnx = f"ONNX: {{kind: onnx, path: '{shared}/models/cifar10-resnet20.onnx'}}"
@@ -17,6 +18,7 @@ def test_resnet20_from_onnx_and_from_its_checkpoint_agree(table, shared):
     assert result.accuracy == {("clean", "ONNX"): 91.73, ("clean", "Torch"): 91.73}
 
 
+@pytest.mark.slow
 def test_released_cifar10_c_files_score_as_in_a_plain_loop(table, shared):
     network, folder = shared / "models/cifar10-resnet20.onnx", shared / "samples/CIFAR-10-C"
     session = pytest.importorskip("onnxruntime").InferenceSession(network)
@@ -56,6 +58,7 @@ def test_released_mnist_c_files_score_as_in_a_plain_loop(table, shared):
         assert accuracy == pytest.approx(100 * share, abs=0.51)  # single precision may tip one
 
 
+@pytest.mark.slow
 def test_a_hub_model_gets_images_of_its_size_unchanged(cli, shared):
     transformers, torch = pytest.importorskip("transformers"), pytest.importorskip("torch")
     from corruptbench.engine.collect import collect

@@ -197,6 +197,7 @@ if __name__ == "__main__":
 """
 
 
+@pytest.mark.slow
 def test_a_data_loaders_workers_give_the_same_pixels_forked_or_spawned(tmp_path):
     pytest.importorskip("torch")
     run_script(tmp_path, LOADER)

@@ -23,6 +23,7 @@ class Slow(NearestCentroid):
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("survivors", [1, 0])
 def test_a_cluster_that_loses_a_worker_gives_the_local_table(
     survivors, cli, config, home, tmp_path, entries, predictions, start, wait_until, monkeypatch

@@ -99,6 +99,7 @@ def test_the_driver_holds_only_a_few_tasks_and_results(executor):
         assert len(alive) <= 8
 
 
+@pytest.mark.slow
 def test_more_workers_than_windows_can_wait_on():
     with closing(LocalExecutor(70)) as executor:
         assert len(set(results(executor, *[lambda _: os.getpid()] * 70))) == 70

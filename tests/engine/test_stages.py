@@ -78,6 +78,7 @@ def test_augmenting_trains_on_the_damage(cli, config):
     assert float(augmented) > float(plain) + 5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("shelf", "stop"),
     [

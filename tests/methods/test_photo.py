@@ -126,9 +126,8 @@ def test_duplicates_two_classes_and_a_class_of_one_give_finite_results(kind, bac
 def test_it_sees_past_an_occluder_maps_it_and_knows_a_stranger(backbone):
     model = PhotoClassifier(backbone=backbone).fit(*scenes(12, size=(64, 64)))
     images, truth = scenes(3, seed=1, size=(64, 64))
-    stranger = np.asarray(
-        Image.fromarray(np.uint8([[[200, 20, 220], [160, 0, 250]]])).resize((64, 64))
-    )
+    waves = np.sin(np.arange(64) / 1.3)[:, None, None] * np.sin(np.arange(64) / 1.1)[:, None]
+    stranger = np.uint8(128 + 120 * waves).repeat(3, axis=2)
     hidden = images.copy()
     hidden[:, :, 24:] = stranger[:, 24:]
     assert (model.predict(hidden) == truth).all()

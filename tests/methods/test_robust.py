@@ -176,5 +176,6 @@ def test_each_switch_changes_the_answers(switch):
     assert np.abs(on - off).max() > 0.05
 
 
+@pytest.mark.slow
 def test_it_is_a_scikit_learn_estimator():
     check_estimator(RobustClassifier(), on_skip=None)

@@ -84,6 +84,7 @@ def test_few_images_a_class_choose_kernels_and_each_group_gets_an_eigenspace():
     assert [len(local.labels) for local in model.parts_["prior"].spaces] == [40, 40, 40]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("density", "count"), [("kernel", 400), ("mixture", 800)])
 def test_the_chosen_refinement_does_not_ruin_inference(density, count, monkeypatch):
     monkeypatch.setattr(

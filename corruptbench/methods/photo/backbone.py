@@ -98,7 +98,9 @@ class _Transformer:
         import torch
 
         squares = [np.broadcast_to(resized(x, self._size), (*self._size, 3)) for x in images]
-        pixels = ((np.float32(squares) - BLACK) / (WHITE - BLACK) - self._mean) / self._std
+        pixels = (
+            (np.array(squares, np.float32) - BLACK) / (WHITE - BLACK) - self._mean
+        ) / self._std
         with torch.inference_mode():
             batch = torch.from_numpy(pixels).permute(0, 3, 1, 2)
             found = self._model(pixel_values=batch, **self._options).last_hidden_state.numpy()

@@ -11,7 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from corruptbench.errors import InputError
-from corruptbench.images import BLACK, WHITE, Array, Domain, PixelScale
+from corruptbench.images import BLACK, FILE_SCALE, WHITE, Array, Domain, PixelScale
 from corruptbench.io.arrays import as_array, as_batch
 from corruptbench.io.image_hashes import pixel_hashes
 from corruptbench.methods.base import ImageClassifier, Inference
@@ -21,7 +21,7 @@ from corruptbench.methods.training_set import LazyTrainingSet
 from corruptbench.settings import Count, settings_of, validate
 
 _BATCH = 4  # images; more would leave the processor's cache
-_USUAL_SCALES = PixelScale(0, 1), PixelScale(-1, 1), PixelScale(0, 255)
+_UNIT, _SIGNED = PixelScale(0, 1), PixelScale(-1, 1)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -124,21 +124,19 @@ def _as_images(X: Any) -> Sequence[Array]:
     return images
 
 
-def _scale_of(images: Sequence[Array], trained: PixelScale | None = None) -> PixelScale:
-    """Unsigned integers have their type's. Others have training's, or the first usual that fits."""
+def _scale_of(images: Sequence[Array], trained: PixelScale = _UNIT) -> PixelScale:
+    """Unsigned integers have their type's. Others are told from their range, then by training's."""
     if len(kinds := {image.dtype for image in images}) > 1:
         raise InputError(f"the images differ in type: {' and '.join(sorted(map(str, kinds)))}")
     if not images or images[0].dtype.kind == "u":
-        return PixelScale.of_type(images[0].dtype) if images else _USUAL_SCALES[0]
+        return PixelScale.of_type(images[0].dtype) if images else trained
     found = PixelScale(min(float(x.min()) for x in images), max(float(x.max()) for x in images))
-    scales = [trained] if trained and not trained.is_foreign(np.array(found), 0.003) else []
-    for scale in *scales, *_USUAL_SCALES:
-        if not scale.is_exceeded_by(found) and (
-            scale is trained or found.high <= 1.3 or found.high > 4
-        ):
-            return scale
+    # Between the two lie images that were normalised for some network, whose black is unknown.
+    scales = [_UNIT, _SIGNED] if found.high <= 1.3 else [FILE_SCALE] * (found.high > 4)
+    if fitting := [scale for scale in scales if not scale.is_exceeded_by(found)]:
+        return trained if trained in fitting else fitting[0]
     raise InputError(
-        f"the pixels run from {found}; give bytes, or floats from 0 to 1, not normalised"
+        f"the pixels run from {found}; give bytes, or floats of 0 to 1, not normalised"
     )
 
 

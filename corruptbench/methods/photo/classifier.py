@@ -106,7 +106,7 @@ class PhotoClassifier(BackboneClassifier):
         """
         fields: Any = [(found.restored, found.corruption) for found in self._inferred(X)]
         if len({image.shape for image, _ in fields}) > 1:
-            return Repair._make(map(list, zip(*fields, strict=True)))  # type: ignore[arg-type]
+            return Repair._make(map(list, zip(*fields, strict=True)))
         return Repair._make(np.reshape([f[i] for f in fields], np.shape(X)) for i in (0, 1))
 
     def _prepare(self) -> None:

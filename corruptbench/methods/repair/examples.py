@@ -77,12 +77,10 @@ class Examples:
         clean, done = image, list[damage.Damage]()
         if rng.random() < (0.2 if is_covered else stage.share_changed):
             # Large photographs come from cameras, whose noise is their usual damage.
-            is_noisy = "noise" in families and size == LARGEST_SIZE and rng.random() < 0.3
-            image, done = (
-                (damage.as_stored(noise.sensor(image, rng, reach)), [noise.sensor])
-                if is_noisy
-                else damage.changed(image, families, rng, reach)
-            )
+            if "noise" in families and size == LARGEST_SIZE and rng.random() < 0.3:
+                image, done = damage.as_stored(noise.sensor(image, rng, reach)), [noise.sensor]
+            else:
+                image, done = damage.changed(image, families, rng, reach)
         if is_covered:
             image, mask = damage.overwritten(image, shapes, "noise" in families, rng, reach)
             if "noise" in families and rng.random() < 0.08:
