@@ -45,7 +45,7 @@ _NETWORK = _record(
 )
 _U_NET = _record(
     "design layers",
-    design=_record("widths encoder_blocks decoder_blocks channels finds kinds"),
+    design=_record("widths encoder_blocks decoder_blocks channels finds kinds rectifies_stem"),
     layers=[_record("kernel bias")],
 )
 _REPAIRER = _record("restorer finders", restorer=_U_NET, finders=[_U_NET])

@@ -15,7 +15,11 @@ from corruptbench.methods.repair.weights import Design, Layer, Network
 Maps: TypeAlias = Any  # (n, channels, height, width), with + and *
 
 RESTORER = Design(
-    np.array([16, 32, 64, 128]), np.array([0, 1, 1, 1]), np.array([0, 2, 2, 1]), kinds=18
+    np.array([16, 32, 64, 128]),
+    np.array([0, 1, 1, 1]),
+    np.array([0, 2, 2, 1]),
+    kinds=18,
+    rectifies_stem=False,
 )
 FINDER = Design(
     np.array([16, 32, 48, 64]), np.array([0, 0, 1, 1]), np.array([0, 1, 0, 1]), finds=True
@@ -82,7 +86,8 @@ def layout(design: Design) -> dict[str, Shape]:
 
 def encode(do: Operations, stacked: Maps) -> list[Maps]:
     """The features of each level."""
-    features = [do.relu(do.convolve("stem", stacked))]
+    fine = do.convolve("stem", stacked)
+    features = [do.relu(fine) if do.design.rectifies_stem else fine]
     for level in range(1, len(do.design.widths)):
         maps = do.convolve(f"down {level}", features[-1])
         for number in range(do.design.encoder_blocks[level]):

@@ -29,17 +29,17 @@ def _without(left_out: Family | None) -> tuple[Family, ...]:
 
 # Finder or restorer, steps, crop, pixels, pace, share covered, share changed.
 PRETRAINING = (
-    Stage(False, 11_000, 64, 12 * 64**2, 0.7, 0, 0.92, _without("occlusion")),
+    Stage(False, 9000, 64, 12 * 64**2, 0.33, 0, 0.92, _without("occlusion")),
     Stage(True, 2000, 96, 6 * 96**2, 0.7, 0.6, 0.5, text_and_grids=False),
     Stage(True, 4000, 128, 4 * 128**2, 0.5, 0.55, 0.5),
-    Stage(False, 4000, 128, 4 * 128**2, 0.35, 0.1, 0.88, feature_weight=1.0),
+    Stage(False, 4000, 128, 4 * 128**2, 0.2, 0.1, 0.88, feature_weight=1.0),
 )
 
 
 def user_stages(steps: int, leave_out: Family | None) -> tuple[Stage, ...]:
     """From the shipped weights; or, to leave a family out, from nothing and at a higher pace."""
     families, pixels = _without(leave_out), _USER_PIXELS
-    pace = (0.3 if leave_out is None else 1) * min(600 / steps, 1) ** 0.25
+    pace = (0.25 if leave_out is None else 1) * min(1000 / steps, 1) ** 0.25
     return (
         Stage(True, -(-steps // 5), 96, pixels, pace, 0.5, 0.5, families),
         Stage(False, steps, 96, pixels, pace, 0.1, 0.87, families),

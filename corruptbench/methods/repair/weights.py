@@ -16,6 +16,7 @@ class Design(NamedTuple):
     channels: int = 3  # of the images
     finds: bool = False  # True if it gives the odds of being overwritten, and no correction
     kinds: int = 0  # of damage that it names in training; with none it filters, and never draws
+    rectifies_stem: bool = True  # in a long training that kills most of the first layer
 
     @property
     def multiple(self) -> int:
