@@ -34,7 +34,7 @@ suite: $(VENV)/.installed-torch
 	@$(call build,usps-suite pie-suite)
 
 benchmarks: $(VENV)/.installed-torch
-	@$(call build,mnist-c yaleb cifar10-c)
+	@$(call build,mnist-c yaleb cifar10-c adaptation)
 
 ablations: $(VENV)/.installed
 	@$(call build,usps-ablation pie-ablation pie-unscaled pie-range robust-ablation)

@@ -4,7 +4,9 @@ Blocks are taken in order, in one empty folder. One that starts with `# file: NA
 that file, and any other `sh` block is run.
 """
 
+import json
 import os
+import shutil
 import re
 import subprocess
 import sys
@@ -13,7 +15,6 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from PIL import Image
-from sklearn.datasets import load_digits
 
 import corruptbench
 
@@ -26,8 +27,7 @@ corruptbench() {
     case "$1 $2" in
         "run usps") set -- "$@" --method PCA-SVM --out results/usps \\
             --set dataset.train_limit=300 --set dataset.test_limit=100 ;;
-        "run mine.yaml") set -- "$@" --corruption clean --corruption "fog 5" ;;
-        train-repairer*) set -- "$@" --steps 5 ;;
+        evaluate*) set -- "$@" --out report --set 'suite={kind: imagenet-c, names: [fog]}' ;;
     esac
     command corruptbench "$@"
 }
@@ -62,23 +62,22 @@ def test_the_commands_work(page, tmp_path):
 
 
 @pytest.mark.slow
-def test_the_readmes_three_uses_work(tmp_path, shared):
-    (tmp_path / "net.onnx").symlink_to(shared / "models/cifar10-resnet20.onnx")
-    digits = load_digits(n_class=3)
-    clean = (digits.images * 255 / 16).astype("uint8").repeat(2, axis=1).repeat(2, axis=2)
-    files = {f"photos/{digits.target[n]}/{n}.png": clean[n] for n in range(120)}
-    damaged = corruptbench.corrupt(clean[120:140], "impulse", rate=0.1, seed=0)
-    files |= {f"damaged/{n}.png": image for n, image in enumerate(damaged)}
-    for name, image in files.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        Image.fromarray(image).save(tmp_path / name)
+def test_the_readmes_uses_work(tmp_path, shared):
+    for source in sorted((shared / "samples/photos/test").iterdir())[:4]:
+        shutil.copytree(source, tmp_path / "val" / source.name)
+    (tmp_path / "damaged").mkdir()
+    for name in "sunflowers", "roses":
+        (tmp_path / "photos" / name).mkdir(parents=True)
+        *known, other = sorted((shared / "samples/flowers/train" / name).iterdir())[:5]
+        for file in known:
+            shutil.copyfile(file, tmp_path / "photos" / name / file.name)
+        [damaged] = corruptbench.corrupt([Image.open(other)], "impulse", rate=0.2, seed=0)
+        Image.fromarray(damaged).save(tmp_path / f"damaged/{name}.png")
 
     follow(CHECKOUT / "README.md", tmp_path, SHORTENED)
 
     assert (tmp_path / "results/usps/report.html").is_file()
-    cells = pd.read_csv(tmp_path / "first-look/cells.csv", index_col="method")
-    assert set(cells.index) == {"ResNet-20", "Median + ResNet-20", "Mine"}
-    on_clean, on_fog = cells.loc["Mine", "accuracy"]
-    assert on_clean > 85 > on_fog
-    assert (pd.read_csv(tmp_path / "labels.csv")["label"] == digits.target[120:140]).mean() > 0.8
-    assert len(list(tmp_path.glob("repaired/*.png"))) == len(damaged)
+    means = json.loads((tmp_path / "report/summary.json").read_text())["methods"]
+    assert list(means) == ["microsoft/resnet-50", "microsoft/resnet-50, repaired"]
+    assert pd.read_csv(tmp_path / "labels.csv")["label"].tolist() == ["roses", "sunflowers"]
+    assert len(list(tmp_path.glob("repaired/*.png"))) == 2
