@@ -35,15 +35,15 @@ published:
         above: 6
         cause: &first-theta >-
           The paper does not state the first ⟨θ⟩, and it decides the result. Ours, 0.25, trusts no
-          pixel at first; from 10, VB is within 1.5 points of the paper's at every T (usps-ablation).
+          pixel at first; the paper's figures lie between those from 1 and from 10 (usps-ablation).
     T=0.4:
       SVM: *kernel-width
       VB: {above: 9, cause: *first-theta}
       PCA-SVM:
         above: 5
         cause: >-
-          The unstated kernel width again. With half our γ, this column is within 3 points of the
-          paper's at every T (usps-ablation).
+          The unstated kernel width again. With half our γ, this cell is within a point of the
+          paper's (usps-ablation).
     T=0.5:
       SVM: *kernel-width
       VB: {above: 14, cause: *first-theta}
@@ -51,4 +51,4 @@ published:
         above: 5
         cause: >-
           The paper does not say how far it refines the means. Held-out accuracy sets our steps, and
-          with none this cell is within a point of the paper's (usps-ablation).
+          with none this cell is within 1.5 points of the paper's (usps-ablation).

@@ -6,8 +6,8 @@ that file, and any other `sh` block is run.
 
 import json
 import os
-import shutil
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _PathLike = str | os.PathLike[str]
+_SETTINGS = {"mean", "std", "classes", "output", "bgr", "adapt", "repair"}  # and not labels
 
 
 class Evaluation(NamedTuple):
@@ -62,7 +63,9 @@ def evaluate(
     """
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs: should be at least 1, not {jobs}")
-    if not isinstance(model, Mapping):
+    if isinstance(model, list | tuple):
+        raise InputError('give several models with their labels, as in {"old": old, "new": new}')
+    if not isinstance(model, Mapping) or ("model" in model and model.keys() & _SETTINGS):
         model = labelled([model]) if isinstance(model, str | os.PathLike) else {"model": model}
     folders = [stored] if isinstance(stored, str | os.PathLike) else stored
     options = Options(

@@ -137,6 +137,9 @@ def evaluate(
         click.echo(f"  {shlex.join(words)} --out report")
     elif not quiet:
         click.echo(f"wrote {out}; open {out / 'report.html'}", err=True)
-    if max_drop is not None and (cause := failed_gate(table.results, max_drop)):
-        click.echo(f"FAIL {cause}")
-        sys.exit(1)
+    if max_drop is not None:
+        cause = failed_gate(table.results, max_drop)
+        click.echo(
+            f"FAIL {cause}" if cause else f"PASS no drop of over {max_drop:g} points is shown"
+        )
+        sys.exit(1 if cause else 0)

@@ -68,7 +68,9 @@ class _Fitted(Model):
 
     def learned(self, rng: np.random.Generator) -> Learned:
         own, parts = self.estimator, self.estimator.parts_
-        return Learned(own.training_notes(parts), own.chosen(parts), own.class_pictures(rng))
+        stated = {name for name, value in settings_of(own).items() if value not in ("auto", None)}
+        chosen = {name: value for name, value in own.chosen(parts).items() if name not in stated}
+        return Learned(own.training_notes(parts), chosen, own.class_pictures(rng))
 
     def _infer(self, chunk: Chunk, restore: bool) -> Answer:
         estimator, shape = self.estimator, chunk.images.shape

@@ -30,6 +30,10 @@ class FittedColumn:
     def takes_nan(self) -> bool:
         return self.kind.traits.takes_nan and not self.repair
 
+    @property
+    def is_checked(self) -> bool:
+        return self.kind.is_checked or bool(self.repair and self.repair.is_checked)
+
     def wrong_size(self, size: Size, through: Input | None = None) -> str | None:
         """Why its model cannot take this size. One fitted on flat rows knows their length alone."""
         with suppress(InputError):  # too small to crop

@@ -12,12 +12,12 @@ import cloudpickle
 import numpy as np
 
 from corruptbench.columns.base import Answer, Chunk, ColumnKind, Model, Traits
-from corruptbench.columns.dependence import dependence_fault
 from corruptbench.columns.input import Input
 from corruptbench.errors import InputError
 from corruptbench.images import Array, Domain, flatten, squeezed
 from corruptbench.methods.part import Part
 from corruptbench.methods.training_set import TrainingSet
+from corruptbench.plugins.dependence import dependence_fault
 from corruptbench.plugins.global_rngs import construct
 from corruptbench.plugins.plugin import FAR_OUTSIDE
 

@@ -69,7 +69,9 @@ def _file(path: Path) -> Candidate:
 
         saved = read_classifier(path)
         first, size = saved.from_files, saved.column.domain.shape
-        takes = first if first.resize or first.crop else Input(size)
+        own = saved.column.input
+        takes_any = own.resize or own.crop or saved.column.kind.traits.takes_any_size
+        takes = first if first.resize or first.crop else Input(None if takes_any else size)
         return Candidate({"kind": "saved", "path": str(path)}, takes, (), applies_it=True)
     signature = export_signature(path) if zipfile.is_zipfile(path) else None
     kind, suffix = "torch" if signature else "onnx", path.suffix.lower()

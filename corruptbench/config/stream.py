@@ -24,8 +24,10 @@ class Stream:
         is_small = max(height, width) <= _LARGEST_SMALL_SIDE
         return replace(self, batch=self.batch or (_BATCH_OF_SMALL if is_small else _BATCH_OF_LARGE))
 
-    def in_words(self) -> str:
+    def in_words(self, row_size: int) -> str:
         batches = "one image at a time" if self.batch == 1 else f"in batches of {self.batch}"
+        if self.order != "mixed" and row_size < (self.batch or 0):
+            batches = "with a whole row as one batch"
         unit = "severity" if (self.order, self.reset) == ("mixed", "row") else self.reset
         resets = "never reset" if unit == "never" else f"reset for each {unit}"
         return f"{batches}, {_ORDERS[self.order]}, {resets}"

@@ -195,13 +195,12 @@ class Plan:
         before = repair, rounds and rounds.entry, recipe.input
         code = code_of(work.predict, work.inspect)
         key = key_of(code, kind, parts, len(domain.classes), domain[1:], before)
-        inspection = None
-        if kind.is_checked:
+        unfitted, inspection = FittedColumn(kind, domain, {}, recipe.input, repair, key), None
+        if unfitted.is_checked:
             inspection = Entry("models", key_of(key, self._check_key))
         elif parts and kind.traits.caches_parts:  # settings of inference do not change them
             classes: list[Any] = [type(kind), type(kind.settings)]
             inspection = Entry("models", key_of(code, code_of(*classes), parts))
-        unfitted = FittedColumn(kind, domain, {}, recipe.input, repair, key)
         return ModelPlan(column.label, unfitted, recipe, parts, rounds, inspection)
 
     def _copies(self, kind: ColumnKind, augment: tuple[Corruption, ...]) -> int:

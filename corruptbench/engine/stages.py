@@ -169,9 +169,7 @@ class Stages:
         stored = self.outputs.unkeyed.keys().isdisjoint(model.learned)
         info = partial(TaskInfo, stored=stored, model=(fitted.key, model.label))
         if model.inspection and not self.is_inspected(model):
-            clean = (
-                self._sent(check_sample(self.plan.data.test)) if fitted.kind.is_checked else None
-            )
+            clean = self._sent(check_sample(self.plan.data.test)) if fitted.is_checked else None
             yield Task(
                 info(model.inspection, model.label),
                 work.inspect,

@@ -66,8 +66,9 @@ def inspect(fitted: FittedColumn, clean: Images | None, seed: int) -> Inspection
         return Unopened(opened.cause)
     fault = None
     if clean is not None:
-        images = opened.input.give(np.nan_to_num(clean.read()))
-        fault = opened.model.find_fault(images, clean.labels)
+        images = np.nan_to_num(clean.read())
+        fault = opened.model.find_fault(opened.input.give(images), clean.labels)
+        fault = fault or (fitted.repair.find_fault(images) if fitted.repair else None)
     notes, chosen, pictures = opened.model.learned(rng_for(seed, "pictures"))
     text = json.dumps([fault, notes, chosen, list(pictures)], default=np.generic.item)
     return Inspection(np.array(text.encode()), list(pictures.values()))

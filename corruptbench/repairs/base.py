@@ -35,6 +35,7 @@ class RepairKind:
     """A subclass is a frozen dataclass of settings. The fields that compare make its cache key."""
 
     can_be_saved: ClassVar[bool] = True
+    is_checked: ClassVar[bool] = False  # true if its cells count only once `find_fault` finds none
     reach: ClassVar[int | None] = None  # how far around a pixel it looks; None for the whole image
     path: Path | None = None  # of the model file that it came from
     trained_on: Array = NO_HASHES  # of the images that it learned from, if that was elsewhere
@@ -79,6 +80,10 @@ class RepairKind:
     def assemble(self, learned: Any) -> "RepairKind":
         """The repair with what its `part` learned, ready to be sent to a worker and opened."""
         return self
+
+    def find_fault(self, images: Array) -> str | None:
+        """From what it does to clean images."""
+        return None
 
     def open(self, threads: int = 1) -> RepairImages:
         raise NotImplementedError

@@ -5,6 +5,7 @@ Both get (n, height, width, channels) floats from 0 to 1.
 
 import pickle
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
@@ -13,6 +14,7 @@ import numpy as np
 
 from corruptbench.errors import InputError
 from corruptbench.images import Array, PixelScale
+from corruptbench.plugins.dependence import dependence_fault
 from corruptbench.plugins.global_rngs import borrowed, construct, seed
 from corruptbench.plugins.plugin import Plugin
 from corruptbench.repairs.base import RepairImages, RepairKind
@@ -44,6 +46,7 @@ class PluginRepair(RepairKind):
     fitted: bytes | None = field(default=None, repr=False)  # a pickle
 
     can_be_saved: ClassVar[bool] = False
+    is_checked: ClassVar[bool] = True
 
     def described(self) -> dict[str, Any]:
         return {
@@ -61,7 +64,25 @@ class PluginRepair(RepairKind):
     def assemble(self, learned: bytes) -> RepairKind:
         return replace(self, fitted=learned)
 
+    def find_fault(self, images: Array) -> str | None:
+        transform = self._transform()
+        fault = dependence_fault(lambda some: transform(_as_given(some)), images)
+        return fault and f"its repair {self.plugin.target} is not frozen: {fault}"
+
     def open(self, threads: int = 1) -> RepairImages:
+        transform = self._transform()
+
+        def repaired(images: Array) -> tuple[Array, Array]:
+            given = _as_given(images)
+            with borrowed():
+                # From the pixels, so that a random defence gives the same on any worker.
+                seed(zlib.crc32(given.data))
+                found = transform(given)
+            return _UNIT.normalise(found), np.abs(found - given).mean(axis=3)
+
+        return repaired
+
+    def _transform(self) -> Callable[[Array], Array]:
         name = self.plugin.target
         with borrowed(), self.plugin.imported() as kind:
             if not isinstance(kind, type) or not hasattr(kind, "transform"):
@@ -69,15 +90,15 @@ class PluginRepair(RepairKind):
             settings = self.plugin.settings
             repair = pickle.loads(self.fitted) if self.fitted else construct(kind, settings, 0)
 
-        def repaired(images: Array) -> tuple[Array, Array]:
-            given = np.ascontiguousarray(_UNIT.denormalise(images).clip(0, 1), np.float32)
-            with borrowed(), self.plugin.imported():
-                # From the pixels, so that a random defence gives the same on any worker.
-                seed(zlib.crc32(given.data))
-                found = _checked(repair.transform(given.copy()), given.shape, name)
-            return _UNIT.normalise(found), np.abs(found - given).mean(axis=3)
+        def transform(given: Array) -> Array:
+            with self.plugin.imported():
+                return _checked(repair.transform(given.copy()), given.shape, name)
 
-        return repaired
+        return transform
+
+
+def _as_given(images: Array) -> Array:
+    return np.ascontiguousarray(_UNIT.denormalise(images).clip(0, 1), np.float32)
 
 
 def _checked(answer: Any, shape: tuple[int, ...], name: str) -> Array:

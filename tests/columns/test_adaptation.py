@@ -131,11 +131,12 @@ def test_the_answers_are_those_of_a_plain_loop(run, trained, kind):
     assert found["probability"].to_numpy() == pytest.approx(best.values.numpy(), abs=2e-4)
 
 
-def test_the_prior_weighs_the_training_statistics_as_so_many_images():
-    layer, maps = nn.BatchNorm2d(2, eps=1e-9).eval(), torch.randn(3, 2, 4, 5)
+@pytest.mark.parametrize(("count", "side"), [(3, 4), (1, 1)])
+def test_the_prior_weighs_the_training_statistics_as_so_many_images(count, side):
+    layer, maps = nn.BatchNorm2d(2, eps=1e-9).eval(), torch.randn(count, 2, side, side)
     layer.running_mean.fill_(2), layer.running_var.fill_(9)
-    mean = (16 * 2 + 3 * maps.mean((0, 2, 3), keepdim=True)) / 19
-    variance = (16 * 9 + 3 * maps.var((0, 2, 3), keepdim=True, correction=0)) / 19
+    mean = (16 * 2 + count * maps.mean((0, 2, 3), keepdim=True)) / (16 + count)
+    variance = (16 * 9 + count * maps.var((0, 2, 3), keepdim=True, correction=0)) / (16 + count)
     step = BatchStatistics(prior=16).start(nn.Sequential(layer))
     for _ in range(2):
         assert step(maps).numpy() == pytest.approx((maps - mean) / variance.sqrt(), abs=1e-5)
@@ -262,6 +263,9 @@ def test_a_column_that_adapts_unannounced_fails_and_names_adapt(trained, linear,
             (found := super().forward(pixels)).sum().backward()
             return found
 
+    Path("centre.py").write_text(
+        "class Centre:\n def transform(self, x): return x - x.mean(0) + .5"
+    )
     stateless = copy.deepcopy(trained)
     stateless[1] = nn.BatchNorm2d(6, track_running_stats=False)
     accuracy, log = in_python(
@@ -271,6 +275,9 @@ def test_a_column_that_adapts_unannounced_fails_and_names_adapt(trained, linear,
         norm=stateless.eval(),
         estimator=Centring(),
         gradients=OwnTent(trained),
+        stretch=lambda pixels: logits((pixels - pixels.min()) / np.ptp(pixels)),
+        masked=lambda pixels: logits(pixels - pixels.mean(axis=0)) - 1e4 * np.eye(10)[9],
+        repair={"model": logits, "repair": "centre:Centre"},
         random=lambda pixels: logits(
             pixels + np.random.default_rng().normal(0, 0.05, pixels.shape)
         ),

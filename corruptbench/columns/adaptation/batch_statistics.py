@@ -49,14 +49,12 @@ def _normalised(layer: Any, forward: Any, prior: float, maps: Any) -> Any:
     import torch
 
     stored = layer.running_mean, layer.running_var
-    if maps.numel() == maps.shape[1]:  # one value has no variance
-        return forward(maps)
     if prior and layer.running_mean is not None:
         axes, share = [0, *range(2, maps.ndim)], len(maps) / (prior + len(maps))
         variance, mean = torch.var_mean(maps.detach(), axes, correction=0)
         layer.running_mean = stored[0].lerp(mean, share)
         layer.running_var = stored[1].lerp(variance, share)
-    else:
+    elif maps.numel() > maps.shape[1]:  # one value has no statistics, so training's serve
         layer.running_mean = layer.running_var = None  # torch then takes the batch's
     try:
         return forward(maps)

@@ -14,7 +14,6 @@ import numpy as np
 
 from corruptbench.columns.adaptation.base import Adaptation
 from corruptbench.columns.base import Answer, Chunk, ColumnKind, Model
-from corruptbench.columns.dependence import dependence_fault
 from corruptbench.columns.networks.adapting import Adapting
 from corruptbench.columns.networks.class_names import ClassNames
 from corruptbench.columns.networks.outputs import (
@@ -26,6 +25,7 @@ from corruptbench.columns.networks.outputs import (
 from corruptbench.columns.networks.sanity import BYTES, IMAGENET, Scaling, find_fault
 from corruptbench.errors import InputError
 from corruptbench.images import BLACK, WHITE, Array, Domain
+from corruptbench.plugins.dependence import dependence_fault
 from corruptbench.settings import Positive, SettingError
 
 # On a processor, larger batches only push the activations out of its cache.

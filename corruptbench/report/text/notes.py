@@ -145,7 +145,8 @@ def _columns(results: Results, cells: Cells) -> Iterator[str]:
         if column.repair is not None:
             which.setdefault(f"Behind {column.repair.in_words()}", []).append(column)
         if column.adapt and column.stream and column.label in sizes:
-            stream = column.stream.for_size(*sizes[column.label]).in_words()
+            most = max(len(images.positions) for images in results.rows.values())
+            stream = column.stream.for_size(*sizes[column.label]).in_words(most)
             which.setdefault(f"Adapting by {column.adapt.in_words()}, {stream}", []).append(column)
     for text, chosen in which.items():
         if chosen:

@@ -60,7 +60,7 @@ def _figures(results: Results, cells: Cells) -> Iterator[list[str]]:
         mean = mean_accuracy(results, family[1], models_of(config)[-1])
         return mean.value if mean else 101
 
-    yield ["", *labels, *["difference"] * bool(pair)]
+    yield ["", *labels, *([_difference_heading(pair, labels)] if pair else [])]
     if clean:
         yield line("clean", [clean])
     if scored[0].kinds:
@@ -74,6 +74,10 @@ def _figures(results: Results, cells: Cells) -> Iterator[list[str]]:
     if families := sorted(by_family(config).items(), key=worst_first):
         yield ["families, worst first:", *[""] * (len(labels) + bool(pair))]
         yield from (line(f"  {name}", rows) for name, rows in families)
+
+
+def _difference_heading(pair: tuple[str, str], labels: list[str]) -> str:
+    return "difference" if len(labels) == 2 else "{1} − {0}".format(*pair)
 
 
 def _with_interval(found: Accuracy | Difference | None, sign: str = "") -> str:
