@@ -36,7 +36,7 @@ def test_twelve_bits_in_a_sixteen_bit_file_get_an_error_row(cli):
 def test_sets_under_unusual_names_are_pointed_out(cli):
     write_classes("data/monday")
     write_classes("data/tuesday")
-    assert "(monday, tuesday) are taken as the classes" in cli("init", "data").stderr
+    assert "(monday, tuesday) are taken as the classes" in cli("init", "data", code=2).stderr
 
 
 def write_loose(folder):
@@ -65,7 +65,7 @@ def test_sets_are_found_by_the_words_in_their_names(in_empty_folder, train, test
 @pytest.mark.parametrize("write", [write_loose, write_classes])
 def test_classes_may_have_such_words_in_their_names(in_empty_folder, write):
     write("data/train_station"), write_loose("data/test_tube")
-    data = survey(Path("data"), []).source.open(None)
+    data = survey(Path("data"), ["dataset.class_level=1"]).source.open(None)
     assert set(data.test.classes) == {"train_station", "test_tube"}
 
 

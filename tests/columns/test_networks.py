@@ -106,7 +106,7 @@ def test_bad_settings_are_refused_before_any_work(table, linear, column, message
 
 def test_a_missing_extra_is_named_with_its_install_command(table, monkeypatch):
     monkeypatch.setattr("corruptbench.plugins.extras.find_spec", lambda module: None)
-    assert "pip install '.[onnx]'" in table(["Net: {kind: onnx, path: n}"], code=2).stderr
+    assert "pip install '.[torch]'" in table(["Net: {kind: torch, path: n}"], code=2).stderr
 
 
 def test_the_network_gets_pixels_from_0_to_1_less_mean_over_std(linear, tmp_path):
