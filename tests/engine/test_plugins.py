@@ -70,7 +70,7 @@ def test_editing_a_file_recomputes_its_cells_alone(cli, config, entries, file):
     with (config.parent / file).open("a") as edited:
         edited.write("# more\n")
     cli("infer", config)
-    assert before.items() < entries().items() and len(entries()) == len(before) + 2
+    assert before.items() < entries().items() and len(entries()) == len(before) + 3
 
 
 @pytest.mark.parametrize(
@@ -112,7 +112,7 @@ def test_a_corruption_that_reads_an_unlisted_file_is_never_stale(cli, config, en
     for gain, is_right in ("1", True), ("-1", False):
         Path("gain.txt").write_text(gain)
         assert "`depends`" in cli("run", config, "--method", "Mine", "--out", "out").stderr
-        assert (float(table()[0][0]) > 90) == is_right and not entries()
+        assert (float(table()[0][0]) > 90) == is_right and not entries("predictions")
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ PRETRAINING = (
     Stage(False, 9000, 64, 12 * 64**2, 0.33, 0, 0.92, _without("occlusion")),
     Stage(True, 2000, 96, 6 * 96**2, 0.7, 0.6, 0.5, text_and_grids=False),
     Stage(True, 4000, 128, 4 * 128**2, 0.5, 0.55, 0.5),
-    Stage(False, 3200, 128, 4 * 128**2, 0.2, 0.1, 0.88, feature_weight=1.0),
+    Stage(False, 3000, 96, 8 * 96**2, 0.2, 0.1, 0.88, feature_weight=2.0),
 )
 
 

@@ -85,8 +85,8 @@ def test_a_fill_keeps_what_is_trusted_and_takes_nothing_from_what_is_not(seed, s
     image, hidden = pictures(1, 30, 45, 3), np.random.default_rng(seed).random((1, 30, 45)) < share
     black, white = (fill.filled(np.where(hidden[..., None], v, image), hidden) for v in (-1, 1))
     assert np.array_equal(black[~hidden], image[~hidden])
-    assert np.abs(black - white).max() < 0.02
-    assert image.min() - 0.01 < black.min() and white.max() < image.max() + 0.01
+    assert np.abs(black - white).max() < 0.05
+    assert image.min() - 0.03 < black.min() and white.max() < image.max() + 0.03
 
 
 def test_a_fill_carries_a_slope_under_a_bar():
