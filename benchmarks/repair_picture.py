@@ -1,56 +1,43 @@
-"""The picture in docs/repair.md, from public-domain and CC0 samples. Needs scikit-image.
+"""The pictures of the repairer in the docs, from test photographs.
 
-Usage: python -m benchmarks.repair_picture REPAIRER.h5 docs/repair.png
+Usage: python -m benchmarks.repair_picture SAMPLES docs
 """
 
 import sys
-from itertools import cycle
+from pathlib import Path
 
-import cv2
 import numpy as np
-from matplotlib.figure import Figure
-from skimage import data
+import pandas as pd
+from PIL import Image
 
 import corruptbench
-from corruptbench.images import Array
+from benchmarks import damage
+from benchmarks.photo import ours
 
-BENCHMARK = "gaussian_noise impulse_noise defocus_blur motion_blur snow fog contrast pixelate"
-DAMAGE = {
-    "clean": ("none", {}),
-    **{
-        name.replace("_", " "): (f"cifar10-c/{name}", {"severity": 5}) for name in BENCHMARK.split()
-    },
-    "blocks": ("blocks", {}),
-}
-BRIGHTEST = 0.3  # of the map
-
-
-def thumbnail(photograph: Array) -> Array:
-    height, width, _ = photograph.shape
-    left = (width - height) // 2
-    return cv2.resize(photograph[:, left : left + height], (32, 32), interpolation=cv2.INTER_AREA)
+DAMAGE = (
+    damage.Fence(),
+    damage.Text(),
+    damage.Mud(),
+    ours("imagenet-c/shot_noise", severity=3),
+    ours("imagenet-c/defocus_blur", severity=2),
+    ours("imagenet-c/snow", severity=3),
+)
 
 
-def main(repairer: str, out: str) -> None:
-    photographs = cycle(thumbnail(sample()) for sample in (data.chelsea, data.coffee, data.rocket))
-    clean = np.array([next(photographs) for _ in DAMAGE])
-    pairs = zip(clean, DAMAGE.values(), strict=True)
-    damaged = np.concatenate(
-        [corruptbench.corrupt(x[None], k, seed=0, **how) for x, (k, how) in pairs]
-    )
-    repaired, found = corruptbench.load(repairer).restore(damaged)
-
-    rows = {"original": clean, "given": damaged, "repaired": repaired, "damage map": found}
-    figure = Figure((1.1 * len(DAMAGE), 4.6), layout="constrained")
-    axes = figure.subplots(len(rows), len(DAMAGE), subplot_kw={"xticks": [], "yticks": []})
-    for line, (name, images) in zip(axes, rows.items(), strict=True):
-        line[0].set_ylabel(name, fontsize=9)
-        for panel, image in zip(line, images, strict=True):
-            panel.imshow(image, "magma", vmin=0, vmax=BRIGHTEST, interpolation="nearest")
-    for panel, name in zip(axes[0], DAMAGE, strict=True):
-        panel.set_title(name, fontsize=9)
-    figure.savefig(out, dpi=100)
+def main(samples: Path, docs: Path) -> None:
+    """The first photographs of the list, so that none is picked for how well it is repaired."""
+    credits = pd.read_csv(samples / "photos/credits.csv").query("path.str.startswith('test')")
+    rng, repairer, lines = np.random.default_rng(0), corruptbench.load("pretrained"), []
+    for draw, photo in zip(DAMAGE, credits.itertuples(), strict=False):
+        clean = np.asarray(Image.open(samples / "photos" / photo.path).convert("RGB"))
+        given = np.rint(127.5 * (draw(clean[None] / 127.5 - 1, rng)[0] + 1)).astype(np.uint8)
+        [repaired], [probability] = repairer.restore(given)
+        shown = np.dstack([np.uint8(255 * probability)] * 3)
+        lines.append(np.hstack([given[0], repaired, shown]))
+        print(f"[{photo.author}]({photo.source})")
+    Image.fromarray(np.vstack(lines)).save(docs / "repair.jpg", quality=88)
+    Image.fromarray(lines[0][:, : 2 * len(lines[0])]).save(docs / "repair-first.jpg", quality=90)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(*map(Path, sys.argv[1:]))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from corruptbench.methods.repair.damage import FAMILIES, Family
 
-NAMED_STEPS = {"quick": 1000, "full": 12_000}
+NAMED_STEPS = {"quick": 1000, "full": 10_000}
 
 _USER_PIXELS = 32 * 32**2  # so that a step takes the same time for images of any size
 
@@ -39,7 +39,7 @@ PRETRAINING = (
 def user_stages(steps: int, leave_out: Family | None) -> tuple[Stage, ...]:
     """From the shipped weights; or, to leave a family out, from nothing and at a higher pace."""
     families, pixels = _without(leave_out), _USER_PIXELS
-    pace = (0.25 if leave_out is None else 1) * min(1000 / steps, 1) ** 0.25
+    pace = 0.22 if leave_out is None else min(600 / steps, 1) ** 0.4
     return (
         Stage(True, -(-steps // 5), 96, pixels, pace, 0.5, 0.5, families),
         Stage(False, steps, 96, pixels, pace, 0.1, 0.87, families),
