@@ -33,7 +33,7 @@ def photographs(samples: Path) -> dict:
     return {"kind": "files", "test": test, "colour": True, "resize": 256, "crop": 224}
 
 
-def imagenet_c(samples: Path, repair: str, name: str = RESNET, budget: int | str = "all") -> None:
+def imagenet_c(samples: Path, repair: str, name: str = RESNET, budget: int = 3000) -> None:
     suite = {"kind": "imagenet-c", "severities": [3, 5]}
     config = {"dataset": photographs(samples), "suite": suite, "budget": budget}
     table = accuracies(config, {"kind": "huggingface", "name": name}, repaired=repair)
@@ -43,7 +43,7 @@ def imagenet_c(samples: Path, repair: str, name: str = RESNET, budget: int | str
 
 
 def cifar(samples: Path, repair: str) -> None:
-    config = {"dataset": "cifar10", "suite": "cifar10-c", "budget": 15_000}
+    config = {"dataset": "cifar10", "suite": "cifar10-c", "budget": 30_000}
     table = accuracies(config, {"kind": "resnet20"}, repaired=repair)
     show_table("ResNet-20 on CIFAR-10-C", by_family(table))
 
@@ -53,6 +53,7 @@ def occluders(samples: Path, repair: str) -> None:
     alone = {"kind": "huggingface", "name": RESNET}
     methods = {"alone": alone, "repaired": alone | {"repair": repair}}
     config = {"dataset": photographs(samples), "corruptions": rows, "methods": methods}
+    config["budget"] = 720
     cells = corruptbench.run(config, jobs=1, quiet=True).set_index(["method", "corruption"])
     before, after = cells.loc["alone", "accuracy"], cells.loc["repaired"]
     won = (100 * (after["accuracy"] - before) / (before["clean"] - before))[list(THIN)]
@@ -87,5 +88,5 @@ def time(samples: Path, repair: str) -> None:
 
 if __name__ == "__main__":
     parts = {"resnet": imagenet_c, "cifar": cifar, "occluders": occluders, "time": time}
-    parts["vit"] = lambda samples, repair: imagenet_c(samples, repair, VIT, budget=600)
+    parts["vit"] = lambda samples, repair: imagenet_c(samples, repair, VIT, budget=450)
     parts[sys.argv[1]](Path(sys.argv[2]).resolve(), [*sys.argv[3:], "pretrained"][0])

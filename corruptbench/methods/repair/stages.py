@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from corruptbench.methods.repair.damage import FAMILIES, Family
 
-NAMED_STEPS = {"quick": 1000, "full": 10_000}
+NAMED_STEPS = {"quick": 1000, "full": 8000}
 
 _USER_PIXELS = 32 * 32**2  # so that a step takes the same time for images of any size
 
