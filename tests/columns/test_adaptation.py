@@ -300,4 +300,4 @@ def test_a_huge_prior_gives_a_real_networks_frozen_answers(shared, name):
     config = {"dataset": dataset, "corruptions": {"noise": {"kind": "gaussian", "sigma": 0.1}}}
     cells = corruptbench.run(config, {"A": network, "B": adapted}, jobs=1, quiet=True)
     assert cells["accuracy"].nunique() == 1 and cells["accuracy"][0] > 50
-    assert cells["ece"][0] == pytest.approx(cells["ece"][1], abs=1e-3)
+    assert np.ptp(cells["calibration_error"]) < 1e-3
