@@ -32,7 +32,7 @@ from corruptbench.methods.photo.probe import Probe, features, fit_probe
 from corruptbench.methods.repair.pretrained import shipped
 from corruptbench.report.analysis.statistics import calibration_error
 
-OCCLUDED, CORRUPTED = {"groceries": (123, 27), "flowers": (50, 14)}, SUITES["imagenet-c"].scored
+OCCLUDED, CORRUPTED = {"groceries": (82, 14), "flowers": (30, 7)}, SUITES["imagenet-c"].scored
 Damage = Callable[[Array, np.random.Generator], tuple[Array, Array | None]]
 
 
