@@ -106,7 +106,9 @@ class PhotoClassifier(BackboneClassifier):
         """
         fields: Any = [(found.restored, found.corruption) for found in self._inferred(X)]
         if len({image.shape for image, _ in fields}) > 1:
-            return Repair._make(map(list, zip(*fields, strict=True)))
+            return Repair._make(
+                list(map(_without_lone_channel, f)) for f in zip(*fields, strict=True)
+            )
         return Repair._make(np.reshape([f[i] for f in fields], np.shape(X)) for i in (0, 1))
 
     def _prepare(self) -> None:
@@ -136,6 +138,10 @@ class PhotoClassifier(BackboneClassifier):
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"_opened": None}  # onnxruntime's cannot be copied
+
+
+def _without_lone_channel(image: Array) -> Array:
+    return image[..., 0] if image.shape[2] == 1 else image
 
 
 def _repaired(repair: Any, image: Array) -> tuple[Array, Array]:

@@ -17,6 +17,7 @@ from corruptbench.methods.repair.stages import Stage
 _THUMBNAIL, _PHOTOGRAPH = 32, 200  # sides, in pixels
 _SHARE_SMALLER, _SHARE_LARGER = 0.07, 0.12  # of the batches from photographs
 _SHARE_FRAMED, _SHARE_DRAWN = 0.03, 0.04
+_MOST_EXAMPLES = 96  # in a batch: of tiny images, drawing the damage is most of the work
 _SHARE_SAVED = 0.25  # as JPEG, after the damage
 
 
@@ -46,7 +47,7 @@ class Examples:
     def batch(self) -> Batch:
         size = self._size()
         side = min(int(size) // SMALLEST_SIDE * SMALLEST_SIDE, self.stage.crop)
-        count = max(self.stage.pixels // side**2, 1)
+        count = int(np.clip(self.stage.pixels // side**2, 1, _MOST_EXAMPLES))
         examples = [self._example(side, size) for _ in range(count)]
         damaged, clean, masks, kinds = map(np.array, zip(*examples, strict=True))
         pairs = 2 * np.array([damaged, clean], np.float32).transpose(0, 1, 4, 2, 3) - 1

@@ -108,8 +108,8 @@ def test_block_coding_agrees_with_a_loop_over_the_blocks():
 @pytest.mark.parametrize(
     ("shape", "side"), [((9, 30, 1), 8), ((32, 32, 3), 32), ((150, 230, 3), 96)]
 )
-def test_a_batch_has_as_many_pixels_whatever_the_images(shape, side):
+def test_a_batch_has_as_many_pixels_unless_the_images_are_tiny(shape, side):
     copies, clean, mask, kinds, size = examples(user_stages(1, None)[0], *shape).batch()
-    assert copies.shape == clean.shape == (32768 // side**2, 3, side, side)
+    assert copies.shape == clean.shape == (min(32768 // side**2, 96), 3, side, side)
     assert mask.shape == (len(clean), 1, side, side) and size == shape[0]
     assert kinds.shape == (len(clean), RESTORER.kinds)
