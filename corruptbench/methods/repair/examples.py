@@ -14,7 +14,7 @@ from corruptbench.methods.repair.damage.fields import log_uniform, reach_of
 from corruptbench.methods.repair.network import SMALLEST_SIDE
 from corruptbench.methods.repair.stages import Stage
 
-_THUMBNAIL, _PHOTOGRAPH = 32, 200  # sides, in pixels
+_THUMBNAIL, _SMALLEST_DECOY, _PHOTOGRAPH = 32, 64, 200  # sides, in pixels
 _SHARE_SMALLER, _SHARE_LARGER = 0.07, 0.12  # of the batches from photographs
 _SHARE_FRAMED, _SHARE_DRAWN = 0.03, 0.04
 _MOST_EXAMPLES = 96  # in a batch: of tiny images, drawing the damage is most of the work
@@ -75,6 +75,9 @@ class Examples:
         is_covered = rng.random() < stage.share_covered
         if shapes and size >= _PHOTOGRAPH and not is_covered and rng.random() < _SHARE_DRAWN:
             image = scenes.drawing(side, shapes, rng, reach)
+        if stage.share_decoys and size >= _SMALLEST_DECOY and rng.random() < stage.share_decoys:
+            is_page = not is_covered and rng.random() < 0.45
+            image = scenes.page(side, rng) if is_page else scenes.burnt(image, rng)
         clean, done = image, list[damage.Damage]()
         if rng.random() < (0.2 if is_covered else stage.share_changed):
             # Large photographs come from cameras, whose noise is their usual damage.

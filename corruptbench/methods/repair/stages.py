@@ -20,6 +20,7 @@ class Stage:
     share_changed: float  # of the others, which are not clean
     families: tuple[Family, ...] = FAMILIES
     text_and_grids: bool = True
+    share_decoys: float = 0.0  # of the scenes, which are clean but look painted on
     feature_weight: float = 0.0  # of the loss on a pretrained network's features
 
 
@@ -33,6 +34,7 @@ PRETRAINING = (
     Stage(True, 2000, 96, 6 * 96**2, 0.7, 0.6, 0.5, text_and_grids=False),
     Stage(True, 4000, 128, 4 * 128**2, 0.5, 0.55, 0.5),
     Stage(False, 3000, 96, 8 * 96**2, 0.2, 0.1, 0.88, feature_weight=2.0),
+    Stage(True, 1000, 128, 4 * 128**2, 0.3, 0.42, 0.3, share_decoys=0.5),
 )
 
 
@@ -41,6 +43,6 @@ def user_stages(steps: int, leave_out: Family | None) -> tuple[Stage, ...]:
     families, pixels = _without(leave_out), _USER_PIXELS
     pace = 0.22 if leave_out is None else min(600 / steps, 1) ** 0.4
     return (
-        Stage(True, -(-steps // 5), 96, pixels, pace, 0.5, 0.5, families),
+        Stage(True, -(-steps // 5), 96, pixels, pace, 0.5, 0.5, families, share_decoys=0.3),
         Stage(False, steps, 96, pixels, pace, 0.1, 0.87, families),
     )

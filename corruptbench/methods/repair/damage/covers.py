@@ -24,7 +24,7 @@ Size: TypeAlias = tuple[int, int]
 Shape: TypeAlias = Callable[[Size, np.random.Generator, float], Array]
 
 _PIECES = 255
-_LETTERS = list(string.ascii_letters + string.digits + "     .,")
+LETTERS = list(string.ascii_letters + string.digits + "     .,")
 _LEAST_OPACITY = 0.1  # from which a pixel counts as overwritten
 
 
@@ -88,7 +88,7 @@ def text(size: Size, rng: np.random.Generator, reach: float) -> Array:
     thickness, side = max(round(scale * rng.uniform(0.8, 3.5)), 1), round(1.5 * max(size))
     canvas, is_scattered = np.zeros((side, side), np.uint8), rng.random() < 0.35
     for top in np.arange(0, side, scale * rng.uniform(20, 45)):
-        letters = "".join(rng.choice(_LETTERS, rng.integers(3, 12) if is_scattered else 80))
+        letters = "".join(rng.choice(LETTERS, rng.integers(3, 12) if is_scattered else 80))
         place = (rng.integers(-side // 3, side) if is_scattered else -rng.integers(20), top)
         line = np.zeros_like(canvas)
         cv2.putText(line, letters, np.array(place, int).tolist(), font, scale, 255, thickness)
