@@ -33,7 +33,7 @@ def photographs(samples: Path) -> dict:
     return {"kind": "files", "test": test, "colour": True, "resize": 256, "crop": 224}
 
 
-def imagenet_c(samples: Path, repair: str, name: str = RESNET, budget: int = 3000) -> None:
+def imagenet_c(samples: Path, repair: str, name: str = RESNET, budget: int = 600) -> None:
     suite = {"kind": "imagenet-c", "severities": [3, 5]}
     config = {"dataset": photographs(samples), "suite": suite, "budget": budget}
     table = accuracies(config, {"kind": "huggingface", "name": name}, repaired=repair)
@@ -88,5 +88,5 @@ def time(samples: Path, repair: str) -> None:
 
 if __name__ == "__main__":
     parts = {"resnet": imagenet_c, "cifar": cifar, "occluders": occluders, "time": time}
-    parts["vit"] = lambda samples, repair: imagenet_c(samples, repair, VIT, budget=450)
+    parts["vit"] = lambda samples, repair: imagenet_c(samples, repair, VIT, budget=300)
     parts[sys.argv[1]](Path(sys.argv[2]).resolve(), [*sys.argv[3:], "pretrained"][0])

@@ -58,7 +58,9 @@ def test_the_command_gates_a_worse_model_and_run_repeats_it(cli, linear, monkeyp
     cells = Path("out/cells.csv").read_text()
     assert "wet,old.onnx" in cells
     better = cli("evaluate", "new.onnx", "old.onnx", *rest).stdout
-    assert shlex.split(better.splitlines()[-1])[:3] == ["corruptbench", "evaluate", "new.onnx"]
+    *_, command, gate = better.splitlines()
+    assert shlex.split(command)[:3] == ["corruptbench", "evaluate", "new.onnx"]
+    assert gate.startswith("PASS")
     monkeypatch.chdir("out")
     cli("run", "config.yaml", "--out", ".", "--jobs", 1)
     assert Path("cells.csv").read_text() == cells and Path("config.yaml").exists()
