@@ -64,6 +64,10 @@ def _edit_pillow(image: Image.Image, change: Edit) -> Image.Image:
     result = Image.frombytes(mode, image.size, _edit_array(pixels, change, False, scale).tobytes())
     if image.mode == "P":
         return result.quantize()  # the old palette lacks the damage's colours
+    if image.mode == "PA":
+        indexed = result.convert("RGB").quantize()
+        indexed.putalpha(result.getchannel("A"))
+        return indexed
     result = result if mode == image.mode else result.convert(image.mode, dither=Image.Dither.NONE)
     result.info = image.info.copy()
     return result
