@@ -101,10 +101,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):
         finite = "allow-nan" if self.takes_nan else True
         floats = [np.float64, np.float32]
         pixels, y = validate_data(self, X, y, dtype=floats, ensure_all_finite=finite)
-        check_classification_targets(y)
-        classes, labels = np.unique(y, return_inverse=True)
-        if len(classes) < 2:
-            raise InputError("the training images have one class only; at least two are needed")
+        classes, labels = classes_and_labels(y)
         members = np.zeros_like(labels) if groups is None else column_or_1d(groups)
         check_consistent_length(y, members)
 
@@ -217,6 +214,15 @@ class RestoringClassifier(ImageClassifier):
         shape = np.shape(X)
         images = self.scale_.denormalise(found.restored)
         return Repair(images.reshape(shape), found.corruption.reshape(shape))
+
+
+def classes_and_labels(y: ArrayLike) -> tuple[Array, Array]:
+    """The distinct training labels, and each image's index into them."""
+    check_classification_targets(y)
+    classes, labels = np.unique(y, return_inverse=True)
+    if len(classes) < 2:
+        raise InputError("the training images have one class only; at least two are needed")
+    return classes, labels
 
 
 def certain(labels: Array, classes: int) -> Inference:

@@ -7,14 +7,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_consistent_length, column_or_1d
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from corruptbench.errors import InputError
 from corruptbench.images import BLACK, FILE_SCALE, WHITE, Array, Domain, PixelScale
 from corruptbench.io.arrays import as_array, as_batch
 from corruptbench.io.image_hashes import pixel_hashes
-from corruptbench.methods.base import ImageClassifier, Inference
+from corruptbench.methods.base import ImageClassifier, Inference, classes_and_labels
 from corruptbench.methods.part import fit_part
 from corruptbench.methods.photo.backbone import DEFAULT_BACKBONE, Backbone, Tokens
 from corruptbench.methods.training_set import LazyTrainingSet
@@ -39,10 +38,7 @@ class BackboneClassifier(ImageClassifier):
         validate(type(self), settings_of(self))
         images, y = _as_images(X), column_or_1d(y)
         check_consistent_length(range(len(images)), y)
-        check_classification_targets(y)
-        classes, labels = np.unique(y, return_inverse=True)
-        if len(classes) < 2:
-            raise InputError("the training images have one class only; at least two are needed")
+        classes, labels = classes_and_labels(y)
         scale = _scale_of(images)
         train = LazyTrainingSet(
             lambda indices: [_normalised(images[index], scale) for index in indices],
