@@ -18,7 +18,7 @@ _THUMBNAIL, _SMALLEST_DECOY, _PHOTOGRAPH = 32, 64, 200  # sides, in pixels
 _SHARE_SMALLER, _SHARE_LARGER = 0.07, 0.12  # of the batches from photographs
 _SHARE_FRAMED, _SHARE_DRAWN = 0.03, 0.04
 _MOST_EXAMPLES = 96  # in a batch: of tiny images, drawing the damage is most of the work
-_SHARE_SAVED = 0.25  # as JPEG, after the damage
+_SHARE_SAVED = 0.55  # as JPEG, after the damage
 
 
 class Batch(NamedTuple):

@@ -10,7 +10,10 @@ _MEAN, _STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 class FeatureLoss:
-    """The relative distance between images' features, after ResNet-18's second and third part."""
+    """The relative distance between images' features, after ResNet-18's last two parts.
+
+    They are averaged over neighbours, which asks for the right texture but not for its place.
+    """
 
     def __init__(self) -> None:
         require_extra("huggingface", "huggingface_hub", "safetensors")
@@ -23,7 +26,7 @@ class FeatureLoss:
     def __call__(self, repaired: torch.Tensor, clean: torch.Tensor) -> torch.Tensor:
         pairs = zip(self._features(repaired), self._features(clean), strict=True)
         distances = [
-            (found.float() - wanted).square().mean((1, 2, 3)) / wanted.float().square().mean()
+            (found - wanted).square().mean((1, 2, 3)) / (wanted.var((0, 2, 3)).mean() + 1e-4)
             for found, wanted in pairs
         ]
         return (torch.stack(distances) + 1e-4).sqrt().mean()
@@ -32,7 +35,7 @@ class FeatureLoss:
         mean, std = (torch.tensor(values).view(3, 1, 1) for values in (_MEAN, _STD))
         maps = self._layer("conv1", "bn1", ((images + 1) / 2 - mean) / std, 2).relu()
         maps, found = functional.max_pool2d(maps, 3, 2, 1), []
-        for part in "layer1", "layer2", "layer3":
+        for part in "layer1", "layer2", "layer3", "layer4":
             for block in f"{part}.0", f"{part}.1":
                 halves = f"{block}.downsample.0.weight" in self._stored
                 hidden = self._layer(f"{block}.conv1", f"{block}.bn1", maps, 1 + halves).relu()
@@ -40,7 +43,7 @@ class FeatureLoss:
                     maps = self._layer(f"{block}.downsample.0", f"{block}.downsample.1", maps, 2)
                 maps = (maps + self._layer(f"{block}.conv2", f"{block}.bn2", hidden, 1)).relu()
             found.append(maps)
-        return found[1:]
+        return [functional.avg_pool2d(f, 3, 1, 1, False, False).float() for f in found[2:]]
 
     def _layer(self, conv: str, norm: str, maps: torch.Tensor, stride: int) -> torch.Tensor:
         if conv not in self._folded:

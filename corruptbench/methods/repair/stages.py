@@ -35,6 +35,7 @@ PRETRAINING = (
     Stage(True, 4000, 128, 4 * 128**2, 0.5, 0.55, 0.5),
     Stage(False, 3000, 96, 8 * 96**2, 0.2, 0.1, 0.88, feature_weight=2.0),
     Stage(True, 1000, 128, 4 * 128**2, 0.3, 0.42, 0.3, share_decoys=0.5),
+    Stage(False, 12000, 96, 8 * 96**2, 0.28, 0.12, 0.9, feature_weight=3.5),
 )
 
 

@@ -13,6 +13,7 @@ from corruptbench.methods.repair.features import FeatureLoss
 from corruptbench.methods.repair.weights import Design, Network, State, Trained
 
 _LARGEST_THUMBNAIL = 48
+_LIGHT_DAMAGE = 0.003  # a mean square, at 31 dB. Up to it, a loss on features only costs fidelity
 
 
 class TorchOperations:
@@ -68,8 +69,10 @@ class Objective:
             error = error + loss.thumbnail_loss(repaired, clean, self._filters)
         else:
             error = error + loss.photograph_loss(repaired, clean)
-        if self._features:
-            error = error + self._stage.feature_weight * self._features(repaired, clean)
+        is_heavy = np.square(given - batch.clean).mean(axis=(1, 2, 3)) > _LIGHT_DAMAGE
+        if self._features and is_heavy.sum() > 1:
+            distance = self._features(repaired[is_heavy], clean[is_heavy])
+            error = error + self._stage.feature_weight * float(is_heavy.mean()) * distance
         return error
 
     @torch.no_grad()

@@ -42,7 +42,7 @@ SHAPES: dict[covers.Shape, int] = {
     covers.grid: 3,
 }
 _ODDS_OF_COUNT = 0.87, 0.11, 0.02  # of one kind, two and three in an image
-_SHARE_OF_IMPULSES = 0.22  # among what overwrites pixels
+_SHARE_OF_IMPULSES = 0.3  # among what overwrites pixels
 
 
 def changed(

@@ -22,7 +22,7 @@ def grain(image: Array, rng: np.random.Generator, reach: float) -> Array:
         shared = min(1.0, rng.uniform(0, 1.5))
         values = (1 - shared) * values + shared * values.sum(2, keepdims=True) / 3**0.5
     power = rng.uniform(0, 1.1) * (rng.random() < 0.5)
-    deviation = 0.01 + 0.17 * reach**0.55 * rng.random() ** 1.4
+    deviation = 0.01 + 0.17 * reach**0.55 * rng.random() ** 1.1
     return image + deviation * (2 * image) ** power * values
 
 
