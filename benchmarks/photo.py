@@ -10,13 +10,14 @@ import resource
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from itertools import cycle, islice
+from itertools import cycle, islice, product
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import torch
-from PIL import Image, ImageOps
+from PIL import Image
 from sklearn.metrics import roc_auc_score
 
 import corruptbench
@@ -26,19 +27,22 @@ from benchmarks.repair import show_table
 from corruptbench.corruptions.suites import SUITES
 from corruptbench.images import Array
 from corruptbench.methods.photo.backbone import DEFAULT_BACKBONE, Backbone, Tokens
+from corruptbench.methods.photo.base import chosen_shots
 from corruptbench.methods.photo.classifier import PhotoModel
-from corruptbench.methods.photo.density import fit_densities
+from corruptbench.methods.photo.density import blank_images, fit_densities
 from corruptbench.methods.photo.probe import Probe, features, fit_probe
 from corruptbench.methods.repair.pretrained import shipped
+from corruptbench.methods.training_set import LazyTrainingSet
 from corruptbench.report.analysis.statistics import calibration_error
 
-OCCLUDED, CORRUPTED = {"groceries": (82, 14), "flowers": (30, 7)}, SUITES["imagenet-c"].scored
+IMAGES_A_ROW = {"groceries": (123, 27), "flowers": (50, 14)}  # under an occluder; a corruption
+CORRUPTED, IMAGENET_C = SUITES["imagenet-c"].scored, "ImageNet-C, severity 3"
 Damage = Callable[[Array, np.random.Generator], tuple[Array, Array | None]]
 
 
 def read(files: list[Path]) -> Array:
-    """As `init` would have them, from −1 to 1."""
-    squares = [ImageOps.fit(Image.open(file).convert("RGB"), (224, 224), 2) for file in files]
+    """Stretched to the backbone's size, from −1 to 1."""
+    squares = [Image.open(file).convert("RGB").resize((224, 224), 2) for file in files]
     return np.float32(squares) / 127.5 - 1
 
 
@@ -70,7 +74,8 @@ def tokens_of(images: Array) -> Iterator[Tokens]:
 
 def fit(tokens: list[Tokens], labels: Array) -> PhotoModel:
     origins, rng = np.arange(len(labels)), np.random.default_rng(0)
-    densities = fit_densities([t.patches for t in tokens], labels, origins, rng)
+    blanks = Backbone.named(DEFAULT_BACKBONE).tokens(blank_images()).patches
+    densities = fit_densities([t.patches for t in tokens], labels, origins, blanks, rng)
     densities = densities._replace(exemplars=np.float32(densities.exemplars))
     probe = fit_probe(np.array(list(map(features, tokens))), labels, origins, np.empty(0))
     return PhotoModel(densities, probe, shipped().trained)
@@ -88,62 +93,88 @@ def fit_augmented(images: Array, tokens: list[Tokens], labels: Array) -> Probe:
     return fit_probe(inputs, np.tile(labels, 2), np.tile(np.arange(len(labels)), 2), np.empty(0))
 
 
-def accuracy(samples: Path, name: str, scratch: Path) -> None:
-    (images, labels), (tests, truth) = (labelled(samples / name / s) for s in ("train", "test"))
-    np.save(
-        scratch / "others.npy",
-        np.uint8(127.5 * (read(sorted(samples.glob("photos/test/*/*"))) + 1)),
-    )
-    tokens, rng = list(tokens_of(images)), np.random.default_rng(0)
-    model, told = fit(tokens, labels), fit_augmented(images, tokens, labels)
-    repair, ring = (
-        corruptbench.load("pretrained").repair_.open(),
-        cycle(rng.permutation(len(tests))),
-    )
-    hidden = occluders(str(scratch / "others.npy"))
-    rows = {"clean": (ours("none"), len(tests))} | {
-        k: (d, OCCLUDED[name][0]) for k, d in hidden.items()
-    }
-    rows |= {k: (ours(f"imagenet-c/{k}", severity=3), OCCLUDED[name][1]) for k in CORRUPTED}
-    answers, clean = [], []
+class Trial(NamedTuple):
+    row: str
+    label: int
+    damaged: Tokens
+    repaired: Tokens
+    overwritten: Array
+
+
+def trials_of(images: Array, labels: Array, rows: dict[str, tuple[Damage, int]]) -> list[Trial]:
+    rng, repair = np.random.default_rng(0), corruptbench.load("pretrained").repair_.open()
+    ring, trials = cycle(rng.permutation(len(images))), []
     for row, (draw, count) in rows.items():
         chosen = list(islice(ring, count))
-        damaged = np.float32([draw(tests[[index]], rng)[0][0].clip(-1, 1) for index in chosen])
+        damaged = np.float32([draw(images[[index]], rng)[0][0].clip(-1, 1) for index in chosen])
         repaired, masks = repair(damaged)
-        for index, mask, before, after in zip(
-            chosen, masks, tokens_of(damaged), tokens_of(repaired), strict=True
-        ):
-            found = {
-                "probe": model.probe.probabilities(before),
-                "repair + probe†": model.probe.probabilities(after),
-                "augmented probe†": told.probabilities(before),
-                "photo†": model.judge(after, mask).probabilities,
-            }
-            group = "ImageNet-C, severity 3" if row in CORRUPTED else row
-            answers += [(group, c, p.argmax() == truth[index], p.max()) for c, p in found.items()]
-            clean += [(after, mask, truth[index])] * (row == "clean")
-    frame = pd.DataFrame(answers, columns=["row", "column", "right", "probability"])
-    table = 100 * frame.pivot_table("right", "row", "column", sort=False)
-    lost = (table.loc["clean", "probe"] - table.loc[list(hidden), "probe"]).sum()
-    table.loc["won back of the probe's loss, %"] = (
-        100 * table.loc[list(hidden)].sub(table["probe"], axis=0).sum() / lost
-    )
-    show_table(f"{name}: accuracy", table)
-    lines = [
-        [
-            str(c),
-            f"{roc_auc_score(g.right, g.probability):.3f}",
-            f"{calibration_error(g.probability.to_numpy(), g.right.to_numpy()):.3f}",
-        ]
-        for c, g in frame.groupby("column", sort=False)
-    ]
-    show("Over all rows", [["", "right ranked above wrong", "calibration error"], *lines])
-    known = np.sort(rng.permutation(labels.max() + 1)[: (labels.max() + 1) * 3 // 4])
-    kept = np.flatnonzero(np.isin(labels, known))
-    partial = fit([tokens[index] for index in kept], np.searchsorted(known, labels[kept]))
-    familiarity = [partial.judge(after, mask).familiarity for after, mask, _ in clean]
-    area = roc_auc_score([label in known for *_, label in clean], familiarity)
-    print(f"A quarter of the classes left out, by familiarity: an area of {area:.3f}")
+        group = [IMAGENET_C if row in CORRUPTED else row] * count
+        trials += map(Trial, group, labels[chosen], tokens_of(damaged), tokens_of(repaired), masks)
+    return trials
+
+
+def answered(trials: list[Trial], model: PhotoModel, told: Probe | None = None) -> pd.DataFrame:
+    answers = []
+    for row, label, damaged, repaired, overwritten in trials:
+        found = {"probe": model.probe.probabilities(damaged)}
+        if told:
+            found["repair + probe†"] = model.probe.probabilities(repaired)
+            found["augmented probe†"] = told.probabilities(damaged)
+        found["photo†"] = model.judge(repaired, overwritten).probabilities
+        answers += [(row, column, p.argmax() == label, p.max()) for column, p in found.items()]
+    return pd.DataFrame(answers, columns=["row", "column", "right", "probability"])
+
+
+def show_accuracy(answers: pd.DataFrame, hidden: list[str]) -> None:
+    table = 100 * answers.pivot_table("right", "row", "column", sort=False)
+    lost = (table.loc["clean", "probe"] - table.loc[hidden, "probe"]).sum()
+    won = table.loc[hidden].sub(table.loc[hidden, "probe"], axis=0).sum()
+    table.loc["won back of the probe's loss, %"] = 100 * won / lost
+    show_table("Accuracy with ten shots", table)
+    lines = [["", "right ranked above wrong", "calibration error"]]
+    for column, found in answers.groupby("column", sort=False):
+        probability, right = found["probability"].to_numpy(), found["right"].to_numpy()
+        measures = roc_auc_score(right, probability), calibration_error(probability, right)
+        lines.append([str(column), *(f"{measure:.3f}" for measure in measures)])
+    show("Over all rows", lines)
+
+
+def show_left_out(tokens: list[Tokens], labels: Array, clean: list[Trial]) -> None:
+    areas, classes = [], np.unique(labels)
+    for first in range(4):
+        known = classes[classes % 4 != first]
+        kept = np.flatnonzero(np.isin(labels, known))
+        model = fit([tokens[index] for index in kept], np.searchsorted(known, labels[kept]))
+        familiarity = [model.judge(t.repaired, t.overwritten).familiarity for t in clean]
+        areas.append(roc_auc_score([t.label in known for t in clean], familiarity))
+    print(f"Each quarter of the classes left out in turn: a mean area of {np.mean(areas):.3f}")
+
+
+def show_fewer_shots(tokens: list[Tokens], labels: Array, trials: list[Trial]) -> None:
+    train, runs = LazyTrainingSet(None, labels, np.arange(len(labels))), {}
+    for shots, seed in product((1, 5), range(3)):
+        kept = chosen_shots(train, shots, np.random.default_rng(seed))
+        answers = answered(trials, fit([tokens[index] for index in kept], labels[kept]))
+        answers.loc[~answers["row"].isin(["clean", IMAGENET_C]), "row"] = "occluded"
+        runs[shots, seed] = 100 * answers.groupby(["column", "row"], sort=False)["right"].mean()
+    by_shots = pd.DataFrame(runs).T.groupby(level=0)
+    cells = by_shots.mean().map("{:.1f} ± ".format) + by_shots.std().map("{:.1f}".format)
+    lines = [[", ".join(name), *row] for name, row in cells.T.iterrows()]
+    show("The mean and deviation over three seeds", [["", "one shot", "five"], *lines])
+
+
+def accuracy(samples: Path, name: str, scratch: Path) -> None:
+    (images, labels), (tests, truth) = (labelled(samples / name / s) for s in ("train", "test"))
+    others = scratch / "others.npy"
+    np.save(others, np.uint8(127.5 * (read(sorted(samples.glob("photos/test/*/*"))) + 1)))
+    hidden, (occluded, corrupted) = occluders(str(others)), IMAGES_A_ROW[name]
+    rows = {"clean": (ours("none"), len(tests))} | {k: (d, occluded) for k, d in hidden.items()}
+    rows |= {k: (ours(f"imagenet-c/{k}", severity=3), corrupted) for k in CORRUPTED}
+    tokens, trials = list(tokens_of(images)), trials_of(tests, truth, rows)
+    told = fit_augmented(images, tokens, labels)
+    show_accuracy(answered(trials, fit(tokens, labels), told), list(hidden))
+    show_left_out(tokens, labels, trials[: len(tests)])
+    show_fewer_shots(tokens, labels, trials[::2])
 
 
 def cost(samples: Path, name: str, scratch: Path) -> None:

@@ -61,7 +61,10 @@ def train_and_save(request: Request, path: Path) -> bool:
     destination.claim([path])  # again, since training is long
     if column.method.traits.can_be_saved:
         stated = replace(fitted, input=column.input)  # which also fits files of other sizes
-        saved = ClassifierFile(stated, data.file_settings, trained_on, bool(column.augment))
+        files = data.file_settings
+        if column.method.traits.takes_any_size:
+            files = files._replace(preprocessing=files.preprocessing.keeping_shapes())
+        saved = ClassifierFile(stated, files, trained_on, bool(column.augment))
         write_classifier(path, saved)
     else:
         repair: Any = fitted.repair

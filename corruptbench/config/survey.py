@@ -24,7 +24,6 @@ from corruptbench.formats.reading import format_of
 _LARGEST_KEPT = 64 * 64
 _SHRUNK_TO = 40 * 40
 _SMALLEST_PHOTOGRAPH, _LARGEST_KEPT_PHOTOGRAPH = 100, 512  # sides
-_BACKBONE_SIDE = 224
 _THUMBNAIL = (8, 8)  # so that no size is refused before one is chosen
 _BESIDE_IMAGES = r"labels.idx|txt$|(^|[-._ ])(labels?|y|targets?|groups?)([-._ ].*)?\.npy$"
 
@@ -160,9 +159,8 @@ def _with_common_shape(source: Files, sizes: frozenset[Size]) -> Files:
     """Photographs keep their detail. Other images are made small enough for every method."""
     height, width = (median_low(lengths) for lengths in zip(*sizes, strict=True))
     if min(height, width) >= _SMALLEST_PHOTOGRAPH:
-        is_kept = len(sizes) == 1 and max(height, width) <= _LARGEST_KEPT_PHOTOGRAPH
-        return source if is_kept else replace(source, resize=_BACKBONE_SIDE, crop=_BACKBONE_SIDE)
-    if height * width <= _LARGEST_KEPT:
-        return replace(source, resize=(height, width) if len(sizes) > 1 else None)
-    factor = math.sqrt(_SHRUNK_TO / (height * width))
-    return replace(source, resize=(max(1, round(height * factor)), max(1, round(width * factor))))
+        factor = min(1, _LARGEST_KEPT_PHOTOGRAPH / max(height, width))
+    else:
+        factor = 1 if height * width <= _LARGEST_KEPT else math.sqrt(_SHRUNK_TO / (height * width))
+    shape = max(1, round(height * factor)), max(1, round(width * factor))
+    return source if sizes == {shape} else replace(source, resize=shape)

@@ -8,5 +8,6 @@ DATASETS = {
     "pie": "datasets.pie:PIE",
     "pie-original": "datasets.pie_original:PIEOriginal",
     "yaleb": "datasets.yaleb:YaleB",
+    "groceries": "datasets.groceries:Groceries",
     "files": "datasets.files:Files",
 }

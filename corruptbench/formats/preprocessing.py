@@ -31,6 +31,11 @@ class Preprocessing:
         """None where it depends on the image."""
         return self.crop or (self.resize if isinstance(self.resize, tuple) else None)
 
+    def keeping_shapes(self) -> "Preprocessing":
+        """The same resolution, without the stretch that gives all images one shape."""
+        is_stretch = isinstance(self.resize, tuple) and not self.crop
+        return replace(self, resize=int(np.min(self.resize or 0))) if is_stretch else self
+
     def resized_size(self, size: Size) -> Size:
         is_finished = self.keeps_finished and size == self.final_size
         return size if is_finished else resized_size(size, self.resize)

@@ -4,6 +4,7 @@ import io
 import json
 import pickle
 import shutil
+import zipfile
 from itertools import product
 from pathlib import Path
 
@@ -59,8 +60,9 @@ def backbone(tmp_path_factory):
 def test_the_evidence_is_the_sum_over_which_patches_are_outliers():
     rng = np.random.default_rng(0)
     training, labels = rng.normal(size=(6, 4, 4, 5)), np.array([0, 1, 2, 0, 1, 2])
-    model = density.fit_densities(training, labels, np.arange(6), rng)
     patches = rng.normal(size=(2, 3, 5))
+    blank = patches[0, 0] + 0.5 * rng.normal(size=5)
+    model = density.fit_densities(training, labels, np.arange(6), np.tile(blank, (1, 2, 2, 1)), rng)
     votes, outliers = density.evidence(model, patches, np.ones((2, 3)))
 
     def cosine(first, second):
@@ -69,13 +71,15 @@ def test_the_evidence_is_the_sum_over_which_patches_are_outliers():
         ]
         return np.mean([a @ b / np.linalg.norm(a) / np.linalg.norm(b) for a, b in pairs])
 
+    floors = [max(model.floor, cosine(p, blank) + 0.1) for p in patches.reshape(-1, 5)]
+    assert max(floors) > model.floor == min(floors)
     for label in range(3):
         exemplars = training[labels == label].reshape(2, 2, 2, 2, 2, 5).mean(axis=(2, 4))
         nearest = [
             max(cosine(p, e) for e in exemplars.reshape(-1, 5)) for p in patches.reshape(-1, 5)
         ]
         masks = np.array(list(product([False, True], repeat=6)))
-        joint = np.exp(20 * np.where(masks, model.floor, nearest).sum(axis=1))
+        joint = np.exp(20 * np.where(masks, floors, nearest).sum(axis=1))
         assert 6 * votes[label] == pytest.approx(np.log(joint.sum() / joint[-1]), abs=0.03)
         assert outliers[..., label].ravel() == pytest.approx(joint @ masks / joint.sum(), abs=0.01)
 
@@ -83,8 +87,9 @@ def test_the_evidence_is_the_sum_over_which_patches_are_outliers():
 def test_the_exemplars_stop_growing_with_the_images(monkeypatch):
     monkeypatch.setattr(density, "_MOST_EXEMPLARS", 200)
     rng, labels = np.random.default_rng(0), np.arange(100) % 2
-    model = density.fit_densities(rng.normal(size=(100, 8, 8, 3)), labels, np.arange(100), rng)
-    assert len(model.exemplars) == 200 and model.starts.tolist() == [0, 100]
+    patches = rng.normal(size=(101, 8, 8, 3))
+    model = density.fit_densities(patches[1:], labels, np.arange(100), patches[:1], rng)
+    assert model.starts.tolist() == [0, 100, 200]
 
 
 def test_shots_keep_so_many_images_a_class_with_their_copies():
@@ -144,6 +149,7 @@ def test_it_sees_past_an_occluder_maps_it_and_knows_a_stranger(backbone):
         (scenes(4)[0] / 50 - 2, "not normalised"),
         (scenes(4)[0] * np.nan, "NaN"),
         (scenes(1)[0][0], r"image\[None\]"),
+        (["a.jpg"] * 4, "not their paths"),
     ],
 )
 def test_bad_images_are_named(backbone, images, message):
@@ -190,6 +196,39 @@ def test_three_commands_give_a_model_of_photographs(cli, backbone):
     assert Image.open("mended/sea/1.png").size == (110, 130)
 
 
+def test_photographs_of_several_shapes_are_neither_cropped_nor_stretched_for_good(cli, backbone):
+    write("photos", *scenes(9, size=(120, 160)))
+    Image.fromarray(scenes(1, seed=1, size=(160, 120))[0][0]).save("photos/grass/upright.png")
+    cli("init", "photos")
+    dataset = yaml.safe_load(Path("photos.yaml").read_text("utf-8"))["dataset"]
+    assert min(dataset["resize"]) == 120 and "crop" not in dataset
+    local = f"--set=methods.Photo.backbone={backbone}"
+    cli("train-prior", "photos.yaml", local, "--method", "Photo", "--save", "m.h5", "--jobs", 1)
+    cli("classify", "m.h5", "photos/grass", "--restored", "mended")
+    assert Image.open("mended/upright.png").size == (120, 160)
+
+
+def test_the_groceries_come_from_their_archive_and_are_verified(cli, backbone, shared, monkeypatch):
+    def pack(files):
+        with zipfile.ZipFile("mirror/groceries/GroceryStoreDataset.zip", "w") as archive:
+            for file in files:
+                split, name = file.parts[-3:-1]
+                archive.write(file, f"Grocery-fc80/dataset/{split}/Fruit/{name}/{file.name}")
+            archive.writestr("Grocery-fc80/dataset/train/Fruit/Banana/Banana_001.jpg", "not chosen")
+
+    Path("mirror/groceries").mkdir(parents=True)
+    monkeypatch.setenv("CORRUPTBENCH_MIRROR", str(Path("mirror").resolve()))
+    files = list((shared / "samples/groceries").glob("*/*/*.jpg"))
+    pack(files[1:])
+    assert "other data" in cli("download", "groceries", code=2).stderr
+    pack(files)
+    local = f"--set=methods.Probe={{kind: probe, shots: 1, backbone: {backbone}}}"
+    cli("run", "groceries", local, "--method=Probe", "--set=budget=8", "--out=out", "--jobs=1")
+    answers = pd.read_csv("out/predictions.csv.gz")
+    assert answers["corruption"].nunique() == 5
+    assert set(answers["truth"]) <= {file.parent.name for file in files}
+
+
 def test_init_asks_which_level_of_nested_folders_is_the_class(cli):
     images, _ = scenes(16, size=(8, 8))
     write("shop", images, np.resize(["fruit/apple", "fruit/pear", "milk/oat", "bread"], 16))
@@ -222,3 +261,8 @@ def test_the_real_backbone_learns_flowers_and_withstands_impulses(shared):
     model = PhotoClassifier().fit(images[~is_held], labels[~is_held])
     damaged = corruptbench.corrupt(images[is_held], "impulse", rate=0.3, seed=0)
     assert model.score(damaged, labels[is_held]) >= 0.8
+    few = np.r_[0:3, 10:13]
+    model = PhotoClassifier().fit(images[few], labels[few])
+    noise = np.random.default_rng(1).integers(256, size=images[0].shape, dtype=np.uint8)
+    junk = [noise, *(np.full_like(noise, colour) for colour in (0, 255, (200, 40, 40)))]
+    assert model.score_samples(junk).max() < 0.5 < model.score_samples(images[[7, 17]]).min()

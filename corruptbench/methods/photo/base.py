@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from os import PathLike
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -111,7 +112,9 @@ def each_token(backbone: Backbone, train: LazyTrainingSet, indices: Array) -> It
 
 
 def _as_images(X: Any) -> Sequence[Array]:
-    """Views, each (height, width, channels)."""
+    """Each is (height, width, channels)."""
+    if isinstance(X, list | tuple) and any(isinstance(x, str | PathLike) for x in X):
+        raise InputError("expected images, not their paths; open each with PIL.Image.open")
     batches = [as_batch([as_array(x)]) for x in X] if isinstance(X, list | tuple) else [as_batch(X)]
     images = [np.atleast_3d(image) for batch in batches for image in batch]
     for number, image in enumerate(images):

@@ -14,7 +14,7 @@ from corruptbench.methods.base import Inference, Repair
 from corruptbench.methods.part import Part
 from corruptbench.methods.photo.backbone import Backbone, Tokens
 from corruptbench.methods.photo.base import BackboneClassifier, chosen_shots, each_token
-from corruptbench.methods.photo.density import Densities, evidence, fit_densities
+from corruptbench.methods.photo.density import Densities, blank_images, evidence, fit_densities
 from corruptbench.methods.photo.probe import Probe, features, fit_probe
 from corruptbench.methods.repair.damage import FAMILIES
 from corruptbench.methods.repair.pretrained import shipped
@@ -23,7 +23,7 @@ from corruptbench.methods.training_set import LazyTrainingSet
 
 # Patches are far from independent, so the evidence is tempered, by a power.
 _EVIDENCE_POWER, _PROBE_POWER = 3.0, 0.3
-_LEAST_FAMILIAR = 0.1  # the evidence at which the familiarity is a half
+_LEAST_FAMILIAR = 0.04  # the evidence, times the probability, at which the familiarity is a half
 _LARGEST_REPAIRED = 384  # of the short side; the backbone sees less anyway
 _LEAST_SEEN = 0.2  # of a patch: with less, its fill is invented, and it counts for less
 
@@ -48,7 +48,8 @@ class PhotoModel(NamedTuple):
         probabilities = softmax(_EVIDENCE_POWER * np.log(votes) + _PROBE_POWER * by_probe)
         best = probabilities.argmax()
         damage = np.maximum(overwritten, cv2.resize(outliers[..., best], overwritten.shape[::-1]))
-        familiarity = votes.max() / (votes.max() + _LEAST_FAMILIAR)
+        support = votes[best] * probabilities[best]
+        familiarity = support / (support + _LEAST_FAMILIAR)
         return Inference(probabilities, corruption=damage, familiarity=familiarity)
 
 
@@ -69,7 +70,8 @@ class PhotoPart:
             return tokens.patches
 
         each = map(patches, each_token(self.backbone, train, chosen))
-        densities = fit_densities(each, labels, origins, rng)
+        blanks = self.backbone.tokens(blank_images()).patches
+        densities = fit_densities(each, labels, origins, blanks, rng)
         probe = fit_probe(np.array(inputs), labels, origins, self.backbone.stamp)
         return PhotoModel(densities, probe, self.repairer)
 

@@ -5,7 +5,8 @@ An outlier's density is flat, exp(κ s₀). Summing over which patches are outli
 
     log p(image | class) = Σ_patches log(exp(κ s) + exp(κ s₀)) + a constant
 
-So a patch that is like no class costs no class anything.
+So a patch that is like no class costs no class anything. Near the tokens of blank images s₀ rises:
+a plain background in one class's photographs must not make every blank that class.
 """
 
 from collections.abc import Iterable
@@ -22,19 +23,20 @@ _DIMENSIONS = 128  # of each of the two views
 _WITHIN_CLASS_WEIGHT, _RIDGE = 8.0, 0.1
 _MOST_EXEMPLARS, _FEWEST_A_CLASS = 1 << 15, 64
 _HELD_OUT_PATCHES = 1 << 13
+_BLANK_MARGIN = 0.1  # s₀ is at least a patch's cosine to the nearest blank, plus this
 _LONE_MATCH = 0.55  # where no class has a second image to hold out
 
 
 class Densities(NamedTuple):
     centre: Array  # (width,)
     views: Array  # (2, width, width)
-    exemplars: Array  # (n, 2 × dimensions), class by class
-    starts: Array  # of each class's exemplars
+    exemplars: Array  # (n, 2 × dimensions), class by class, and then the blanks
+    starts: Array  # of each of those
     floor: float  # s₀
 
 
 def fit_densities(
-    each: Iterable[Array], labels: Array, origins: Array, rng: np.random.Generator
+    each: Iterable[Array], labels: Array, origins: Array, blanks: Array, rng: np.random.Generator
 ) -> Densities:
     """Each image gives fewer exemplars the more there are, so time and memory stay bounded."""
     counts = np.bincount(labels)
@@ -56,11 +58,16 @@ def fit_densities(
                     (_embedded(held_out[member], centre, views) @ others.T).max(axis=1)
                 ]
     good = np.quantile(np.concatenate(similarities or [[_LONE_MATCH]]), _GOOD_MATCH)
-    starts, stored = (
-        np.cumsum([0, *map(len, exemplars[:-1])]),
-        np.vstack(exemplars, dtype=np.float16),
-    )
+    starts = np.cumsum([0, *map(len, exemplars)])
+    exemplars.append(_embedded(np.concatenate(list(map(_pooled, blanks))), centre, views))
+    stored = np.vstack(exemplars, dtype=np.float16)
     return Densities(centre, views, stored, starts, float(good - _SLACK))
+
+
+def blank_images() -> list[Array]:
+    """Dark, grey, light and noise, from −1 to 1."""
+    noise = np.random.default_rng(0).uniform(-1, 1, (224, 224, 3)).astype(np.float32)
+    return [*(np.full_like(noise, level) for level in (-0.95, -0.1, 0.9)), noise]
 
 
 def evidence(densities: Densities, patches: Array, weights: Array) -> tuple[Array, Array]:
@@ -72,7 +79,8 @@ def evidence(densities: Densities, patches: Array, weights: Array) -> tuple[Arra
     embedded = _embedded(patches.reshape(-1, patches.shape[-1]), *densities[:2])
     classes = np.split(densities.exemplars, densities.starts[1:])
     nearest = np.array([(exemplars @ embedded.T).max(axis=0) for exemplars in classes]).T
-    odds = _SHARPNESS * (nearest - densities.floor).reshape(*weights.shape, -1)
+    floor = np.maximum(densities.floor, nearest[:, -1:] + _BLANK_MARGIN)
+    odds = _SHARPNESS * (nearest[:, :-1] - floor).reshape(*weights.shape, -1)
     return (weights[..., None] * np.logaddexp(0, odds, dtype=float)).mean(axis=(0, 1)), expit(-odds)
 
 
