@@ -10,6 +10,7 @@ import resource
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import cycle, islice, product
 from pathlib import Path
 from typing import NamedTuple
@@ -28,8 +29,8 @@ from corruptbench.corruptions.suites import SUITES
 from corruptbench.images import Array
 from corruptbench.methods.photo.backbone import DEFAULT_BACKBONE, Backbone, Tokens
 from corruptbench.methods.photo.base import chosen_shots
-from corruptbench.methods.photo.classifier import PhotoModel
-from corruptbench.methods.photo.density import blank_images, fit_densities
+from corruptbench.methods.photo.classifier import PhotoModel, blank_patches
+from corruptbench.methods.photo.density import fit_densities
 from corruptbench.methods.photo.probe import Probe, features, fit_probe
 from corruptbench.methods.repair.pretrained import shipped
 from corruptbench.methods.training_set import LazyTrainingSet
@@ -72,10 +73,14 @@ def tokens_of(images: Array) -> Iterator[Tokens]:
         yield from map(Tokens, *backbone.tokens(list(images[start : start + 4])))
 
 
+@cache
+def blanks() -> Array:
+    return blank_patches(Backbone.named(DEFAULT_BACKBONE), shipped().trained)
+
+
 def fit(tokens: list[Tokens], labels: Array) -> PhotoModel:
     origins, rng = np.arange(len(labels)), np.random.default_rng(0)
-    blanks = Backbone.named(DEFAULT_BACKBONE).tokens(blank_images()).patches
-    densities = fit_densities([t.patches for t in tokens], labels, origins, blanks, rng)
+    densities = fit_densities([t.patches for t in tokens], labels, origins, blanks(), rng)
     densities = densities._replace(exemplars=np.float32(densities.exemplars))
     probe = fit_probe(np.array(list(map(features, tokens))), labels, origins, np.empty(0))
     return PhotoModel(densities, probe, shipped().trained)

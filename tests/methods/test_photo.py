@@ -71,7 +71,7 @@ def test_the_evidence_is_the_sum_over_which_patches_are_outliers():
         ]
         return np.mean([a @ b / np.linalg.norm(a) / np.linalg.norm(b) for a, b in pairs])
 
-    floors = [max(model.floor, cosine(p, blank) + 0.1) for p in patches.reshape(-1, 5)]
+    floors = [max(model.floor, cosine(p, blank) + 0.15) for p in patches.reshape(-1, 5)]
     assert max(floors) > model.floor == min(floors)
     for label in range(3):
         exemplars = training[labels == label].reshape(2, 2, 2, 2, 2, 5).mean(axis=(2, 4))

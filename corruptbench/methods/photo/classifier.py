@@ -14,7 +14,7 @@ from corruptbench.methods.base import Inference, Repair
 from corruptbench.methods.part import Part
 from corruptbench.methods.photo.backbone import Backbone, Tokens
 from corruptbench.methods.photo.base import BackboneClassifier, chosen_shots, each_token
-from corruptbench.methods.photo.density import Densities, blank_images, evidence, fit_densities
+from corruptbench.methods.photo.density import Densities, evidence, fit_densities
 from corruptbench.methods.photo.probe import Probe, features, fit_probe
 from corruptbench.methods.repair.damage import FAMILIES
 from corruptbench.methods.repair.pretrained import shipped
@@ -70,10 +70,23 @@ class PhotoPart:
             return tokens.patches
 
         each = map(patches, each_token(self.backbone, train, chosen))
-        blanks = self.backbone.tokens(blank_images()).patches
+        blanks = blank_patches(self.backbone, self.repairer)
         densities = fit_densities(each, labels, origins, blanks, rng)
         probe = fit_probe(np.array(inputs), labels, origins, self.backbone.stamp)
         return PhotoModel(densities, probe, self.repairer)
+
+
+def blank_patches(backbone: Backbone, repairer: Trained) -> Array:
+    """Of dark, grey and light images and of noise, as the backbone would be given them."""
+    noise = np.random.default_rng(0).uniform(-1, 1, (224, 224, 3)).astype(np.float32)
+    blanks = [*(np.full_like(noise, level) for level in (-0.95, -0.1, 0.9)), noise, noise / 4]
+    return backbone.tokens(list(_opened(repairer)(np.array(blanks))[0])).patches
+
+
+def _opened(repairer: Trained) -> Any:
+    from corruptbench.methods.repair.inference import Restorer  # onnx is slow to import
+
+    return Restorer(repairer)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -130,12 +143,10 @@ class PhotoClassifier(BackboneClassifier):
         return answers
 
     def _open(self) -> tuple[PhotoModel, Any]:
-        from corruptbench.methods.repair.inference import Restorer  # onnx is slow to import
-
         if self._opened is None:
             model = self.parts_["photo"]
             densities = model.densities._replace(exemplars=np.float32(model.densities.exemplars))
-            self._opened = model._replace(densities=densities), Restorer(model.repairer)
+            self._opened = model._replace(densities=densities), _opened(model.repairer)
         return self._opened
 
     def __getstate__(self) -> dict[str, Any]:

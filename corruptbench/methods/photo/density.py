@@ -23,7 +23,7 @@ _DIMENSIONS = 128  # of each of the two views
 _WITHIN_CLASS_WEIGHT, _RIDGE = 8.0, 0.1
 _MOST_EXEMPLARS, _FEWEST_A_CLASS = 1 << 15, 64
 _HELD_OUT_PATCHES = 1 << 13
-_BLANK_MARGIN = 0.1  # s₀ is at least a patch's cosine to the nearest blank, plus this
+_BLANK_MARGIN = 0.15  # s₀ is at least a patch's cosine to the nearest blank, plus this
 _LONE_MATCH = 0.55  # where no class has a second image to hold out
 
 
@@ -62,12 +62,6 @@ def fit_densities(
     exemplars.append(_embedded(np.concatenate(list(map(_pooled, blanks))), centre, views))
     stored = np.vstack(exemplars, dtype=np.float16)
     return Densities(centre, views, stored, starts, float(good - _SLACK))
-
-
-def blank_images() -> list[Array]:
-    """Dark, grey, light and noise, from −1 to 1."""
-    noise = np.random.default_rng(0).uniform(-1, 1, (224, 224, 3)).astype(np.float32)
-    return [*(np.full_like(noise, level) for level in (-0.95, -0.1, 0.9)), noise]
 
 
 def evidence(densities: Densities, patches: Array, weights: Array) -> tuple[Array, Array]:

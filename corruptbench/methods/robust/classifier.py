@@ -94,7 +94,7 @@ class RobustClassifier(RestoringClassifier):
 
     def _model(self) -> Model:
         picture = is_picture(self.image_shape_)
-        templates = self.parts_["templates"] if self.alignment and picture else None
-        spatial = self.spatial_prior and picture
-        diagnose = Diagnoser(self._index, templates, spatial, self._constants)
+        alignment = self.parts_["templates"], self._recognisers[0]
+        aligns, spatial = self.alignment and picture, self.spatial_prior and picture
+        diagnose = Diagnoser(self._index, alignment if aligns else None, spatial, self._constants)
         return Model(diagnose, *self._recognisers, self._centre_labels, self.contest)

@@ -34,7 +34,9 @@ def contest(
     rows, _ = best_exemplars(index, query, count, c.cells // 8, 2 * count, (images, labels))
     fit = fit_subspaces(index, seen, images, rows, c)
     likelihood = np.log(fit.inlier + seen.outlier[images]).sum(axis=1)
-    merits = c.likelihood_weight * likelihood / seen.pixels.shape[1] ** 0.5
+    # Neighbours repeat each other's evidence, so a pixel counts for more where few are trusted.
+    company = (np.vecdot(seen.trust, flatten(intact)) + 1) / (seen.trust.sum(axis=1) + 1)
+    merits = c.likelihood_weight * likelihood / (seen.pixels.shape[1] ** 0.5 * company[images])
     if is_picture(index.shape):
         given, fitted = (a.reshape(-1, *index.shape) for a in (seen.pixels[images], fit.fitted))
         merits += c.edge_weight * agreement(given, fitted, intact[images], c.region)

@@ -21,6 +21,7 @@ from corruptbench.methods.robust.channel import (
 from corruptbench.methods.robust.constants import Constants
 from corruptbench.methods.robust.mask import fit_mask
 from corruptbench.methods.robust.plane import from_bytes
+from corruptbench.methods.robust.recogniser import Recogniser
 from corruptbench.methods.robust.search import ExemplarIndex, Query, best_exemplars
 from corruptbench.methods.robust.tone import retoned, stretched, veil_of
 
@@ -50,7 +51,7 @@ class Diagnosis(NamedTuple):
 @dataclass(frozen=True)
 class Diagnoser:
     index: ExemplarIndex
-    templates: Templates | None  # None leaves images where they are
+    alignment: tuple[Templates, Recogniser] | None  # None leaves images where they are
     spatial: bool
     constants: Constants
 
@@ -72,18 +73,30 @@ class Diagnoser:
         return *self._refine(found), query
 
     def _aligned(self, found: Diagnosis, pixels: Array) -> Diagnosis:
-        """Try the shifts that raise the correlation with a template by more than chance does."""
-        if self.templates is None:
+        """Try the shifts that raise the correlation with a template by more than chance does.
+
+        In a strange light some shift matches the pixels a little better, and spoils the edges. So
+        it also costs the square of what it loses in nearness to the recogniser's centres.
+        """
+        if self.alignment is None:
             return found
         shape, c, start = self.index.shape, self.constants, found.view
-        proposed = propose_shifts(self.templates, pixels.reshape(-1, *shape), c.shifts)
+        templates, recognise = self.alignment
+
+        def nearness(images: Array) -> Array:
+            return recognise(images.reshape(-1, *shape)).similarities.max(axis=1)
+
+        proposed = propose_shifts(templates, pixels.reshape(-1, *shape), c.shifts)
         for shifts, gains in zip(*proposed, strict=True):
             rows = np.flatnonzero(gains > c.shift_gain / pixels.shape[1] ** 0.5)
+            if not len(rows):
+                break
             sources, visible = shifted(shape, shifts[rows])
             view = _take(start, rows)
             moved, toned = (np.take_along_axis(a, sources, axis=1) for a in view[:2])
+            lost = np.maximum(nearness(view.pixels) - nearness(toned), 0)
             view = View(moved, toned, visible, shifts[rows], view.is_retoned)
-            found = self._better(found, rows, view)
+            found = self._better(found, rows, view, lost**2)
         return found
 
     def _first_look(self, view: View) -> Diagnosis:
@@ -134,12 +147,12 @@ class Diagnoser:
         inlier, expected = average(levels, laws, self.index.pixels, found.shortlist, found.weights)
         return levels, inlier, from_bytes(expected)
 
-    def _better(self, found: Diagnosis, rows: Array, view: View) -> Diagnosis:
+    def _better(self, found: Diagnosis, rows: Array, view: View, cost: Any = 0) -> Diagnosis:
         """`found`, with another view of some rows where that explains them better."""
         if not len(rows):
             return found
         other = self._first_look(view)
-        wins = self._merit(other) > self._merit(found)[rows]
+        wins = self._merit(other) - cost > self._merit(found)[rows]
         return _put(found, rows[wins], _take(other, wins))
 
     def _merit(self, found: Diagnosis) -> Array:

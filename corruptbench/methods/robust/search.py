@@ -17,6 +17,8 @@ from corruptbench.methods.robust.exemplars import Exemplars, blocks, principal_a
 from corruptbench.methods.robust.leave_one_out import SAMPLE
 from corruptbench.methods.robust.plane import from_bytes, warp
 
+_BISECTIONS = 24  # scores that are still not parted are sorted
+
 
 class ExemplarIndex(NamedTuple):
     """The exemplars, drawn out."""
@@ -43,6 +45,10 @@ class ExemplarIndex(NamedTuple):
         sample = pixels[:: 1 + len(pixels) // SAMPLE]
         axes = principal_axes(_powers(sample), code)
         codes = np.concatenate([_powers(block) @ axes for block in blocks(pixels)])
+        # As bytes, since a search waits on memory. A query's ranking ignores the offset.
+        codes -= codes.mean(axis=0)
+        steps = np.abs(codes).max(axis=0) / 127 + 1e-12
+        codes /= steps
         cell_codes = np.stack([codes[a:b].mean(axis=0) for a, b in pairwise(starts)])
 
         counts = np.histogram(sample, LEVELS, (0, 256))[0] + 1
@@ -54,12 +60,12 @@ class ExemplarIndex(NamedTuple):
             images.shape[1:],
             pixels,
             np.repeat(cell_labels, np.diff(starts)),
-            codes,
-            cell_codes,
+            np.rint(codes).astype(np.int8),
+            np.rint(cell_codes).astype(np.int8),
             starts,
             cell_labels,
             np.ascontiguousarray(parabola, np.float32),
-            axes,
+            axes * steps,
             inlier_laws(law),
             from_bytes(sample).mean(axis=0),
             float(median),
@@ -118,53 +124,63 @@ def _search(
     cells: int,
     rescored: int,
 ) -> tuple[Array, Array]:
-    rows, scores = _empty_ranking((len(images), count))
+    rows = np.full((len(images), count), -1, np.intp)
+    scores = np.full((len(images), count), -np.inf, np.float32)
     for n, image in enumerate(images):
-        opened, cell_scores = _empty_ranking((cells,))
-        _rank_codes(queries[image], cell_codes, spans[n, 0], spans[n, 1], opened, cell_scores)
-        near, near_scores = _empty_ranking((rescored,))
-        for cell in opened:
-            if cell >= 0:
-                start, stop = starts[cell], starts[cell + 1]
-                _rank_codes(queries[image], codes, start, stop, near, near_scores)
-        for row in near:
-            if row >= 0:
-                _enter(row, _exact_score(tables[image], pixels[row]), rows[n], scores[n])
+        opened = _best_codes(queries[image], cell_codes, spans[n, :1], spans[n, 1:], cells)
+        near = _best_codes(queries[image], codes, starts[opened], starts[opened + 1], rescored)
+        exact = _exact_scores(tables[image], pixels, near)
+        best = _highest(exact, count)
+        best = best[np.argsort(-exact[best])]
+        rows[n, : len(best)], scores[n, : len(best)] = near[best], exact[best]
     return rows, scores
 
 
-@compiled
-def _empty_ranking(shape: tuple[int, ...]) -> tuple[Array, Array]:
-    return np.full(shape, -1, np.intp), np.full(shape, -np.inf, np.float32)
-
-
 @compiled(fastmath={"reassoc", "contract"})
-def _rank_codes(
-    query: Array, codes: Array, start: int, stop: int, rows: Array, scores: Array
-) -> None:
-    for row in range(start, stop):
-        score = np.float32(0)
-        for k in range(len(query)):
-            score += query[k] * codes[np.uintp(row), k]
-        if score > scores[-1]:
-            _enter(row, score, rows, scores)
+def _best_codes(query: Array, codes: Array, starts: Array, stops: Array, count: int) -> Array:
+    """Of the rows in these ranges, those with the highest products."""
+    total, place = (stops - starts).sum(), np.uintp(0)  # unsigned indices need no wrapping
+    rows, scores = np.empty(total, np.intp), np.empty(total, np.float32)
+    for span in range(len(starts)):
+        for row in range(starts[span], stops[span]):
+            score = np.float32(0)
+            for k in range(len(query)):
+                score += query[k] * np.float32(codes[np.uintp(row), k])
+            rows[place], scores[place] = row, score
+            place += np.uintp(1)
+    return rows[_highest(scores, count)]
+
+
+@compiled
+def _highest(scores: Array, count: int) -> Array:
+    """The places of the `count` highest. Counting vectorises, so it bisects for a threshold."""
+    if len(scores) <= count:
+        return np.arange(len(scores))
+    low, high, above = scores.min(), scores.max(), len(scores)
+    for _ in range(_BISECTIONS):
+        middle, passed = (low + high) / np.float32(2), np.int32(0)
+        for i in range(len(scores)):
+            passed += np.int32(scores[i] >= middle)
+        if passed < count:
+            high = middle
+        else:
+            low, above = middle, passed
+        if above == count:
+            break
+    places, found = np.empty(above + 1, np.intp), np.uintp(0)
+    for i in range(len(scores)):
+        places[found] = i
+        found += np.uintp(scores[i] >= low)
+    places = places[:above]
+    return places if above == count else places[np.argsort(-scores[places])[:count]]
 
 
 @compiled(fastmath={"reassoc"})
-def _exact_score(table: Array, pixels: Array) -> np.float32:
-    score = np.float32(0)
-    for i in range(len(pixels)):
-        score += table[i, level_of(pixels[i])]
-    return score
-
-
-@compiled
-def _enter(row: int, score: float, rows: Array, scores: Array) -> None:
-    """Insert into a ranking, best first, from which the last falls out."""
-    one = np.uintp(1)  # unsigned indices are not checked for wrapping around
-    place = np.uintp(len(rows)) - one
-    if score > scores[place]:
-        while place and scores[place - one] < score:
-            rows[place], scores[place] = rows[place - one], scores[place - one]
-            place -= one
-        rows[place], scores[place] = row, score
+def _exact_scores(table: Array, pixels: Array, rows: Array) -> Array:
+    scores = np.empty(len(rows), np.float32)
+    for j in range(len(rows)):
+        score, row = np.float32(0), np.uintp(rows[j])
+        for i in range(pixels.shape[1]):
+            score += table[i, level_of(pixels[row, i])]
+        scores[j] = score
+    return scores
