@@ -25,14 +25,14 @@ notes:
     point of GP-Gaussian on clean images (docs/gaussian-process.md).
 published:
   source: Islam, Learning Image with Gaussian Process Regression and Application to Classification (poster, 2019)
-  accuracy:
-    clean: {NaiveBayes: 53, GP-Gaussian: 87, GP-Laplace: 87, GP-diagonal: 87}
+  tolerance: 1  # it gives whole numbers, and 10,000 images fix ours to about 0.7
+  accuracy:  # it has one figure for its model, whose W is diagonal, and names no kernel for it
+    clean: {NaiveBayes: 53, GP-diagonal: 87}
   gaps:
     clean:
-      GP-Gaussian:
-        below: 6
+      GP-diagonal:
+        below: 4
         cause: >-
-          With W = w·I, the kernel only smooths class means that 6,000 images already
-          fix: over 99.9% of labels are the same with no kernel at all. A variance for each pixel
-          (GP-diagonal) comes within 3 points of the poster's figure.
-      GP-Laplace: {below: 6, cause: The same cause as for GP-Gaussian.}
+          The poster gives no hyper-parameters, nor its training set's size. With 6,000 images a
+          class the kernel only smooths means that are already fixed, so W decides, and we know no
+          diagonal W that reaches 87. A full one (GP-pooled) passes it.

@@ -8,7 +8,16 @@ notes: Every seventh test image, which covers each person, pose and flash.
 methods:
   VB margin: &margin {kind: vb, dimensions: 150, density: kernel, refinement: margin}
   GMM margin: {<<: *margin, kind: gmm}
+  VB-GMM: {kind: vb-gmm, dimensions: 150, density: kernel}
+  VB-SVM: {kind: vb-svm, dimensions: 150, density: kernel}
   # Held-out training faces choose a γ near 0.0015.
   RKPCA γ=0.0064: {kind: rkpca-lda, kpca_dimensions: 150, kpca_gamma: 0.0064}
   RKPCA γ=0.0256: {kind: rkpca-lda, kpca_dimensions: 150, kpca_gamma: 0.0256}
+claims:
+  Marginalising beats VB's own restoration before the GMM:
+    - {higher: [block, VB], lower: [block, VB-GMM]}
+    - {higher: [mesh, VB], lower: [mesh, VB-GMM]}
+  Marginalising beats VB's own restoration before the SVM:
+    - {higher: [block, VB], lower: [block, VB-SVM]}
+    - {higher: [mesh, VB], lower: [mesh, VB-SVM]}
 illustration: {corruptions: [block, mesh], classes: 1, images: 9}

@@ -41,6 +41,11 @@ claims:
     - {higher: [block, SLDA], lower: [mesh, SLDA]}
   VB overtakes SLDA on mesh:
     - {higher: [mesh, VB], lower: [mesh, SLDA]}
+  VB is best under the mesh:
+    - {higher: [mesh, VB], lower: [mesh, GMM]}
+    - {higher: [mesh, VB], lower: [mesh, LDA]}
+    - {higher: [mesh, VB], lower: [mesh, RKPCA-LDA]}
+    - {higher: [mesh, VB], lower: [mesh, SLDA]}
   RKPCA does not help LDA:
     - {higher: [block, LDA], lower: [block, RKPCA-LDA]}
     - {higher: [mesh, LDA], lower: [mesh, RKPCA-LDA]}

@@ -14,7 +14,25 @@ methods:
   PCA-SVM: {kind: pca-svm, dimensions: 30}
   KPCA-SVM: {kind: kpca-svm, dimensions: 30}
   VB: {kind: vb, dimensions: 30}
+  VB-GMM: {kind: vb-gmm, dimensions: 30}
+  VB-SVM: {kind: vb-svm, dimensions: 30}
   Robust: {kind: robust}
+claims:
+  Marginalising beats the paper's two-step methods:
+    - {higher: [T=0.3, VB], lower: [T=0.3, PCA-SVM]}
+    - {higher: [T=0.4, VB], lower: [T=0.4, PCA-SVM]}
+    - {higher: [T=0.5, VB], lower: [T=0.5, PCA-SVM]}
+    - {higher: [T=0.3, VB], lower: [T=0.3, KPCA-SVM]}
+    - {higher: [T=0.4, VB], lower: [T=0.4, KPCA-SVM]}
+    - {higher: [T=0.5, VB], lower: [T=0.5, KPCA-SVM]}
+  Marginalising beats VB's own restoration before the GMM:
+    - {higher: [T=0.3, VB], lower: [T=0.3, VB-GMM]}
+    - {higher: [T=0.4, VB], lower: [T=0.4, VB-GMM]}
+    - {higher: [T=0.5, VB], lower: [T=0.5, VB-GMM]}
+  Marginalising beats VB's own restoration before the SVM:
+    - {higher: [T=0.3, VB], lower: [T=0.3, VB-SVM]}
+    - {higher: [T=0.4, VB], lower: [T=0.4, VB-SVM]}
+    - {higher: [T=0.5, VB], lower: [T=0.5, VB-SVM]}
 illustration: {corruptions: [T=0.4], classes: 10, images: 3}  # the paper's Figure 2
 published:
   source: Yuan & Neubauer, CVPR 2007, Table 1

@@ -13,7 +13,7 @@ from corruptbench.report.check import read_expected
 CHECKOUT = Path(__file__).parents[1]
 PAGES = [
     CHECKOUT / "README.md",
-    *sorted(CHECKOUT.glob("docs/*.md")),
+    *sorted(CHECKOUT.glob("docs/**/*.md")),
     CHECKOUT / "results/README.md",
 ]
 QUOTED = [

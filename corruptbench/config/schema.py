@@ -16,7 +16,7 @@ from corruptbench.corruptions.suites import SUITES
 from corruptbench.datasets.base import Source
 from corruptbench.datasets.stored import StoredRow
 from corruptbench.repairs.base import RepairKind
-from corruptbench.settings import Count, Natural
+from corruptbench.settings import Count, Natural, NonNegative
 
 _OVERWRITING = {"lines", "occlusion"}  # like a repairer's occluders, and its impulses too
 
@@ -112,6 +112,10 @@ class Comparison:
 
     higher: tuple[str, str]
     lower: tuple[str, str]
+    slack: NonNegative = 0.0  # points by which it may be behind, to claim that it is as good
+
+    def holds(self, accuracies: Mapping[tuple[str, str], float]) -> bool:
+        return accuracies[self.higher] + self.slack > accuracies[self.lower]
 
 
 @dataclass(frozen=True)

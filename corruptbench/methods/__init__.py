@@ -3,6 +3,8 @@
 METHODS = {
     "gmm": "methods.variational.classifier:GMMClassifier",
     "vb": "methods.variational.classifier:VBClassifier",
+    "vb-gmm": "methods.variational.two_step:VBThenGMM",
+    "vb-svm": "methods.variational.two_step:VBThenSVM",
     "robust": "methods.robust.classifier:RobustClassifier",
     "photo": "methods.photo.classifier:PhotoClassifier",
     "probe": "methods.photo.probe:ProbeClassifier",

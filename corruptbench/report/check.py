@@ -81,8 +81,9 @@ def _broken_claims(cells: Cells, expected: Expected, config: Config) -> Iterator
     """Each comparison that no longer holds, of the claims that hold in the expected figures."""
     now = accuracies(cells)
     for claim, held in judge_claims(config, expected).items():
-        for a, b in ((pair.higher, pair.lower) for pair in config.claims[claim]):
-            if held and a in now and b in now and now[a] <= now[b]:
+        for pair in config.claims[claim]:
+            a, b = pair.higher, pair.lower
+            if held and a in now and b in now and not pair.holds(now):
                 yield (
                     f"the claim “{claim}” no longer holds: {a[1]} on {a[0]} has {now[a]:.2f}, "
                     f"and {b[1]} on {b[0]} has {now[b]:.2f}"

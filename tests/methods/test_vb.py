@@ -16,8 +16,12 @@ from benchmarks.plain_loop import PlainLoop
 from corruptbench import VBClassifier
 from corruptbench.corruptions.noise import Impulse
 from corruptbench.datasets.usps import USPS
+from corruptbench.errors import InputError
 from corruptbench.images import grey
+from corruptbench.methods.baselines.svm.classifiers import SVM
+from corruptbench.methods.variational.classifier import GMMClassifier
 from corruptbench.methods.variational.inference import InferenceSettings
+from corruptbench.methods.variational.two_step import VBThenGMM, VBThenSVM
 
 DIGITS = load_digits()
 TRAIN, LABELS, CLEAN, TRUTH = (
@@ -68,8 +72,30 @@ def test_more_iterations_leave_fewer_images_unconverged(model):
 def test_what_training_chose_is_reported_by_the_settings_names():
     model = VBClassifier(components=3, refinement="none").fit(TRAIN, LABELS)
     expected = {"dimensions": 16, "density": "mixture", "refinement_steps": 0}
-    assert model.chosen(model.parts_) == expected
-    assert model.set_params(components="auto").chosen(model.parts_)["components"] == [3] * 10
+    assert model.chosen(model.parts_) == expected | {"components": [3] * 10}
+
+
+def test_several_mixtures_are_one_density_and_label_clean_images_better():
+    one, five = (
+        GMMClassifier(components=12, refinement="none", mixtures=count).fit(TRAIN, LABELS)
+        for count in (1, 5)
+    )
+    (alone,), (pooled,) = (model.parts_["prior"].spaces for model in (one, five))
+    assert_allclose(pooled.mixture.means[:120], alone.mixture.means)
+    assert_allclose(np.bincount(pooled.labels, np.exp(pooled.mixture.log_weights)), 0.1)
+    assert five.chosen(five.parts_)["components"] == [12] * 10
+    assert five.score(CLEAN, TRUTH) > one.score(CLEAN, TRUTH)
+    with pytest.raises(InputError, match="kernels are the same every time"):
+        GMMClassifier(density="kernel", mixtures=2).fit(TRAIN, LABELS)
+
+
+@pytest.mark.parametrize(("both", "second"), [(VBThenGMM, GMMClassifier), (VBThenSVM, SVM)])
+def test_two_steps_are_the_restoration_and_then_the_classifier(both, second):
+    settings, train = {"components": 3, "refinement": "none"}, (TRAIN[:400], LABELS[:400])
+    restored = VBClassifier(**settings).fit(*train).restore(DAMAGED).images
+    after = second(**settings) if second is GMMClassifier else second()
+    wanted = after.fit(*train).predict_proba(restored)
+    assert_allclose(both(**settings).fit(*train).predict_proba(DAMAGED), wanted, atol=1e-3)
 
 
 def test_the_number_of_threads_changes_nothing(model):

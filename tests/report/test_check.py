@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from corruptbench.report.analysis.cells import measure
+from corruptbench.report.analysis.cells import judge_claims, measure
 from corruptbench.report.check import regressions
 
 CONFIG = """
@@ -139,6 +139,13 @@ def test_a_cell_missing_on_either_side_fails(check):
 def test_a_bad_expected_file_is_named(check, text, message):
     EXPECTED.write_text(text)
     assert f"small.expected.csv{message}" in check(code=2).stderr
+
+
+@pytest.mark.parametrize(("slack", "holds"), [(0, False), (0.3, False), (0.5, True)])
+def test_a_claim_with_slack_may_be_that_far_behind(invent, slack, holds):
+    claims = {"as good": [{"higher": ["noisy", "B"], "lower": ["noisy", "A"], "slack": slack}]}
+    config = invent(claims=claims, restoring=()).config
+    assert judge_claims(config, {("noisy", "A"): 70, ("noisy", "B"): 69.6}) == {"as good": holds}
 
 
 @pytest.mark.parametrize(

@@ -39,18 +39,20 @@ class Trained(NamedTuple):
 def initial_network(
     shape: tuple[int, ...], classes: int, width: int, rng: np.random.Generator
 ) -> Network:
-    """For (height, width, channels) images: a first layer, then pairs of 3×3 layers.
+    """For (height, width, channels) images: a first layer or two, then pairs of 3×3 layers.
 
     Each pair doubles the channels and halves the map, until the map is 4×4 or smaller.
     """
     size = np.array(shape[:2])
-    stride = 2 if size.min() >= _HALVED_FROM else 1
-    layers = [_convolution(shape[2], width, rng, side=2 * stride + 1, stride=stride, pool=2)]
-    size = -(-size // (2 * stride))
+    if size.min() >= _HALVED_FROM:
+        layers = [_convolution(shape[2], width, rng, side=5, stride=2, pool=2)]
+    else:  # one layer cannot tell a stroke from noise, and the pooling would keep the noise
+        layers = [_convolution(shape[2], width, rng), _convolution(width, width, rng, pool=2)]
+    size, first = -(-size // (2 * layers[0].stride)), len(layers)
     while True:
         before = len(layers[-1].kernel)
         channels = min(2 * before, _WIDEST * width)
-        is_last = size.max() <= _LAST_SIDE and len(layers) > 1
+        is_last = size.max() <= _LAST_SIDE and len(layers) > first
         pool = 2 if size.max() > _LAST_SIDE else 1
         layers.append(_convolution(before, channels, rng))
         layers.append(_convolution(channels, channels, rng, pool=pool))

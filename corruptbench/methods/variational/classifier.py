@@ -33,6 +33,7 @@ class GMMClassifier(ImageClassifier):
     refinement: Literal["none", "stated", "margin", "leave-one-out"] = "stated"
     refinement_steps: Natural | Literal["auto"] = "auto"
     alpha: Fraction = 1.0
+    mixtures: Count = 1
 
     def parts(self) -> dict[str, Part]:
         return {"prior": PriorPart(*(getattr(self, field.name) for field in fields(PriorPart)))}
@@ -58,9 +59,8 @@ class GMMClassifier(ImageClassifier):
         settled["density"] = "mixture" if len(prior.em_steps) else "kernel"
         if len(prior.em_steps):
             sizes = [np.unique(local.labels, return_counts=True)[1] for local in prior.spaces]
-            settled["components"] = np.concatenate(sizes).tolist()
-        settled["refinement_steps"] = int(prior.refinement_steps)
-        return {name: value for name, value in settled.items() if getattr(self, name) == "auto"}
+            settled["components"] = (np.concatenate(sizes) // self.mixtures).tolist()
+        return settled | {"refinement_steps": int(prior.refinement_steps)}
 
     def _prepare(self) -> None:
         prior = self.parts_["prior"]
@@ -89,12 +89,14 @@ class VBClassifier(GMMClassifier, RestoringClassifier):
         or our "margin" or "leave-one-out" (kernels only).
     refinement_steps : of conjugate gradient; "auto" chooses them on held-out training images.
     alpha : the weight α of log P(X) in the refinement's objective.
+    mixtures : how many are fitted to each class, from other seeds, and averaged.
     first_precision : the first ⟨θ⟩: "broad", "shortlist", "nearest", or a number (for pixels
         scaled to [-1, 1]).
     shortlist : how many components κ enter the inference; None for all.
     pruning : the probability mass kept after each iteration; None keeps every component.
     determinant : whether a component's score includes its determinant; the paper's does not.
     iterations : the most variational steps; 0 gives the class of the nearest mean by L1.
+    gamma_shape, gamma_rate : a and b of each precision's Gamma prior.
     image_shape : (height, width) of flat images.
     random_state : seeds EM and the cross-validation.
 
@@ -110,6 +112,8 @@ class VBClassifier(GMMClassifier, RestoringClassifier):
     pruning: Fraction | None = 0.95
     determinant: bool = False
     iterations: Natural = 10
+    gamma_shape: Positive = 1e-5
+    gamma_rate: Positive = 1e-5
 
     restores_apart: ClassVar[bool] = True
 

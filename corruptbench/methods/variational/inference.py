@@ -15,7 +15,6 @@ from corruptbench.methods.variational.step import (
     fit_components,
 )
 
-GAMMA_SHAPE = GAMMA_RATE = 1e-5  # the paper's a and b
 TOLERANCE = 1e-3  # the most that a class's probability moves in a step, once converged
 
 
@@ -25,6 +24,8 @@ class InferenceSettings(NamedTuple):
     pruning: float | None = 0.95
     determinant: bool = False
     iterations: int = 10
+    gamma_shape: float = 1e-5  # the paper's a
+    gamma_rate: float = 1e-5  # and b
 
 
 class Components(NamedTuple):
@@ -107,7 +108,8 @@ def infer(
         if restore:
             restored = images - deviation
         # A-13; rounding can take a tiny ⟨(x − y)²⟩ below zero when β is negative.
-        noise = (np.maximum(squared[unfinished], 0) / 2 + GAMMA_RATE) / (0.5 + GAMMA_SHAPE)
+        rate = np.maximum(squared[unfinished], 0) / 2 + settings.gamma_rate
+        noise = rate / (0.5 + settings.gamma_shape)
         active, alive = active[unfinished], alive[unfinished]
 
     return Posterior(

@@ -1,5 +1,6 @@
 """Learning the prior (Yuan & Neubauer, section 3.2): eigenspaces, local densities, refinement."""
 
+import math
 from bisect import bisect_left
 from dataclasses import dataclass, replace
 from itertools import count
@@ -44,6 +45,7 @@ class PriorPart:
     refinement: str
     refinement_steps: int | Literal["auto"]
     alpha: float
+    mixtures: int = 1
 
     rng_name = "PriorPart"
 
@@ -54,6 +56,8 @@ class PriorPart:
             return replace(self, density="kernel" if are_few else "mixture").fit(train, rng)
         if self.refinement == "leave-one-out" and self.density != "kernel":
             raise InputError("refinement: leave-one-out needs density: kernel")
+        if self.mixtures > 1 and self.density != "mixture":
+            raise InputError("mixtures: kernels are the same every time; set density: mixture")
         if self.refinement == "margin" and self.alpha != 1:
             raise InputError("refinement: margin needs alpha: 1")
         return _fit_prior(train, self, rng)
@@ -73,13 +77,22 @@ def _fit_prior(train: TrainingSet, settings: PriorPart, rng: np.random.Generator
     curve = np.empty((0, 2))
     if steps == "auto":
         steps, curve = _choose_steps(groups, sizes, settings, rng)
-    refined = [
-        LocalPrior(space, p.mixture._replace(means=refine(p, steps)), p.component_labels)
-        for space, (p, _) in zip(spaces, fits, strict=True)
-    ]
+    for _ in range(settings.mixtures - 1):
+        each_group = zip(groups, spaces, sizes, strict=True)
+        fits += [_fit_classes(*each, settings, rng) for each in each_group]
+    problems = [problem for problem, _ in fits]
+    refined = [_averaged(s, problems[n :: len(spaces)], steps) for n, s in enumerate(spaces)]
     em_steps = np.array([run.steps for _, runs in fits for run in runs], dtype=int)
     em_converged = np.array([run.converged for _, runs in fits for run in runs], dtype=bool)
     return Prior(with_equal_classes(refined), steps, curve, em_steps, em_converged)
+
+
+def _averaged(space: Eigenspace, problems: list[RefinementProblem], steps: int) -> LocalPrior:
+    """The mean of several mixtures, each refined alone, is one mixture of all their components."""
+    each = [problem.mixture._replace(means=refine(problem, steps)) for problem in problems]
+    log_weights, means, variances = map(np.concatenate, zip(*each, strict=True))
+    labels = np.concatenate([problem.component_labels for problem in problems])
+    return LocalPrior(space, Mixture(log_weights - math.log(len(each)), means, variances), labels)
 
 
 def _mixture_sizes(

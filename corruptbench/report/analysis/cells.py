@@ -59,7 +59,7 @@ def accuracies(cells: Cells) -> dict[tuple[str, str], float]:
 def judge_claims(config: Config, accuracies: Mapping[tuple[str, str], float]) -> dict[str, bool]:
     """Whether each holds. A claim that names a cell which `accuracies` lack is left out."""
     return {
-        claim: all(accuracies[pair.higher] > accuracies[pair.lower] for pair in pairs)
+        claim: all(pair.holds(accuracies) for pair in pairs)
         for claim, pairs in config.claims.items()
         if all(pair.higher in accuracies and pair.lower in accuracies for pair in pairs)
     }

@@ -67,6 +67,7 @@ def _claims(config: Config, cells: Cells) -> Iterator[str]:
     for claim, holds in judge_claims(config, known).items():
         evidence = "; ".join(
             " against ".join(f"{known[r, c]:.1f} ({c}, {r})" for r, c in (pair.higher, pair.lower))
+            + f", give or take {pair.slack:g}" * bool(pair.slack)
             for pair in config.claims[claim]
         )
         yield f"Claim “{claim}” {'holds' if holds else 'does not hold'}: {evidence}."

@@ -12,7 +12,7 @@ from sklearn.datasets import load_digits
 
 from corruptbench.datasets.pie import PIE
 from corruptbench.images import grey
-from corruptbench.methods.robust import channel, mask, plane, tone
+from corruptbench.methods.robust import channel, mask, plane, search, tone
 from corruptbench.methods.robust.alignment import fit_templates, propose_shifts, shifted
 from corruptbench.methods.robust.channel import GREYS, LEVELS, NOISES, Channel
 from corruptbench.methods.robust.constants import Constants
@@ -129,6 +129,14 @@ def test_a_search_of_every_cell_finds_the_best_exemplars(index):
         assert_allclose(exact[found[n]], scores[n], atol=1e-4)
         assert set(of_label[n]) == set(np.argsort(-exact + 1e3 * (index.labels != labels[n]))[:5])
         assert found[n, 0] in hasty[n]
+
+
+@given(st.lists(st.integers(-3, 3) | st.floats(-1e6, 1e6), max_size=60), st.integers(1, 20))
+def test_bisection_finds_the_highest_scores_even_among_ties(values, count):
+    scores = np.array(values, np.float32)
+    places = search._highest(scores, count)
+    assert len(set(places)) == len(places)
+    assert sorted(scores[places]) == sorted(scores)[-count:]
 
 
 def test_a_class_with_too_few_exemplars_is_padded(index):

@@ -79,6 +79,13 @@ def test_steps_equal_the_dense_equations(seed, determinant, steps):
         assert_allclose(1 / found.noise[index], theta, rtol=1e-8)
 
 
+def test_the_gamma_prior_enters_as_in_equation_13():
+    prior, (y,) = random_case(1, images=1)
+    squared = 2 * ((0.5 + A) / dense_step(prior, y, np.full(len(y), 0.25), False)[2] - B)
+    found = run(prior, y[None], iterations=1, gamma_shape=0.3, gamma_rate=0.02)
+    assert_allclose(1 / found.noise[0], (0.5 + 0.3) / (squared / 2 + 0.02), rtol=1e-6)
+
+
 @pytest.mark.parametrize("start", [3.0, "shortlist", "nearest"])
 def test_each_first_precision_is_what_the_docs_say(start):
     prior, (y,) = random_case(1, images=1)
