@@ -33,8 +33,8 @@ tables: $(VENV)/.installed
 suite: $(VENV)/.installed-torch
 	@$(call build,usps-suite pie-suite)
 
-benchmarks: $(VENV)/.installed-torch
-	@$(call build,mnist-c yaleb cifar10-c adaptation)
+benchmarks: $(VENV)/.installed-dev
+	@$(call build,mnist-c yaleb cifar10-c adaptation groceries)
 
 ablations: $(VENV)/.installed
 	@$(call build,usps-ablation pie-ablation pie-unscaled pie-range robust-ablation)
