@@ -38,7 +38,7 @@ def test_the_schema_states_all_that_a_kind_learns(kind):
 
 
 def test_every_part_is_documented():
-    page = (Path(__file__).parents[2] / "docs/model-file.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/internals/model-file.md").read_text()
     assert [name for name in PARTS if f"| `{name}` |" not in page] == []
 
 
