@@ -97,7 +97,7 @@ def repair(
 ) -> None:
     """Repair image files and folders.
 
-    MODEL is `pretrained`, a file from `train-repairer`, or a Robust or VB model. Each file keeps
+    MODEL is `pretrained`, a file from `train-repairer`, or a model that repairs. Each file keeps
     its name, format, size and depth, and no input is ever replaced.
     """
     from tqdm import tqdm

@@ -39,6 +39,8 @@ def provenance(
             "seed": config.seed,
             "repeats": config.repeats,
             "seeds": config.seeds,
+            "budget": config.budget or "all",
+            "breaks_below": config.breaks_below,
             "dataset": {"kind": config.dataset_kind, **_plain(config.dataset, names)},
             "corruptions": {row.label: _row(row, names) for row in config.rows},
             "methods": {column.label: _column(column, results) for column in config.columns},

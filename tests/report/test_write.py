@@ -238,6 +238,7 @@ def test_provenance_gives_what_training_chose(invent):
     origin = provenance(results, {})
     assert origin["config"]["methods"]["A"].items() >= {"penalty": 10, "gamma": 0.5}.items()
     assert origin["chosen_in_training"] == {"A": ["penalty", "gamma"]}
+    assert origin["config"].items() >= {"budget": "all", "breaks_below": 0.5}.items()
 
 
 def test_the_index(invent, write, tmp_path):

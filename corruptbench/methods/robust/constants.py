@@ -37,7 +37,7 @@ class Constants(NamedTuple):
     change_loss: float = 1.9
     contest_margin: float = 0.125  # times the fourth root of the pixels
     likelihood_weight: float = 0.9
-    edge_weight: float = 0.11
+    edge_weight: float = 0.22
     region: float = 5.0  # pixels
 
     # Budgets, which trade time for accuracy.
