@@ -33,7 +33,7 @@ def photographs(samples: Path) -> dict:
     return {"kind": "files", "test": test, "colour": True, "resize": 256, "crop": 224}
 
 
-def imagenet_c(samples: Path, repair: str, name: str = RESNET, budget: int = 600) -> None:
+def imagenet_c(samples: Path, repair: str, name: str = RESNET, budget: int = 900) -> None:
     suite = {"kind": "imagenet-c", "severities": [3, 5]}
     config = {"dataset": photographs(samples), "suite": suite, "budget": budget}
     table = accuracies(config, {"kind": "huggingface", "name": name}, repaired=repair)

@@ -13,6 +13,7 @@ from corruptbench.methods.repair.tiles import TILE, ReadRegion, Span, Tile, span
 from corruptbench.methods.repair.weights import Network, Trained
 
 _BATCH_PIXELS = 1 << 13  # more would leave the processor's cache
+_KINDS_EXPECTED = 0.55, 0.9  # in a typical clean photograph, and in a plainly damaged one
 _CERTAIN = 255  # probabilities are held as bytes, since a file may have 80 million
 
 
@@ -69,10 +70,10 @@ class _Compiled:
         features = network.encode(encoder, encoder.input())
         self._encode = encoder.compiled(features, threads)
         standard, detail, summary, *features = (decoder.input() for _ in range(3 + len(features)))
-        output = network.decode(
-            decoder, standard, detail, features, network.code_for(decoder, summary)
-        )
-        self._decode = decoder.compiled([output], threads)
+        code = network.code_for(decoder, summary)
+        output = network.decode(decoder, standard, detail, features, code)
+        named = [decoder.convolve("kinds", code)] if self._design.kinds else []
+        self._decode = decoder.compiled([output, *named], threads)
 
     def outputs(
         self, read: ReadRegion, height: int, width: int
@@ -110,13 +111,21 @@ class _Compiled:
         summary = np.concatenate([means, survey.statistics], axis=1)
         for number, (down, across) in enumerate(tiles):
             inputs, features = encoded(number)
-            [output] = self._decode(inputs.standard, inputs.detail, summary, *features)
+            output, *named = self._decode(inputs.standard, inputs.detail, summary, *features)
+            if named and min(height, width) > network.LARGEST_THUMBNAIL:
+                output = output * _share_applied(*named)
             unpadded = np.s_[:, : height - down.own.start, : width - across.own.start]
             given, found = (
                 maps[..., down.inner(), across.inner()].transpose(0, 2, 3, 1)[unpadded]
                 for maps in (pixels(number), output)
             )
             yield down.own, across.own, given, found
+
+
+def _share_applied(odds: Array) -> Array:
+    """A photograph is changed only as far as some damage is named. Thumbnails show too little."""
+    expected = expit(odds + network.USUAL_ODDS).sum(axis=1, keepdims=True)
+    return np.interp(expected, _KINDS_EXPECTED, (0, 1)).astype(np.float32)
 
 
 def _share_of_means(

@@ -3,13 +3,15 @@
 import torch
 from torch.nn import functional
 
+from corruptbench.methods.repair.network import USUAL_ODDS
+
 _SIDE = 3
 _MOST_FILTERS = 16
 _LEAST_VARIANCE = 0.004  # whitening stops short of amplifying what is fainter
 _WINDOW = 5
 _TEXTURE_WEIGHT = 3.0
 _INTACT_WEIGHT = 4.0
-_NAMING_WEIGHT, _USUAL_ODDS = 0.5, -2.5
+_NAMING_WEIGHT = 0.5
 _LEAST_ERROR = 2e-4  # a mean square, at 43 dB
 
 
@@ -30,7 +32,7 @@ def finder_loss(odds: torch.Tensor, overwritten: torch.Tensor) -> torch.Tensor:
 
 def naming_loss(odds: torch.Tensor, kinds: torch.Tensor) -> torch.Tensor:
     """The code must tell which kinds of damage were done. Without this, most of its units die."""
-    odds = odds.flatten(1).float() + _USUAL_ODDS
+    odds = odds.flatten(1).float() + USUAL_ODDS
     return _NAMING_WEIGHT * functional.binary_cross_entropy_with_logits(odds, kinds.float())
 
 

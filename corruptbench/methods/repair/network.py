@@ -24,7 +24,8 @@ RESTORER = Design(
 FINDER = Design(
     np.array([16, 32, 48, 64]), np.array([0, 0, 1, 1]), np.array([0, 1, 0, 1]), finds=True
 )
-SMALLEST_SIDE = 8
+SMALLEST_SIDE, LARGEST_THUMBNAIL = 8, 48
+USUAL_ODDS = -2.5  # log odds of a kind of damage, to which the layer `kinds` adds
 
 _CODE = 64  # channels
 

@@ -36,6 +36,7 @@ PRETRAINING = (
     Stage(False, 3000, 96, 8 * 96**2, 0.2, 0.1, 0.88, feature_weight=2.0),
     Stage(True, 1000, 128, 4 * 128**2, 0.3, 0.42, 0.3, share_decoys=0.5),
     Stage(False, 12000, 96, 8 * 96**2, 0.28, 0.12, 0.9, feature_weight=3.5),
+    Stage(False, 1250, 160, 4 * 160**2, 0.08, 0.06, 0.75, feature_weight=0.8),
 )
 
 

@@ -12,7 +12,6 @@ from corruptbench.methods.repair.examples import Batch, Examples
 from corruptbench.methods.repair.features import FeatureLoss
 from corruptbench.methods.repair.weights import Design, Network, State, Trained
 
-_LARGEST_THUMBNAIL = 48
 _LIGHT_DAMAGE = 0.003  # a mean square, at 31 dB. Up to it, a loss on features only costs fidelity
 
 
@@ -65,7 +64,7 @@ class Objective:
         change, code = self.model.output(given, batch.size)
         repaired = _tensor(given) + change
         error = loss.naming_loss(self.model.convolve("kinds", code), torch.from_numpy(batch.kinds))
-        if batch.size <= _LARGEST_THUMBNAIL:
+        if batch.size <= network.LARGEST_THUMBNAIL:
             error = error + loss.thumbnail_loss(repaired, clean, self._filters)
         else:
             error = error + loss.photograph_loss(repaired, clean)
