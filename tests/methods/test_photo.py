@@ -166,6 +166,16 @@ def test_a_model_file_names_its_backbone_and_refuses_another(backbone, tmp_path)
         corruptbench.load(tmp_path / "m.h5")
 
 
+def test_a_backbone_that_is_cut_off_or_absent_is_named(backbone, tmp_path):
+    weights = shutil.copytree(backbone, tmp_path / "vit") / "model.safetensors"
+    weights.write_bytes(weights.read_bytes()[:5000])
+    with pytest.raises(InputError, match=r"the backbone in .*vit cannot be read"):
+        ProbeClassifier(backbone=str(weights.parent)).fit(*scenes(6))
+    weights.unlink()
+    with pytest.raises(InputError, match="the model's backbone cannot be had"):
+        ProbeClassifier(backbone=str(weights.parent)).fit(*scenes(6))
+
+
 def test_three_commands_give_a_model_of_photographs(cli, backbone):
     write("photos", *scenes(12, size=(120, 150)))
     damaged, truth = scenes(3, seed=1, size=(130, 110))

@@ -64,9 +64,13 @@ class _Transformer:
         folder = _files(backbone.name)[0].parent
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
-        model, loading = transformers.AutoModel.from_pretrained(
-            folder, trust_remote_code=False, output_loading_info=True
-        )
+        try:
+            model, loading = transformers.AutoModel.from_pretrained(
+                folder, trust_remote_code=False, output_loading_info=True
+            )
+        except Exception as error:  # each file format has its own
+            cause = str(error).strip().partition("\n")[0]
+            raise InputError(f"the backbone in {folder} cannot be read: {cause}") from None
         self._model = getattr(model, "vision_model", model).float().eval()  # CLIP has two halves
         config, processor = self._model.config, folder / "preprocessor_config.json"
         if not isinstance(patch := getattr(config, "patch_size", None), int) or "depths" in vars(
@@ -113,7 +117,10 @@ _loaded = lru_cache(maxsize=1)(_Transformer)
 
 
 def _files(name: str) -> list[Path]:
-    return model_files(name) if Path(name).is_dir() else _from_hub(name)
+    try:
+        return model_files(name) if Path(name).is_dir() else _from_hub(name)
+    except InputError as error:
+        raise InputError(f"the model's backbone cannot be had: {error}") from None
 
 
 @cache

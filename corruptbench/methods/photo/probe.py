@@ -1,5 +1,6 @@
 """The usual way to learn from a few photographs, and `photo`'s rival: a linear probe."""
 
+import warnings
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -58,7 +59,9 @@ def fit_probe(inputs: Array, labels: Array, origins: Array, stamp: Array) -> Pro
 
 
 def _regression(inputs: Array, labels: Array, penalty: float) -> tuple[Array, Array]:
-    model = LogisticRegression(C=penalty, max_iter=1000).fit(inputs, labels)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The number of unique classes")  # as with one shot
+        model = LogisticRegression(C=penalty, max_iter=1000).fit(inputs, labels)
     weights, bias = model.coef_.T, model.intercept_
     if len(bias) == 1:  # of two classes, scikit-learn scores the second alone
         return np.hstack([0 * weights, weights]), np.append(0, bias)

@@ -37,7 +37,7 @@ def test_it_ships_small_and_with_its_credits():
 
 def test_clean_photographs_and_pages_stay(repairer):
     images, probability = repairer.restore(PHOTOS)
-    assert psnr(images) > 36 and probability.mean() < 0.01
+    assert psnr(images) > 40 and probability.mean() < 0.01
     page = Image.new("RGB", (300, 240), "white")
     ImageDraw.Draw(page).text(
         (8, 8), "It was the best of times, it was\n" * 10, "black", font_size=18
