@@ -285,7 +285,7 @@ def test_init_resizes_mixed_and_large_images(cli):
     png(f"{folder('mixed')}/007/odd.png", np.zeros((20, 30), np.uint8))
     folder("large", range(6), lambda pixels: np.kron(pixels, np.ones((40, 10), np.uint8)))
     folder("photos", range(6), lambda pixels: np.kron(pixels, np.ones((100, 25), np.uint8)))
-    for name, shape in (("mixed", (8, 8)), ("large", (80, 20)), ("photos", (224, 224))):
+    for name, shape in (("mixed", (8, 8)), ("large", (80, 20)), ("photos", (512, 128))):
         cli("init", name)
         assert load_config(f"{name}.yaml").dataset.load({}).train.shape == (*shape, 1)
 

@@ -64,6 +64,7 @@ def test_training_stops_early_and_keeps_the_best_epoch(monkeypatch):
 
     def spy(network, unseen, real=training._held_out_loss):
         loss, temperature = real(network, unseen)
+        loss += len(losses) >= 5  # so that no later epoch is the best by luck
         losses.append(loss)
         held_out.append(unseen)
         return loss, temperature

@@ -164,7 +164,7 @@ def _highest(scores: Array, count: int) -> Array:
         if passed < count:
             high = middle
         else:
-            low, above = middle, passed
+            low, above = middle, int(passed)
         if above == count:
             break
     places, found = np.empty(above + 1, np.intp), np.uintp(0)
