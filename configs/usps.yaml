@@ -69,4 +69,4 @@ published:
         above: 5
         cause: >-
           The paper does not say how far it refines the means. Held-out accuracy sets our steps, and
-          with none this cell is within 1.5 points of the paper's (usps-ablation).
+          with none this cell is within 2 points of the paper's, as is the mean of three seeds (usps-ablation).
