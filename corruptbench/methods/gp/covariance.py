@@ -45,17 +45,27 @@ class Covariance(NamedTuple):
 
     def inverse(self) -> Precision:
         """Woodbury: (D + FᵀF)⁻¹ = D⁻¹ − HᵀH, with H = L⁻¹FD⁻¹ and LLᵀ = I + FD⁻¹Fᵀ."""
-        log_determinant = np.log(self.diagonal).sum()
         if not len(self.factor):
-            return Precision(1 / self.diagonal, self.factor, log_determinant)
+            return Precision(1 / self.diagonal, self.factor, np.log(self.diagonal).sum())
         if len(self.factor) > len(self.diagonal):  # d rows can say as much, and are quicker to use
             triangle = np.asarray(np.linalg.qr(self.factor, mode="r"))
             return Covariance(self.diagonal, triangle).inverse()
+        lower, log_determinant = self._factorised()
+        factor = solve_triangular(lower, self.factor / self.diagonal, lower=True)
+        return Precision(1 / self.diagonal, factor, log_determinant)
+
+    def log_density(self, row: Array) -> float:
+        """log N(row | 0, Σ). For a single row, H is not worth forming."""
+        (lower, log_determinant), weighted = self._factorised(), row / self.diagonal
+        explained = solve_triangular(lower, self.factor @ weighted, lower=True, check_finite=False)
+        squares = row @ weighted - explained @ explained
+        return float(-0.5 * (squares + log_determinant + len(row) * LOG_2PI))
+
+    def _factorised(self) -> tuple[Array, float]:
+        """L and log|Σ|."""
         scaled = self.factor / np.sqrt(self.diagonal)
         lower = np.linalg.cholesky(np.eye(len(scaled)) + scaled @ scaled.T)
-        factor = solve_triangular(lower, self.factor / self.diagonal, lower=True)
-        log_determinant += 2 * np.log(lower.diagonal()).sum()
-        return Precision(1 / self.diagonal, factor, log_determinant)
+        return lower, np.log(self.diagonal).sum() + 2 * np.log(lower.diagonal()).sum()
 
     def draw(self, count: int, rng: np.random.Generator) -> Array:
         rank, size = self.factor.shape

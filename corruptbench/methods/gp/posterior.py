@@ -33,7 +33,7 @@ def posterior(prior: Array, noise: Covariance, mean: Array, count: int) -> Poste
 
 def mean_evidence(prior: Array, noise: Covariance, mean: Array, count: int) -> float:
     """log N(ȳ | 0, K + V/n) − (d/2) log n: all of the log evidence that depends on K."""
-    density = _of_mean(prior, noise, count).inverse().log_density(mean)
+    density = _of_mean(prior, noise, count).log_density(mean)
     return float(density - len(mean) / 2 * np.log(count))
 
 

@@ -135,18 +135,6 @@ def _invert(matrix: Array, columns: Array, size: int, total: Array) -> None:
 
 
 @_compiled
-def add_outer_products(rows: Array, vectors: Array, weights: Array, sums: Array) -> None:
-    """sums[row] += weight · vvᵀ, for each vector."""
-    for system in range(len(rows)):
-        vector = vectors[system]
-        for i in range(len(vector)):
-            target = sums[rows[system], i * (i + 1) // 2 : (i + 1) * (i + 2) // 2]
-            factor = weights[system] * vector[i]
-            for j in range(len(target)):
-                target[j] += factor * vector[j]
-
-
-@_compiled
 def multiply(grams: Array, rows: Array, vectors: Array) -> Array:
     """Gv for each vector, with G = grams[row] and `rows` in order."""
     count, size = vectors.shape

@@ -104,7 +104,7 @@ def deviation_moments(
 
     ⟨y − x⟩ = g (c − Uz)        diag Σ̃ = r² g + g² diag(U β(I + βG)⁻¹ Uᵀ)
 
-    The components' spread about their mean z joins β(I + βG)⁻¹ in one M × M matrix an image.
+    The components' β(I + βG)⁻¹ are summed to one M × M matrix an image, before U expands it.
     """
     starts = np.searchsorted(rows, np.arange(len(images) + 1))
     summing = csr_array(
@@ -114,15 +114,16 @@ def deviation_moments(
     mean = summing @ coordinates / mass
     betas, size = space.betas[chosen], mean.shape[1]
 
-    covariance = np.zeros((len(images), space.outer.shape[1]), images.dtype)
-    lanes.add_outer_products(rows, coordinates - mean[rows], responsibilities, covariance)
+    apart = (coordinates - mean[rows]) @ space.basis.T
+    spread = summing @ np.square(apart, out=apart)
     if noise.shape[1] == 1:
         variance = summing @ (betas / (1 + betas * grams[rows, 0]))
-        covariance[:, space.multiplicity == 1] += variance[:, None]
+        spread += variance[:, None] * _dots(space.basis, space.basis)
     else:
+        covariance = np.zeros_like(grams)
         lanes.add_inverses(grams, rows, betas, responsibilities * betas, size, covariance)
-    covariance *= space.multiplicity
-    spread = covariance @ space.outer.T
+        covariance *= space.multiplicity
+        spread += covariance @ space.outer.T
 
     gain = noise / (space.residue + noise)
     deviation = gain * (images - space.centre - mean @ space.basis.T)
