@@ -3,7 +3,7 @@
     python -m benchmarks.corruptions SAMPLES [--imagecorruptions PYTHON] [--albumentations PYTHON]
 
 Each PYTHON is the interpreter of an environment that has that library; see
-docs/public-corruptions.md.
+docs/internals/public-corruptions.md.
 """
 
 import argparse

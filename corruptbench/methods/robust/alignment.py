@@ -4,6 +4,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from corruptbench.images import Array, flatten
 from corruptbench.methods.robust.exemplars import clusters
@@ -28,11 +29,15 @@ def fit_templates(images: Array, rng: np.random.Generator) -> Templates:
 def propose_shifts(templates: Templates, images: Array, count: int) -> tuple[Array, Array]:
     """The images' best shifts, (count, n, 2), and how much each raises the best correlation."""
     shape, outlines = images.shape[1:], _outlines(images).reshape(images.shape)
-    shifts, patterns = _candidates(shape), templates.outlines.reshape(-1, *shape)
+    shifts = _candidates(shape)
+    reach = np.abs(shifts).max()
+    padded = np.pad(outlines, [(0, 0)] * (images.ndim - 2) + [(reach, reach)] * 2)
+    windows = np.moveaxis(sliding_window_view(padded, shape[-2:], (-2, -1)), (-4, -3), (1, 2))
+    tops, lefts = (shifts + reach).T
     fits = np.empty((len(images), len(shifts)), np.float32)
-    for k, shift in enumerate(shifts):
-        seen, met = flatten(_overlap(outlines, shift)), flatten(_overlap(patterns, -shift))
-        fits[:, k] = (met @ seen.T).max(axis=0) / np.sqrt(np.vecdot(seen, seen) + 1e-9)
+    for fit, frames in zip(fits, windows, strict=True):
+        seen = flatten(frames[tops, lefts])
+        fit[:] = (templates.outlines @ seen.T).max(axis=0) / np.sqrt(np.vecdot(seen, seen) + 1e-9)
     best = np.argsort(-fits, axis=1)[:, :count].T
     return shifts[best], fits[np.arange(len(fits)), best] - fits[:, len(shifts) // 2]
 
@@ -52,12 +57,6 @@ def _candidates(shape: tuple[int, ...]) -> Array:
     reaches = (min(side // 5, max(5, side // 6)) for side in shape[-2:])
     steps = [np.unique(np.rint(np.linspace(-reach, reach, 11))) for reach in reaches]
     return np.stack(np.meshgrid(*steps), axis=-1).reshape(-1, 2).astype(int)
-
-
-def _overlap(images: Array, shift: Array) -> Array:
-    """The part that stays in the frame when the shift is undone."""
-    rows, columns = (slice(step, None) if step >= 0 else slice(step) for step in shift)
-    return images[..., rows, columns]
 
 
 def _outlines(images: Array) -> Array:

@@ -37,13 +37,13 @@ class Constants(NamedTuple):
     change_loss: float = 1.9
     contest_margin: float = 0.125  # times the fourth root of the pixels
     likelihood_weight: float = 0.9
-    edge_weight: float = 0.22
+    edge_weight: float = 0.022  # times the fourth root of the pixels
     region: float = 5.0  # pixels
 
     # Budgets, which trade time for accuracy.
     shortlist: int = 32
     contest_exemplars: int = 24
-    contestants: int = 20
+    contestants: int = 40
     cells: int = 128  # opened by a search
     rescored: int = 128  # exemplars that get an exact score
     code: int = 64  # numbers for each exemplar
@@ -54,4 +54,4 @@ class Constants(NamedTuple):
     shifts: int = 2  # tried
     mask_steps: int = 3
     settled: float = 13.0
-    most_steps: int = 6
+    most_steps: int = 12

@@ -36,10 +36,12 @@ def contest(
     likelihood = np.log(fit.inlier + seen.outlier[images]).sum(axis=1)
     # Neighbours repeat each other's evidence, so a pixel counts for more where few are trusted.
     company = (np.vecdot(seen.trust, flatten(intact)) + 1) / (seen.trust.sum(axis=1) + 1)
-    merits = c.likelihood_weight * likelihood / (seen.pixels.shape[1] ** 0.5 * company[images])
+    size = seen.pixels.shape[1]
+    merits = c.likelihood_weight * likelihood / (size**0.5 * company[images])
     if is_picture(index.shape):
         given, fitted = (a.reshape(-1, *index.shape) for a in (seen.pixels[images], fit.fitted))
-        merits += c.edge_weight * agreement(given, fitted, intact[images], c.region)
+        # In a small image a region holds the occluder and the object alike, so it says less.
+        merits += c.edge_weight * size**0.25 * agreement(given, fitted, intact[images], c.region)
 
     table = np.full(close.shape, np.nan, np.float32)
     table[images, labels] = merits

@@ -13,7 +13,7 @@ import numpy as np
 from corruptbench.images import Array
 from corruptbench.keys.compiled import compiled
 from corruptbench.methods.robust.channel import Channel, law_of
-from corruptbench.methods.robust.cholesky import solve_with_ridge
+from corruptbench.methods.robust.cholesky import solve_with_ridge, weighted_gram
 from corruptbench.methods.robust.constants import Constants
 
 LEAST_RATE = 0.003
@@ -93,15 +93,11 @@ def _fit(
 
 @compiled(fastmath=True)
 def _newton_step(theta: Array, context: Array, outliers: Array, rate: Array, lasso: float) -> None:
-    weighted = np.empty_like(context)
-    for k in range(len(context)):
-        for i in range(len(rate)):
-            curvature = rate[i] * (np.float32(1) - rate[i]) + _LEAST_CURVATURE
-            weighted[k, i] = context[k, i] * curvature
+    curvature = rate * (np.float32(1) - rate) + _LEAST_CURVATURE
     slope = context @ (outliers - rate) - _RIDGE * theta
     for k in range(1, len(context)):
         slope[k] -= lasso * np.sqrt(context[k] @ context[k])
-    theta += solve_with_ridge(weighted @ context.T, slope, _RIDGE)
+    theta += solve_with_ridge(weighted_gram(context, curvature), slope, _RIDGE)
     for k in range(1, len(context)):
         theta[k] = max(theta[k], 0)
 

@@ -13,7 +13,7 @@ import numpy as np
 from corruptbench.images import Array, flatten
 from corruptbench.keys.compiled import compiled
 from corruptbench.methods.robust.channel import LEVELS, NOISES, outlier_likelihood, to_levels
-from corruptbench.methods.robust.cholesky import solve_with_ridge
+from corruptbench.methods.robust.cholesky import solve_with_ridge, weighted_gram
 from corruptbench.methods.robust.constants import Constants
 from corruptbench.methods.robust.diagnosis import Diagnosis
 from corruptbench.methods.robust.plane import blur, from_bytes, is_picture, unit
@@ -152,11 +152,8 @@ def _span(exemplars: Array, rows: Array, tangents: Array) -> tuple[Array, Array,
 @compiled(fastmath=True)
 def posterior_mean(basis: Array, precision: Array, centred: Array) -> Array:
     """z."""
-    weighted = np.empty_like(basis)
-    for j in range(len(basis)):
-        for i in range(basis.shape[1]):
-            weighted[j, i] = basis[j, i] * precision[i]
-    return solve_with_ridge(weighted @ basis.T, weighted @ centred, np.float32(1))
+    gram = weighted_gram(basis, precision)
+    return solve_with_ridge(gram, basis @ (precision * centred), np.float32(1))
 
 
 def repair(

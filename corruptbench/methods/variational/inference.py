@@ -16,7 +16,6 @@ from corruptbench.methods.variational.step import (
 )
 
 TOLERANCE = 1e-3  # the most that a class's probability moves in a step, once converged
-STILL = (WHITE - BLACK) / 255  # a restoration that moves less, as a root mean square, is finished
 
 
 class InferenceSettings(NamedTuple):
@@ -74,20 +73,21 @@ def safe_precision(prior: Prior) -> Any:
 def infer(
     components: Components, images: Array, classes: int, settings: InferenceSettings, restore: bool
 ) -> Posterior:
-    """An image leaves once one class survives and, if it is wanted, its restoration is still."""
+    """Infer each image's class. Unless restoring, an image leaves once one class survives."""
     images = images.astype(components.means.dtype)
     candidates, nearest = _shortlist(components, images, settings.shortlist)
     labels = components.labels[candidates]
     # With no iterations the answer is the nearest mean.
     responsibilities = (candidates == nearest[:, None]).astype(float)
     restored, log_evidence = components.means[nearest], np.zeros(len(images))
-    last_noise = (images - restored) ** 2
     noise = _first_noise(components, images, candidates, nearest, settings)
+    if settings.iterations == 0:
+        noise = (images - restored) ** 2
 
     active, alive = np.arange(len(images)), np.ones(candidates.shape, dtype=bool)
     probabilities = np.full((len(images), classes), np.nan)
     converged = np.full(len(images), settings.iterations == 0)
-    for step in range(1, settings.iterations + 1):
+    for remaining in reversed(range(settings.iterations)):
         batch = _Batch(components, images[active], noise, candidates[active], alive)
         current, log_evidence[active] = normalise_rows(batch.scores(settings.determinant))
         current *= alive
@@ -99,25 +99,21 @@ def infer(
         moved = np.abs(latest - probabilities[active]).max(axis=1)
         probabilities[active], converged[active] = latest, ~contested | (moved < TOLERANCE)
         unfinished = np.full(len(active), restore)
-        if not restore and step < settings.iterations:
+        if not restore and remaining:
             unfinished = contested
             responsibilities[active] = current * alive
         if not unfinished.any():
             break
         deviation, squared = batch.moments(current * unfinished[:, None])
-        # A-13; rounding can take a tiny ⟨(x − y)²⟩ below zero when β is negative.
-        noise = (np.maximum(squared, 0) / 2 + settings.gamma_rate) / (0.5 + settings.gamma_shape)
         if restore:
-            estimate = batch.images - deviation
-            change = np.sqrt(np.square(estimate - restored[active]).mean(axis=1))
-            restored[active], last_noise[active] = estimate, noise
-            unfinished = contested | (change > STILL) | (step == 1)
-        active, alive, noise = active[unfinished], alive[unfinished], noise[unfinished]
-        if not len(active):
-            break
+            restored = images - deviation
+        # A-13; rounding can take a tiny ⟨(x − y)²⟩ below zero when β is negative.
+        rate = np.maximum(squared[unfinished], 0) / 2 + settings.gamma_rate
+        noise = rate / (0.5 + settings.gamma_shape)
+        active, alive = active[unfinished], alive[unfinished]
 
     return Posterior(
-        _by_class(responsibilities, labels, classes), restored, last_noise, log_evidence, converged
+        _by_class(responsibilities, labels, classes), restored, noise, log_evidence, converged
     )
 
 

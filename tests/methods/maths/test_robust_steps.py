@@ -15,6 +15,7 @@ from corruptbench.images import grey
 from corruptbench.methods.robust import channel, mask, plane, search, tone
 from corruptbench.methods.robust.alignment import fit_templates, propose_shifts, shifted
 from corruptbench.methods.robust.channel import GREYS, LEVELS, NOISES, Channel
+from corruptbench.methods.robust.cholesky import weighted_gram
 from corruptbench.methods.robust.constants import Constants
 from corruptbench.methods.robust.contest import agreement
 from corruptbench.methods.robust.diagnosis import Diagnoser
@@ -198,6 +199,14 @@ def test_the_subspace_fit_is_the_dense_gaussian_posterior(seed):
     expected = prior @ np.linalg.solve(prior + np.diag(1 / precision), y)
     found = posterior_mean(*map(np.float32, (basis, precision, y))) @ basis
     assert_allclose(found, expected, atol=1e-4)
+
+
+@given(seeds, st.integers(1, 11), st.integers(1, 70))
+def test_the_blocked_gram_matrix_is_the_plain_product(seed, count, size):
+    rng = np.random.default_rng(seed)
+    rows, weights = rng.standard_normal((count, size), np.float32), rng.random(size, np.float32)
+    wanted = rows * weights @ rows.T
+    assert_allclose(np.tril(weighted_gram(rows, weights)), np.tril(wanted), atol=1e-4)
 
 
 def test_edges_ignore_tone_and_unsigned_ones_a_negative():
