@@ -2,6 +2,7 @@
 extends: pie
 name: pie-range
 title: PIE, each face stretched to its own range
+seeds: 3
 dataset: {kind: pie, test_stride: 7, normalise: range}
 notes: Every seventh test image, which covers each person, pose and flash.
 methods:

@@ -3,6 +3,7 @@
 name: robust-ablation
 title: USPS, one part of Robust removed at a time
 seed: 0
+seeds: 3
 dataset: usps
 corruptions:
   clean: {kind: none}

@@ -13,19 +13,19 @@ from scipy.special import expit, softmax
 from corruptbench.images import Array
 
 # `python -m benchmarks.robust_confidence --fit` prints these. They are the same for all data.
-PRESENT = {"bias": 0.92, "evidence": 4.86, "trusted": 0.99, "contrast": 0.72, "image_lead": 5.62}
+PRESENT = {"bias": 0.7, "evidence": 4.75, "trusted": 0.86, "contrast": 0.74, "image_lead": 5.4}
 RIGHT = {
-    "bias": -1.74,
-    "lead": 3.92,
-    "score": 1.62,
-    "image_lead": 0.85,
-    "image_similarity": 3.09,
-    "moved": -1.84,
-    "clumping": -4.72,
-    "camouflage": -2.52,
-    "classes": 0.49,
+    "bias": -2.39,
+    "lead": 3.83,
+    "score": 2.0,
+    "image_lead": 0.77,
+    "image_similarity": 3.24,
+    "moved": -1.74,
+    "clumping": -3.62,
+    "camouflage": -2.45,
+    "classes": 0.56,
 }
-KNOWN = {"bias": -1.37, "right": 0.49, "repair_nearness": 0.52, "lead": 1.79}
+KNOWN = {"bias": -1.6, "right": 0.55, "repair_nearness": 0.58, "lead": 1.7}
 
 _NEWTON_STEPS = 12
 _CERTAINTY_LIMITS = 1e-6, 1 - 1e-9
