@@ -80,10 +80,10 @@ def blank_patches(backbone: Backbone, repairer: Trained) -> Array:
     """Of dark, grey and light images and of noise, as the backbone would be given them."""
     noise = np.random.default_rng(0).uniform(-1, 1, (224, 224, 3)).astype(np.float32)
     blanks = [*(np.full_like(noise, level) for level in (-0.95, -0.1, 0.9)), noise, noise / 4]
-    return backbone.tokens(list(_opened(repairer)(np.array(blanks))[0])).patches
+    return backbone.tokens(list(_restorer(repairer)(np.array(blanks))[0])).patches
 
 
-def _opened(repairer: Trained) -> Any:
+def _restorer(repairer: Trained) -> Any:
     from corruptbench.methods.repair.inference import Restorer  # onnx is slow to import
 
     return Restorer(repairer)
@@ -146,7 +146,7 @@ class PhotoClassifier(BackboneClassifier):
         if self._opened is None:
             model = self.parts_["photo"]
             densities = model.densities._replace(exemplars=np.float32(model.densities.exemplars))
-            self._opened = model._replace(densities=densities), _opened(model.repairer)
+            self._opened = model._replace(densities=densities), _restorer(model.repairer)
         return self._opened
 
     def __getstate__(self) -> dict[str, Any]:
