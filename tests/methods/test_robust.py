@@ -124,6 +124,16 @@ def test_a_smooth_veil_is_seen_through(model):
     assert model.score(0.3 * TEST + veil, TRUTH) > 0.85
 
 
+def test_a_dark_image_is_recognised_though_most_of_its_pixels_are_random():
+    rng, labels = np.random.default_rng(0), np.arange(200) % 10
+    patterns = zoom(rng.normal(0, 0.25, (10, 12, 12)), (1, 4, 4))
+    images = np.clip(patterns[labels] + rng.normal(0, 0.03, (200, 48, 48)), -1, 1)
+    images[:, 0, :2] = -1, 1
+    dark = 0.5 * (images[100:] + 1) - 1
+    seen = np.where(rng.random(dark.shape) < 0.8, rng.uniform(-1, 1, dark.shape), dark)
+    assert RobustClassifier().fit(images[:100], labels[:100]).score(seen, labels[100:]) > 0.9
+
+
 def test_a_table_of_features_is_not_taken_for_blanks():
     rows, labels = load_iris(return_X_y=True)
     model = RobustClassifier().fit(rows[::2], labels[::2])

@@ -43,7 +43,7 @@ class Constants(NamedTuple):
     # Budgets, which trade time for accuracy.
     shortlist: int = 32
     contest_exemplars: int = 24
-    contestants: int = 40
+    contestants: int = 20
     cells: int = 128  # opened by a search
     rescored: int = 128  # exemplars that get an exact score
     code: int = 64  # numbers for each exemplar
@@ -54,4 +54,4 @@ class Constants(NamedTuple):
     shifts: int = 2  # tried
     mask_steps: int = 3
     settled: float = 13.0
-    most_steps: int = 12
+    most_steps: int = 6

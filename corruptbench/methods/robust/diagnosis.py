@@ -23,11 +23,12 @@ from corruptbench.methods.robust.mask import fit_mask
 from corruptbench.methods.robust.plane import from_bytes
 from corruptbench.methods.robust.recogniser import Recogniser
 from corruptbench.methods.robust.search import ExemplarIndex, Query, best_exemplars
-from corruptbench.methods.robust.tone import retoned, stretched, veil_of
+from corruptbench.methods.robust.tone import brightened, retoned, stretched, veil_of
 
 _NEGLIGIBLE = 0.02  # an exemplar's weight, or a change of tone
 _FIRST_NOISE = 2  # of `NOISES`
 _GLANCE = 3  # times fewer exemplars in a first search
+_GAINS = [2 ** (thirds / 3) for thirds in (1, 2, 3, 4)]
 
 
 class View(NamedTuple):
@@ -59,7 +60,8 @@ class Diagnoser:
         """Also each pixel's posterior of being an outlier, and the last search."""
         index, count = self.index, len(pixels)
         still = np.zeros((count, 2), int), np.zeros(count, bool)
-        found = self._first_look(View(pixels, pixels.copy(), np.ones_like(pixels), *still))
+        plain = View(pixels, pixels.copy(), np.ones_like(pixels), *still)
+        found = self._first_look(plain)
 
         # A faded or veiled image looks like nothing but outliers, so it gets a second start.
         veil = veil_of(pixels, index.mean, index.shape)
@@ -68,7 +70,7 @@ class Diagnoser:
         view = _take(found.view, rows)._replace(pixels=wide, is_retoned=rows >= 0)
         found = self._better(found, rows, view)
 
-        found, _ = self._refine(self._aligned(found, pixels))
+        found, _ = self._refine(self._lit(self._aligned(found, pixels), plain))
         found, query = self._look(found.view, found.channel, 1)
         return *self._refine(found), query
 
@@ -97,6 +99,18 @@ class Diagnoser:
             lost = np.maximum(nearness(view.pixels) - nearness(toned), 0)
             view = View(moved, toned, visible, shifts[rows], view.is_retoned)
             found = self._better(found, rows, view, lost**2)
+        return found
+
+    def _lit(self, found: Diagnosis, plain: View) -> Diagnosis:
+        """Try more light where most pixels seem to be outliers, as a dark image's all do.
+
+        A regression cannot find that gain, since it trusts only the pixels that fit already. Levels
+        are cut after the gain, so a dark image gets finer ones. A choice among so few has no cost.
+        """
+        rows = np.flatnonzero((found.channel.rate[:, 0] > 0.5) & ~found.view.is_retoned)
+        view = _take(plain, rows)
+        for gain in _GAINS:
+            found = self._better(found, rows, view._replace(pixels=brightened(view.pixels, gain)))
         return found
 
     def _first_look(self, view: View) -> Diagnosis:

@@ -23,6 +23,11 @@ def stretched(pixels: Array, veil: Array, median: float, span: float) -> Array:
     return _corrected(pixels, veil + np.median(pixels - veil, axis=1, keepdims=True), gain, median)
 
 
+def brightened(pixels: Array, gain: float) -> Array:
+    """In more light, which leaves black as it is."""
+    return np.minimum((pixels + 1) * gain - 1, 1)
+
+
 def retoned(
     pixels: Array, expected: Array, trust: Array, shape: tuple[int, ...], order: int, ridge: float
 ) -> Array:
