@@ -13,19 +13,19 @@ from scipy.special import expit, softmax
 from corruptbench.images import Array
 
 # `python -m benchmarks.robust_confidence --fit` prints these. They are the same for all data.
-PRESENT = {"bias": 0.7, "evidence": 4.75, "trusted": 0.86, "contrast": 0.74, "image_lead": 5.4}
+PRESENT = {"bias": 0.23, "evidence": 4.8, "trusted": 0.69, "contrast": 1.25, "image_lead": 4.88}
 RIGHT = {
-    "bias": -2.39,
-    "lead": 3.83,
-    "score": 2.0,
-    "image_lead": 0.77,
-    "image_similarity": 3.24,
-    "moved": -1.74,
-    "clumping": -3.62,
-    "camouflage": -2.45,
-    "classes": 0.56,
+    "bias": -2.71,
+    "lead": 3.44,
+    "score": 2.43,
+    "image_lead": 0.87,
+    "image_similarity": 2.9,
+    "moved": -1.78,
+    "clumping": -4.04,
+    "camouflage": -2.43,
+    "classes": 0.72,
 }
-KNOWN = {"bias": -1.6, "right": 0.55, "repair_nearness": 0.58, "lead": 1.7}
+KNOWN = {"bias": -1.84, "right": 0.55, "repair_nearness": 0.97, "lead": 1.03}
 
 _NEWTON_STEPS = 12
 _CERTAINTY_LIMITS = 1e-6, 1 - 1e-9
