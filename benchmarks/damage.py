@@ -1,5 +1,6 @@
 """Plug-in corruptions for photographs. They share no code with the repairer's training."""
 
+import io
 import string
 from dataclasses import dataclass
 
@@ -60,6 +61,20 @@ class Fence:
         wire = 1 - (1 - self.cover) ** 0.5
         mask = (turned.real % 1 < wire) | (turned.imag % 1 < wire)
         return _painted(images, mask, rng.uniform(-1, 1) + rng.normal(0, 0.1, 3))
+
+
+@dataclass
+class Saved:
+    """One of the above in a JPEG file, as a user's photographs mostly are."""
+
+    occluder: str
+    quality: int
+
+    def __call__(self, images: Array, rng: np.random.Generator) -> Damaged:
+        covered, mask = {"mud": Mud(), "text": Text(), "fence": Fence()}[self.occluder](images, rng)
+        levels, file = np.rint(127.5 * (covered[0].clip(-1, 1) + 1)), io.BytesIO()
+        Image.fromarray(levels.astype(np.uint8)).save(file, "JPEG", quality=self.quality)
+        return np.asarray(Image.open(file))[None] / 127.5 - 1, mask
 
 
 @dataclass

@@ -2,8 +2,8 @@
 
 Usage: python -m benchmarks.pretrained PART SAMPLES [WEIGHTS]
 
-PART is `resnet`, `vit`, `cifar`, `occluders` or `time`. SAMPLES holds `photos/test`, with a folder
-for each class. WEIGHTS is a saved repairer, to take the shipped one's place.
+PART is `resnet`, `vit`, `cifar`, `occluders`, `jpeg` or `time`. SAMPLES holds `photos/test`, with a
+folder for each class. WEIGHTS is a saved repairer, to take the shipped one's place.
 """
 
 import sys
@@ -25,6 +25,15 @@ THIN = {
     "text": {"kind": "benchmarks.damage:Text"},
     "fence": {"kind": "benchmarks.damage:Fence"},
     "dead rows": {"kind": "dead-rows", "rate": 1 / 3},
+}
+SAVED = {
+    f"{name}, JPEG {quality}": {
+        "kind": "benchmarks.damage:Saved",
+        "occluder": name,
+        "quality": quality,
+    }
+    for quality in (90, 75)
+    for name in ("mud", "text", "fence")
 }
 
 
@@ -49,19 +58,29 @@ def cifar(samples: Path, repair: str) -> None:
 
 
 def occluders(samples: Path, repair: str) -> None:
-    rows = {"clean": "none", **THIN, "camera noise": "benchmarks.damage:CameraNoise"}
+    rows = {**THIN, "camera noise": "benchmarks.damage:CameraNoise"}
+    table = before_and_after(samples, repair, rows)
+    table.loc["mean of the five"] = table.loc[list(THIN)].mean()
+    show_table("Thin occluders and camera noise, before ResNet-50", table)
+
+
+def jpeg(samples: Path, repair: str) -> None:
+    show_table("Thin occluders in JPEG files", before_and_after(samples, repair, SAVED))
+
+
+def before_and_after(samples: Path, repair: str, damaged: dict) -> pd.DataFrame:
+    rows = {"clean": "none", **damaged}
     alone = {"kind": "huggingface", "name": RESNET}
     methods = {"alone": alone, "repaired": alone | {"repair": repair}}
     config = {"dataset": photographs(samples), "corruptions": rows, "methods": methods}
-    config["budget"] = 720
+    config["budget"] = 120 * len(damaged)
     cells = corruptbench.run(config, jobs=1, quiet=True).set_index(["method", "corruption"])
     before, after = cells.loc["alone", "accuracy"], cells.loc["repaired"]
-    won = (100 * (after["accuracy"] - before) / (before["clean"] - before))[list(THIN)]
+    lost = before["clean"] - before
+    won = (100 * (after["accuracy"] - before) / lost)[lost > 0]
     columns = {"alone": before, "repaired": after["accuracy"], "won back, %": won}
     columns |= {"dB before": after["psnr_unrepaired"], "dB after": after["psnr"]}
-    table = pd.DataFrame(columns | {"mask's area, %": 100 * after["mask_auc"]}, index=list(rows))
-    table.loc["mean of the five"] = table.loc[list(THIN)].mean()
-    show_table("Thin occluders and camera noise, before ResNet-50", table)
+    return pd.DataFrame(columns | {"mask's area, %": 100 * after["mask_auc"]}, index=list(rows))
 
 
 def time(samples: Path, repair: str) -> None:
@@ -87,6 +106,7 @@ def time(samples: Path, repair: str) -> None:
 
 
 if __name__ == "__main__":
-    parts = {"resnet": imagenet_c, "cifar": cifar, "occluders": occluders, "time": time}
+    parts = {"resnet": imagenet_c, "cifar": cifar, "occluders": occluders, "jpeg": jpeg}
+    parts["time"] = time
     parts["vit"] = lambda samples, repair: imagenet_c(samples, repair, VIT, budget=300)
     parts[sys.argv[1]](Path(sys.argv[2]).resolve(), [*sys.argv[3:], "pretrained"][0])
