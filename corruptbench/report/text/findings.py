@@ -178,8 +178,8 @@ def _against_published(config: Config, cells: Cells) -> Iterator[str]:
         yield (
             f"Against {published.source}, {held[MATCHES]} of {counted(held.total(), 'cell')} "
             f"{'reproduces' if held[MATCHES] == 1 else 'reproduce'} within "
-            f"{published.tolerance:g} points, with {held[ABOVE] or 'none'} above the published "
-            f"figure and {held[BELOW] or 'none'} below."
+            f"{counted(published.tolerance, 'point')}, with {held[ABOVE] or 'none'} above the "
+            f"published figure and {held[BELOW] or 'none'} below."
         )
 
 

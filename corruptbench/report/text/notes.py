@@ -119,9 +119,9 @@ def _suite(results: Results) -> Iterator[str]:
         yield "There is no mCE against AlexNet: that needs a corruption's 5 severities."
     elif sample != (_IMAGENET_IMAGES, _IMAGENET_CLASSES):
         yield (
-            f"AlexNet's errors are on ImageNet's {_IMAGENET_IMAGES:,} validation images. This mCE "
-            f"is on {counted(sample[0], 'image')} of {counted(sample[1], 'class', 'classes')}, "
-            "so it is not the benchmark's own figure."
+            f"AlexNet's errors are on ImageNet's {_IMAGENET_IMAGES:,} validation images. The "
+            f"report's mCE is on {counted(sample[0], 'image')} a row, of "
+            f"{counted(sample[1], 'class', 'classes')}, so it is not the benchmark's own figure."
         )
 
 

@@ -90,6 +90,7 @@ def describe_comparison(cells: Cells, published: Published) -> str:
     if published.not_comparable:
         return f"{source}, whose data or protocol differs from this table's."
     return (
-        f"{source}. A cell within {published.tolerance:g} points of its figure matches; any other "
-        "is above or below it. A known gap is a miss that the config declares, with its cause."
+        f"{source}. A cell within {counted(published.tolerance, 'point')} of its figure matches; "
+        "any other is above or below it. A known gap is a miss that the config declares, with its "
+        "cause."
     )

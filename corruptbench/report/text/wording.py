@@ -5,8 +5,8 @@ from collections.abc import Sequence
 TOLD_MARK = "†"
 
 
-def counted(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or f'{one}s'}"
+def counted(count: float, one: str, many: str = "") -> str:
+    return f"{count:,.15g} {one if count == 1 else many or f'{one}s'}"
 
 
 def listed(items: Sequence[str], most: int = 6) -> str:
