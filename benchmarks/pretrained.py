@@ -60,6 +60,7 @@ def cifar(samples: Path, repair: str) -> None:
 def occluders(samples: Path, repair: str) -> None:
     rows = {**THIN, "camera noise": "benchmarks.damage:CameraNoise"}
     table = before_and_after(samples, repair, rows)
+    table.loc["camera noise", "won back, %"] = np.nan  # too little is lost to take a share of
     table.loc["mean of the five"] = table.loc[list(THIN)].mean()
     show_table("Thin occluders and camera noise, before ResNet-50", table)
 
@@ -76,8 +77,7 @@ def before_and_after(samples: Path, repair: str, damaged: dict) -> pd.DataFrame:
     config["budget"] = 120 * len(damaged)
     cells = corruptbench.run(config, jobs=1, quiet=True).set_index(["method", "corruption"])
     before, after = cells.loc["alone", "accuracy"], cells.loc["repaired"]
-    lost = before["clean"] - before
-    won = (100 * (after["accuracy"] - before) / lost)[lost > 0]
+    won = (100 * (after["accuracy"] - before) / (before["clean"] - before))[list(damaged)]
     columns = {"alone": before, "repaired": after["accuracy"], "won back, %": won}
     columns |= {"dB before": after["psnr_unrepaired"], "dB after": after["psnr"]}
     return pd.DataFrame(columns | {"mask's area, %": 100 * after["mask_auc"]}, index=list(rows))
@@ -106,7 +106,12 @@ def time(samples: Path, repair: str) -> None:
 
 
 if __name__ == "__main__":
-    parts = {"resnet": imagenet_c, "cifar": cifar, "occluders": occluders, "jpeg": jpeg}
-    parts["time"] = time
-    parts["vit"] = lambda samples, repair: imagenet_c(samples, repair, VIT, budget=300)
+    parts = {
+        "resnet": imagenet_c,
+        "vit": lambda samples, repair: imagenet_c(samples, repair, VIT, budget=300),
+        "cifar": cifar,
+        "occluders": occluders,
+        "jpeg": jpeg,
+        "time": time,
+    }
     parts[sys.argv[1]](Path(sys.argv[2]).resolve(), [*sys.argv[3:], "pretrained"][0])
